@@ -1,0 +1,34 @@
+# Tickprof. `make help` lists the targets; each folder's build.mk holds its own rules.
+
+BUILD := build
+VERSION := $(shell sed -n 's/^.define PROF_VERSION "\(.*\)"/\1/p' profiler/include/tickprof.h)
+
+ifeq ($(origin CC),default)
+CC := gcc
+endif
+
+# Warnings are errors in `make lint` only, so that a newer compiler cannot break a user's build.
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+COMMON_CFLAGS := -std=c11 -g -I. -MMD -MP $(WARNINGS)
+
+# The freestanding library and the portable shell: built into the kernel, and for the host's tests.
+LIBRARY_SOURCES := $(filter-out profiler/host/%,$(wildcard profiler/*/*.c shell/*.c shell/*/*.c))
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+include $(wildcard kernel/build.mk iso/build.mk profiler/build.mk profiler/host/build.mk)
+include $(wildcard tests/build.mk tests/*/build.mk docs/build.mk)
+
+.PHONY: all clean help
+
+all: ## Build the ISO, the kernel and the launcher
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 12
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,43 @@
+/* Build settings. Define one on the compiler's command line to override its default. */
+#ifndef PROF_CORE_CONFIG_H
+#define PROF_CORE_CONFIG_H
+
+/* PROF_MINIMAL=1 turns every optional part off, so that you can name the ones that you want. */
+#ifndef PROF_MINIMAL
+#define PROF_MINIMAL 0
+#endif
+
+#ifndef PROF_WITH_ELF /* tables made at run time from ELF files and Multiboot2's sections */
+#define PROF_WITH_ELF (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_VIEWS /* ProfFuncs, ProfTree and the other views */
+#define PROF_WITH_VIEWS (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_EXPORTS
+#define PROF_WITH_EXPORTS (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_SECTIONS
+#define PROF_WITH_SECTIONS (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_COUNTERS
+#define PROF_WITH_COUNTERS PROF_WITH_SECTIONS
+#endif
+#ifndef PROF_WITH_PIT
+#define PROF_WITH_PIT (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_EDITOR /* line editing, history and completion */
+#define PROF_WITH_EDITOR (!PROF_MINIMAL)
+#endif
+
+#if PROF_WITH_COUNTERS && !PROF_WITH_SECTIONS
+#error "PROF_WITH_COUNTERS needs PROF_WITH_SECTIONS"
+#endif
+
+#ifndef PROF_MAX_CPUS
+#define PROF_MAX_CPUS 64
+#endif
+#if PROF_MAX_CPUS < 1 || PROF_MAX_CPUS > 255
+#error "PROF_MAX_CPUS must be 1 to 255"
+#endif
+
+#endif

@@ -1,0 +1,76 @@
+/* Every x86-64 instruction that the library needs and C cannot spell.
+ * With PROF_TEST_MACHINE these are ordinary functions, which the host's tests supply. */
+#ifndef PROF_CORE_MACHINE_H
+#define PROF_CORE_MACHINE_H
+
+#include <stdint.h>
+
+#define PROF_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define PROF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PROF_INLINE static inline __attribute__((always_inline, unused))
+#define PROF_NOINLINE __attribute__((noinline))
+#define PROF_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct prof_cpuid {
+    uint32_t eax, ebx, ecx, edx;
+};
+
+PROF_INLINE void prof_spin_hint(void)
+{
+    __asm__ volatile("pause");
+}
+
+#ifdef PROF_TEST_MACHINE
+
+uint64_t prof_cycles(void);
+uint64_t prof_interrupts_off(void);
+void prof_interrupts_restore(uint64_t flags);
+struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf);
+uint8_t prof_in8(uint16_t port);
+void prof_out8(uint16_t port, uint8_t value);
+
+#else
+
+PROF_INLINE uint64_t prof_cycles(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* Returns the flags to give prof_interrupts_restore. */
+PROF_INLINE uint64_t prof_interrupts_off(void)
+{
+    /* The builtin, unlike a push inside inline assembly, keeps the unwind rows exact. */
+    uint64_t flags = __builtin_ia32_readeflags_u64();
+    __asm__ volatile("cli" ::: "memory");
+    return flags;
+}
+
+PROF_INLINE void prof_interrupts_restore(uint64_t flags)
+{
+    if (flags & 0x200)
+        __asm__ volatile("sti" ::: "memory");
+}
+
+PROF_INLINE struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    struct prof_cpuid result;
+    __asm__ volatile("cpuid"
+                     : "=a"(result.eax), "=b"(result.ebx), "=c"(result.ecx), "=d"(result.edx)
+                     : "a"(leaf), "c"(subleaf));
+    return result;
+}
+
+PROF_INLINE uint8_t prof_in8(uint16_t port)
+{
+    uint8_t value;
+    __asm__ volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
+    return value;
+}
+
+PROF_INLINE void prof_out8(uint16_t port, uint8_t value)
+{
+    __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
+}
+
+#endif
+#endif

@@ -1,0 +1,44 @@
+/* An image's tables: its symbols, unwind rows and source lines in one position-independent,
+ * versioned blob. Code is known by its offset from the image's lowest code address.
+ * Lookups only read, so they are legal in the tick. */
+#ifndef PROF_IMAGE_TABLES_H
+#define PROF_IMAGE_TABLES_H
+
+#include "profiler/include/tickprof.h"
+
+struct prof_tables;
+
+struct prof_symbol {
+    const char *name; /* as "f.cold"; "helper (a.c)" where the image has two of that name */
+    uint32_t start, size;
+    /* f, f.cold and f.part.0 are one function: they share this number and this name. */
+    uint32_t function;
+    const char *function_name;
+};
+
+struct prof_line {
+    const char *file; /* the same pointer for the same file of an image */
+    uint32_t line;
+};
+
+struct prof_tables_summary {
+    uint64_t code_address; /* the link address of offset 0 */
+    uint32_t code_size;
+    uint32_t symbol_count, unwind_row_count, unsupported_row_count, line_count;
+    bool unwind_damaged, lines_damaged;
+};
+
+/* Checks the blob's version and bounds, after which no lookup can fault. NULL if it is bad. */
+const struct prof_tables *prof_tables_open(const void *blob);
+
+struct prof_tables_summary prof_tables_summarize(const struct prof_tables *tables);
+
+/* Symbols are numbered from 0, in the order of their addresses. */
+struct prof_symbol prof_tables_symbol(const struct prof_tables *tables, uint32_t index);
+
+bool prof_tables_find_symbol(const struct prof_tables *tables, uint32_t offset,
+                             struct prof_symbol *symbol);
+bool prof_tables_find_line(const struct prof_tables *tables, uint32_t offset,
+                           struct prof_line *line);
+
+#endif

@@ -1,0 +1,131 @@
+/* The port contract: all that the library asks of a kernel, in four tiers.
+ *
+ * Only tier 1 is required. A field left at zero means "this kernel does not have it".
+ * Every call is made in ring 0. Those marked "any context" are legal in an interrupt or an NMI;
+ * the others may print and take long, and must not interrupt prof_tick on its own CPU. */
+#ifndef PROF_TICKPROF_PORT_H
+#define PROF_TICKPROF_PORT_H
+
+#include "tickprof.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct prof_timer;
+
+struct prof_port {
+    /* Tier 1. The block holds all state, samples and scratch space; 64 KiB is enough to start. */
+    void *memory;
+    size_t memory_size;
+    void (*write)(const char *bytes, size_t count); /* lines end in "\n" alone */
+    uint32_t tick_hz; /* how often prof_tick is called; 0 if unknown or irregular */
+
+    /* Tier 3. */
+    uint32_t cpu_count;
+    uint32_t (*current_cpu)(void); /* called with interrupts off; only sections need it */
+    uint64_t tsc_hz;               /* the clock is the time-stamp counter */
+
+    /* Tier 4: a timer of the profiler's own, in place of `tick_hz`. */
+    const struct prof_timer *timer;
+
+    /* The most addresses that one CPU's array should hold; 0 for as many as fit. */
+    size_t max_addresses;
+
+    /* The console. */
+    bool color;                                            /* it understands ANSI colours */
+    void (*console_size)(uint32_t *columns, uint32_t *rows); /* else 80 by 24 */
+    void (*write_export)(const char *bytes, size_t count); /* the serial port; else `write` */
+    bool (*cancelled)(void); /* true once the user has asked the calling command to end */
+
+    /* A lock that may sleep. Without it, a call made during another returns PROF_ERROR_BUSY. */
+    void (*lock)(void);
+    void (*unlock)(void);
+};
+
+/* Attaches the library. `port` is copied. The block is the library's until prof_exit. */
+enum prof_status prof_init(const struct prof_port *port);
+
+/* Stops sampling and detaches. Free the block once no CPU can be inside a call. */
+enum prof_status prof_exit(void);
+
+/* The size of a block that gives each CPU `addresses` addresses, with room to report on them. */
+size_t prof_memory_needed(uint32_t cpu_count, size_t addresses);
+
+/* ---- Tier 1: the tick ---- */
+
+/* The code that a tick interrupted. */
+struct prof_context {
+    uint64_t rip, cs, rsp, rbp;
+    uint64_t r10, r11; /* optional: a few prologues of gcc's keep their frame's address there */
+
+    /* The mapped stack, [low, high). Nothing outside is read; without it, no callers are kept. */
+    uint64_t stack_low, stack_high;
+    /* A second stack, if interrupts enter on one of their own. */
+    uint64_t interrupt_stack_low, interrupt_stack_high;
+
+    /* Tier 3. With prof_task_switch, the task's id, name and `idle` are not needed here. */
+    uint32_t cpu;
+    uint32_t task_id;
+    const char *task_name; /* copied */
+    bool idle;
+    bool in_interrupt; /* an interrupt handler was running, so an idle CPU was not idle */
+};
+
+/* Records one sample. Any context: it takes no lock, allocates nothing and cannot fault. */
+enum prof_status prof_tick(const struct prof_context *context);
+
+/* ---- Tier 2: symbols, unwind rows and source lines ---- */
+
+/* Names the code that runs at its link address plus `bias`, from tables that stay valid and in
+ * place until prof_exit. The same tables may be attached at several places. Code attached over
+ * older code replaces it, and the samples taken so far keep their old names. `name` is copied. */
+enum prof_status prof_attach_tables(const char *name, const void *tables, uint64_t bias);
+
+/* ---- Tier 3: tasks by the clock ---- */
+
+/* One for each task, in the kernel's own task structure. Zero it, then fill in the first three. */
+struct prof_task {
+    uint32_t id;
+    const char *name;
+    bool idle;
+    void *sections; /* the library's */
+};
+
+/* Reports that `cpu` runs `task` from now on, or that the task's id or name has changed.
+ * Call it on that CPU, with interrupts off. `task` stays valid until the next switch there. */
+enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task);
+
+/* Bracket a device's or timer's interrupt handler, before any task switch that it causes, so
+ * that its time is not counted as idle. Call them on that CPU, with interrupts off. */
+enum prof_status prof_interrupt_begin(uint32_t cpu);
+enum prof_status prof_interrupt_end(uint32_t cpu);
+
+/* ---- Tier 4: a timer of the profiler's own ---- */
+
+struct prof_timer {
+    uint32_t min_hz, max_hz;
+    bool is_nmi;
+    void (*start)(uint32_t hz);
+    void (*stop)(void);
+    /* For a random period: the nanoseconds that the periods since `start` should have taken,
+     * and how many they were. Missed ticks are found by comparing that with the clock. */
+    void (*progress)(uint64_t *planned_ns, uint64_t *periods);
+};
+
+/* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
+ * to every CPU as an NMI with a random period. The PIT is silent while nothing is sampled. */
+const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
+
+/* Measures `tsc_hz` against the PIT's channel 2, in about 50 ms. Returns 0 if there is no PIT. */
+uint64_t prof_pit_measure_tsc(void);
+
+/* Call it in the NMI handler, on every CPU, before prof_tick. True if the NMI is the PIT's.
+ * NMIs merge, so look at your other sources even then. Any context. */
+bool prof_pit_claim(uint32_t cpu);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,23 @@
+# Each tests/unit/test_*.c is a cmocka program. It runs the library's own sources on the host,
+# under the sanitizers, on the machine of tests/unit/support/.
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_CFLAGS := $(COMMON_CFLAGS) -O1 $(SANITIZERS) -DPROF_TEST_MACHINE -Iprofiler/include
+UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_LIBRARY := $(BUILD)/unit/library.a
+UNIT_LIBS := -lcmocka -lm -lpthread
+
+$(BUILD)/unit/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(UNIT_CFLAGS) -c $< -o $@
+
+$(UNIT_LIBRARY): $(patsubst %.c,$(BUILD)/unit/obj/%.o,$(LIBRARY_SOURCES) \
+                                                      $(wildcard tests/unit/support/*.c))
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+# A test of other code names it as a further prerequisite: $(BUILD)/unit/obj/<source>.o.
+$(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/unit/obj/tests/unit/%.o $(UNIT_LIBRARY)
+	$(CC) $(SANITIZERS) $(filter %.o,$^) $(UNIT_LIBRARY) $(UNIT_LIBS) -o $@
+
+TEST_INPUTS += $(UNIT_PROGRAMS)

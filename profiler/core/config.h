@@ -28,6 +28,12 @@
 #ifndef PROF_WITH_EDITOR /* line editing, history and completion */
 #define PROF_WITH_EDITOR (!PROF_MINIMAL)
 #endif
+#ifndef PROF_WITH_HELP /* Help and Color */
+#define PROF_WITH_HELP (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_SCRIPTS
+#define PROF_WITH_SCRIPTS (!PROF_MINIMAL)
+#endif
 
 #if PROF_WITH_COUNTERS && !PROF_WITH_SECTIONS
 #error "PROF_WITH_COUNTERS needs PROF_WITH_SECTIONS"

@@ -1,0 +1,47 @@
+/* Interrupt vectors and their handlers.
+ *
+ * Faults and the NMI stay on stacks of their own. Every other vector, #DB and int3 among them,
+ * enters on the CPU's entry stack and moves below the interrupted code's red zone, so its handler
+ * may block or switch tasks. Handlers run with interrupts off and must not touch SSE registers. */
+#ifndef KERNEL_CPU_INTERRUPT_H
+#define KERNEL_CPU_INTERRUPT_H
+
+#include <stdint.h>
+
+enum vector {
+    VECTOR_DIVIDE = 0,
+    VECTOR_DEBUG = 1,
+    VECTOR_NMI = 2,
+    VECTOR_BREAKPOINT = 3,
+    VECTOR_DOUBLE_FAULT = 8,
+    VECTOR_PAGE_FAULT = 14,
+    VECTOR_FIRST_EXTERNAL = 32,
+    VECTOR_TIMER = 0xF0,
+    VECTOR_RESCHEDULE = 0xF1,
+    VECTOR_SPURIOUS = 0xFF,
+    VECTOR_COUNT = 256
+};
+
+/* What the CPU pushes. */
+struct hardware_frame {
+    uint64_t rip, cs, rflags, rsp, ss;
+};
+
+/* The interrupted code goes on with whatever the handler leaves here. */
+struct interrupt_frame {
+    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax;
+    union {
+        uint64_t vector; /* for a handler */
+        uint64_t error;  /* for a fault */
+    };
+    struct hardware_frame hardware;
+};
+
+typedef void interrupt_handler(struct interrupt_frame *frame);
+
+void interrupt_set_handler(uint8_t vector, interrupt_handler *handler);
+
+/* Every vector's handler until another is set: ends the guarded call, or panics. */
+void interrupt_unexpected(struct interrupt_frame *frame);
+
+#endif

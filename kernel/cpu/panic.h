@@ -1,0 +1,13 @@
+/* The end of the kernel, with a message and a backtrace. Any context. */
+#ifndef KERNEL_CPU_PANIC_H
+#define KERNEL_CPU_PANIC_H
+
+#include "profiler/include/tickprof_port.h"
+
+_Noreturn void panic(const char *message);
+_Noreturn void panic_at(const char *message, const struct prof_context *context);
+
+/* True from then on. Locks no longer wait, since their holders have been stopped. */
+extern _Atomic bool panicking;
+
+#endif

@@ -1,0 +1,24 @@
+/* What the kernel and the launcher tell each other, apart from the console's text. */
+#ifndef KERNEL_DRIVERS_LAUNCHER_H
+#define KERNEL_DRIVERS_LAUNCHER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From the fw_cfg file opt/tickprof-settings. */
+struct launcher_settings {
+    uint32_t columns, rows; /* of the serial terminal */
+    bool color, interactive;
+};
+
+extern struct launcher_settings launcher_settings;
+
+void launcher_read_settings(void);
+
+/* Writes the line "EVENT NUMBER" to QEMU's debug console, as in launcher_report("module", 134). */
+void launcher_report(const char *event, int number);
+
+/* Takes no lock. */
+void launcher_report_panic(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* Kernel locks. All zero bytes make an open one. None nests, and none is legal in an NMI.
+ * A thread is never ended by force while it holds one, so a fault under a lock is a panic:
+ * do not follow a module's pointers there. */
+#ifndef KERNEL_TASK_LOCK_H
+#define KERNEL_TASK_LOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* For short work. Interrupts are off while it is held. Legal in an interrupt handler. */
+struct spin_lock {
+    _Atomic bool taken;
+    uint64_t flags;
+};
+
+void spin_lock(struct spin_lock *lock);
+void spin_unlock(struct spin_lock *lock);
+
+/* For long work. Waiters sleep, and get it in turn. */
+struct mutex {
+    struct spin_lock lock;
+    struct thread *_Atomic owner;
+    uint64_t waiters;
+};
+
+void mutex_lock(struct mutex *mutex);
+void mutex_unlock(struct mutex *mutex);
+
+/* Bracket steps that a forced ending must not part, such as taking pages and noting them down.
+ * They nest. The outermost hold proves that 8 KiB of stack are left, or faults before it holds. */
+void thread_hold(void);
+void thread_release(void);
+
+#endif

@@ -1,0 +1,86 @@
+/* Kernel threads. A thread stays on the CPU that it started on, and is preempted by that CPU's
+ * timer. Users know a thread as a task, by its identity: an id and a name, which it changes while
+ * it runs a module. */
+#ifndef KERNEL_TASK_THREAD_H
+#define KERNEL_TASK_THREAD_H
+
+#include "kernel/memory/stack.h"
+#include "profiler/include/tickprof_port.h"
+
+#define MAX_THREADS 64 /* a set of threads is one 64-bit word */
+#define TASK_NAME_SIZE 64
+#define NEVER UINT64_MAX
+
+struct identity {
+    uint32_t id;
+    char name[TASK_NAME_SIZE];
+};
+
+struct guard;
+struct module_run;
+
+struct thread {
+    /* Its own. Its CPU's interrupt handlers read them too. */
+    struct prof_task task;
+    struct identity identity;
+    struct stack stack;
+    struct guard *guard;    /* the guarded call under way, or NULL */
+    struct module_run *run; /* the module loader's */
+    uint64_t fs_base;
+    volatile uint32_t holds; /* kernel locks held; see thread_hold */
+
+    /* Its CPU's scheduler's. */
+    uint64_t saved_rsp;
+    uint64_t wake_at; /* in cycles; 0 while it is ready to run */
+    uint64_t cycles;  /* time spent running */
+    void *fpu_state;
+
+    /* Anybody's, from any context. */
+    _Atomic bool woken;
+    _Atomic bool cancelled;
+
+    /* Fixed while it lives. */
+    uint32_t slot, cpu;
+    uint32_t first_id;
+    bool background; /* started by Spawn */
+    void (*function)(void *);
+    void *argument;
+};
+
+struct thread_options {
+    const char *name;
+    uint32_t cpu;
+    bool background;
+};
+
+/* Returns the new task's id, or 0 if there is no memory or there are MAX_THREADS already. */
+uint32_t thread_start(struct thread_options options, void (*function)(void *), void *argument);
+
+struct thread *thread_current(void);
+
+/* Takes a name and a new id, or keeps the id if it has that name already. Returns the identity to
+ * give to thread_restore_identity. Both tell the profiler. */
+struct identity thread_take_identity(const char *name);
+void thread_restore_identity(const struct identity *identity);
+
+/* The calling thread's FS base, which follows it through task switches. */
+void thread_set_fs_base(uint64_t base);
+
+/* Gives the calling thread's x87, SSE and AVX registers their power-on values. */
+void thread_reset_fpu(void);
+
+/* Blocks until thread_wake or the first timer tick after `deadline`, in cycles. It may return
+ * early, so call it in a loop. Legal with interrupts off; not with a spin lock. */
+void thread_block_until(uint64_t deadline);
+
+/* Any context. */
+void thread_wake(struct thread *thread);
+
+/* Sleeps at least this long, to the next timer tick. Returns false, early, if it is cancelled. */
+bool thread_sleep_ns(uint64_t nanoseconds);
+
+/* Asks the thread's command to end, and ends its guarded call by force. Any context. */
+void thread_cancel(struct thread *thread);
+bool thread_cancelled(void);
+
+#endif

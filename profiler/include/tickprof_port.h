@@ -82,6 +82,25 @@ enum prof_status prof_tick(const struct prof_context *context);
  * older code replaces it, and the samples taken so far keep their old names. `name` is copied. */
 enum prof_status prof_attach_tables(const char *name, const void *tables, uint64_t bias);
 
+/* Each of the three calls below names a kernel's code, and prints what is wrong if it cannot. */
+
+/* From Multiboot2's boot information, as the image "kernel". The boot loader put the symbols in
+ * free memory, so call it before you reuse that; physical address P must be readable at
+ * P + `physical_offset`. The tables are kept in the block. */
+enum prof_status prof_load_multiboot2(const void *info, uint64_t physical_offset);
+
+/* From a linked ELF file in memory, which is not needed afterwards. Its code must be in place, at
+ * its link address plus `bias`: if that differs from the file, the result is PROF_ERROR_STALE. */
+enum prof_status prof_load_elf(const char *name, const void *file, size_t size, uint64_t bias);
+
+/* From an array in the kernel itself, as the image "kernel". Write PROF_RESERVE_TABLES(bytes);
+ * once, outside any function, run `tickprof embed KERNEL.elf` after each link, and call
+ * prof_load_embedded(prof_embedded_tables). Tables of another build give PROF_ERROR_STALE. */
+#define PROF_RESERVE_TABLES(bytes)                                                                 \
+    __attribute__((aligned(8), used)) unsigned char prof_embedded_tables[bytes] = {1}
+extern unsigned char prof_embedded_tables[];
+enum prof_status prof_load_embedded(const void *array);
+
 /* ---- Tier 3: tasks by the clock ---- */
 
 /* One for each task, in the kernel's own task structure. Zero it, then fill in the first three. */

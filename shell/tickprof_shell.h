@@ -21,8 +21,8 @@ enum prof_status prof_script(const char *name, const void *bytes, size_t size);
 
 /* ---- The line editor. Needs PROF_WITH_EDITOR. ----
  *
- * It reads a VT100's keys. It writes "\r", "\b", "\n", the sequences ESC [ n A, B, C, D,
- * ESC [ J and, for Ctrl-L, ESC [ H, and expects a line to wrap only at the next character. */
+ * It reads a VT100's keys. It writes "\b", "\n", the sequences ESC [ n A, B, C and D, ESC [ J
+ * and, for Ctrl-L, ESC [ H. The terminal may be wider than the port says, but not narrower. */
 
 enum prof_editor_event {
     PROF_EDITOR_MORE,      /* feed the next byte */
@@ -37,11 +37,11 @@ struct prof_editor {
     char line[PROF_MAX_LINE + 1];
     const char *prompt;
     uint32_t length, cursor;
-    bool overflowed, saw_zero, after_return, wrap_pending;
+    bool overflowed, saw_zero, after_return, breaks_rows;
 
     uint8_t escape, escape_numbers[2], escape_count;
     char character[4];
-    uint8_t character_length;
+    uint8_t character_length; /* of a UTF-8 character that is still arriving */
 
     char history[2 * (PROF_MAX_LINE + 1)]; /* oldest first, each line ended by a zero */
     uint32_t history_length, history_at;

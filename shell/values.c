@@ -1,0 +1,145 @@
+/* Numbers, switches, choices and CPUs: reading them, and saying what is allowed. */
+#include "shell/values.h"
+
+#include "profiler/core/library.h"
+#include "profiler/core/numbers.h"
+#include "profiler/core/print.h"
+#include "shell/words.h"
+
+#define PROF_TYPED_SHOWN 32
+
+/* A word's value is its place modulo 2. */
+static const char *const switch_words[] = {"OFF", "ON", "FALSE", "TRUE", "0", "1", NULL};
+
+void prof_print_typed(struct prof_text word)
+{
+    size_t shown = prof_min(word.length, PROF_TYPED_SHOWN);
+    while (shown && shown < word.length && (word.bytes[shown] & 0xC0) == 0x80)
+        shown--;
+    prof_print("\"%.*s%s\"", (int)shown, word.bytes, shown < word.length ? "..." : "");
+}
+
+void prof_print_command_error(const struct prof_command *command)
+{
+    prof_print_error_prefix();
+    prof_print("%s: ", command->name);
+}
+
+void prof_print_list_separator(uint32_t index, bool is_last)
+{
+    if (index)
+        prof_print(is_last ? " or " : ", ");
+}
+
+void prof_print_scaled(const struct prof_parameter *parameter, uint32_t value)
+{
+    uint32_t decimals = parameter->decimals;
+    for (; decimals && value % 10 == 0; decimals--)
+        value /= 10;
+    prof_print("%s", prof_decimal(value, decimals).text);
+}
+
+void prof_print_allowed(const struct prof_parameter *parameter)
+{
+    if (parameter->kind == PROF_PARAMETER_NUMBER) {
+        prof_print_scaled(parameter, parameter->min);
+        prof_print(" to ");
+        prof_print_scaled(parameter, parameter->max);
+    } else if (parameter->kind == PROF_PARAMETER_SWITCH) {
+        prof_print("ON or OFF");
+    } else if (parameter->kind == PROF_PARAMETER_CPU) {
+        prof_print(parameter->one_cpu ? "a CPU's number" : "a CPU's number or all");
+    } else {
+        for (uint32_t index = 0; parameter->choices[index]; index++) {
+            prof_print_list_separator(index, !parameter->choices[index + 1]);
+            prof_print("%s", parameter->choices[index]);
+        }
+    }
+}
+
+static bool find_choice(const char *const *choices, struct prof_text word, uint32_t *index)
+{
+    for (*index = 0; choices[*index]; ++*index) {
+        if (prof_text_is_any_case(word, choices[*index]))
+            return true;
+    }
+    return false;
+}
+
+/* Decimal digits with at most `decimals` after a point, times 10^decimals. A number too large
+ * for 32 bits comes out as some number too large for 32 bits. */
+static bool read_fixed_point(struct prof_text word, uint32_t decimals, uint64_t *number)
+{
+    bool after_point = false;
+    *number = 0;
+    for (size_t at = 0; at < word.length; at++) {
+        uint32_t digit = (uint32_t)word.bytes[at] - '0';
+        if (word.bytes[at] == '.' && !after_point && at + 1 < word.length)
+            after_point = true;
+        else if (digit > 9 || (after_point && !decimals--))
+            return false;
+        else
+            *number = prof_min(*number * 10 + digit, (uint64_t)UINT32_MAX + 1);
+    }
+    while (decimals--)
+        *number *= 10;
+    return word.length > 0;
+}
+
+/* Returns what is wrong with the word, or NULL. */
+static const char *read_ranged(const struct prof_parameter *parameter, struct prof_text word,
+                               uint32_t *value)
+{
+    bool negative = prof_take_byte(&word, '-');
+    uint64_t number = 0;
+    if (!read_fixed_point(word, parameter->decimals, &number)) {
+        if (!prof_text_to_number(word, &number))
+            return parameter->decimals ? "is not a number, or has too many decimals"
+                                       : "is not a whole number";
+        for (uint32_t place = 0; place < parameter->decimals && number <= UINT32_MAX; place++)
+            number *= 10;
+    }
+    *value = (uint32_t)number;
+    return negative || number < parameter->min || number > parameter->max ? "is out of range"
+                                                                          : NULL;
+}
+
+static enum prof_status read_cpu_value(const struct prof_parameter *parameter,
+                                       struct prof_text word, uint32_t *value)
+{
+    uint64_t cpu = PROF_ALL_CPUS;
+    bool all = !parameter->one_cpu && prof_text_is_any_case(word, "all");
+    if (!all && (!prof_text_to_number(word, &cpu) || cpu >= prof_host.cpu_count))
+        return prof_fail(PROF_ERROR_CPU, "Invalid CPU");
+    *value = (uint32_t)cpu;
+    return PROF_OK;
+}
+
+enum prof_status prof_read_value(const struct prof_command *command,
+                                 const struct prof_parameter *parameter, struct prof_text word,
+                                 uint32_t *value)
+{
+    const char *problem = "is unknown";
+    word = prof_word_unquoted(word);
+    if (parameter->kind == PROF_PARAMETER_CPU)
+        return read_cpu_value(parameter, word, value);
+    if (parameter->kind == PROF_PARAMETER_NUMBER) {
+        problem = read_ranged(parameter, word, value);
+    } else if (parameter->kind == PROF_PARAMETER_CHOICE) {
+        if (find_choice(parameter->choices, word, value))
+            problem = NULL;
+    } else if (find_choice(switch_words, word, value)) {
+        *value %= 2;
+        problem = NULL;
+    }
+    if (!problem)
+        return PROF_OK;
+
+    prof_print_command_error(command);
+    prof_print("%s ", parameter->name);
+    prof_print_typed(word);
+    prof_print(" %s; use ", problem);
+    prof_print_allowed(parameter);
+    prof_print(".\n");
+    return PROF_ERROR_ARGUMENT;
+}

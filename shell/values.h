@@ -1,0 +1,33 @@
+/* What each kind of parameter accepts, and how that is put in words. */
+#ifndef PROF_SHELL_VALUES_H
+#define PROF_SHELL_VALUES_H
+
+#include "shell/command.h"
+
+/* True for the kinds whose value is a number rather than a piece of the line. */
+PROF_INLINE bool prof_is_numeric(const struct prof_parameter *parameter)
+{
+    return parameter->kind < PROF_PARAMETER_TEXT;
+}
+
+/* Reads a numeric parameter's value, or prints why it cannot. */
+enum prof_status prof_read_value(const struct prof_command *command,
+                                 const struct prof_parameter *parameter, struct prof_text word,
+                                 uint32_t *value);
+
+/* Prints what a numeric parameter accepts, as in "0 to 127" or "ms, us or ns". */
+void prof_print_allowed(const struct prof_parameter *parameter);
+
+/* Prints a number of the parameter's, without needless decimals. */
+void prof_print_scaled(const struct prof_parameter *parameter, uint32_t value);
+
+/* Prints what stands before item `index` of a list such as "a, b or c". */
+void prof_print_list_separator(uint32_t index, bool is_last);
+
+/* Prints a user's word in quotes, shortened if it is long. */
+void prof_print_typed(struct prof_text word);
+
+/* Prints "ERROR: Command: ". */
+void prof_print_command_error(const struct prof_command *command);
+
+#endif

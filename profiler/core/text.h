@@ -15,6 +15,7 @@ struct prof_text {
 #define PROF_TEXT_ARGS(text) (int)(text).length, (text).bytes
 
 struct prof_text prof_text_of(const char *string);
+bool prof_same_letter(char left, char right); /* in either case */
 bool prof_text_is(struct prof_text text, const char *string);
 bool prof_text_is_any_case(struct prof_text text, const char *string);
 bool prof_string_equal(const char *left, const char *right);

@@ -24,6 +24,9 @@ struct prof_mapping {
 /* The first image; the rest follow through `next`. */
 const struct prof_image *prof_images(void);
 
+/* The newest mapping; the rest follow through `next`. */
+const struct prof_mapping *prof_mappings(void);
+
 /* NULL if the address is in no image's code. */
 const struct prof_mapping *prof_mapping_at(uint64_t address);
 

@@ -133,7 +133,8 @@ struct prof_timer {
 };
 
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
- * to every CPU as an NMI with a random period. The PIT is silent while nothing is sampled. */
+ * to every CPU as an NMI with a random period. The PIT is silent while nothing is sampled.
+ * Returns NULL if there is no PIT. */
 const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
 
 /* Measures `tsc_hz` against the PIT's channel 2, in about 50 ms. Returns 0 if there is no PIT. */

@@ -14,9 +14,14 @@
 /* Addresses that no code can have. */
 #define PROF_ADDRESS_IDLE ((uint64_t)1 << 60)
 #define PROF_ADDRESS_USER (PROF_ADDRESS_IDLE + 1)
-/* Image i's offset o, wherever it ran, is known as PROF_ADDRESS_IMAGES + (i << 33) + o. */
 #define PROF_ADDRESS_IMAGES ((uint64_t)1 << 61)
 #define PROF_ADDRESS_IMAGE_SHIFT 33
+
+/* Names an offset in an image, wherever it ran and after other code has taken its place. */
+PROF_INLINE uint64_t prof_lasting_address(uint32_t image_index, uint64_t offset)
+{
+    return PROF_ADDRESS_IMAGES + ((uint64_t)image_index << PROF_ADDRESS_IMAGE_SHIFT) + offset;
+}
 
 PROF_INLINE bool prof_frame_was_interrupted(uint64_t frame)
 {

@@ -184,11 +184,11 @@ struct prof_text prof_word_unquoted(struct prof_text word)
 
 const char *prof_quote_problem(struct prof_text text)
 {
-    size_t at = 0;
-    while (at < text.length)
-        at = piece_end(text, at) + 1;
-    if (at > text.length)
-        return "a quote is not closed";
+    for (size_t at = 0; at < text.length; at = piece_end(text, at) + 1) {
+        if (piece_end(text, at) == text.length)
+            return at && text.bytes[at - 1] == '\\' ? "within a quoted sequence, quote with '...'"
+                                                    : "a quote is not closed";
+    }
     bool has_zero = false;
     decode_quotes(text, NULL, 0, &has_zero);
     return has_zero ? "text cannot hold a zero byte" : NULL;

@@ -1,0 +1,20 @@
+"""The budgets that docs/porting.md states, with gcc -Os and the port's own functions aside."""
+
+from call_graph import CallGraph
+from two_files import build_library, code_bytes
+
+
+def test_stack_budgets(tmp_path):
+    graph = CallGraph(tmp_path)
+    assert "prof_unwind" in graph.deepest("prof_tick")[1]
+    assert "run_help" in graph.handlers(), "calls through pointers were not followed"
+    budgets = {"prof_tick": 256, "prof_command": 2048, "prof_editor_feed": 2048}
+    assert [graph.describe(entry) for entry, budget in budgets.items()
+            if graph.deepest(entry)[0] > budget] == []
+
+
+def test_sampling_with_profrep_fits_in_24_kib(tmp_path):
+    library = build_library(tmp_path, "gcc", "-Os", "-DPROF_MINIMAL=1",
+                            "-fno-asynchronous-unwind-tables")
+    assert b"No Profiler Statistic" in library.read_bytes()
+    assert code_bytes(library) <= 24 * 1024

@@ -56,6 +56,16 @@ void *prof_scratch(size_t count, size_t item_size)
     return zeroed_words(memory, size);
 }
 
+size_t prof_scratch_mark(void)
+{
+    return (size_t)(memory_block.scratch_end - memory_block.samples_end);
+}
+
+void prof_scratch_release(size_t mark)
+{
+    memory_block.scratch_end = memory_block.samples_end + mark;
+}
+
 void prof_scratch_reset(void)
 {
     memory_block.scratch_end = memory_block.samples_end;

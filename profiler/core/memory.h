@@ -13,6 +13,10 @@ void *prof_keep(size_t size);
 /* Zeroed memory for `count` items that lasts until prof_unlock. NULL if there is no room. */
 void *prof_scratch(size_t count, size_t item_size);
 size_t prof_scratch_left(void);
+
+/* Releasing gives back all the scratch memory taken since the mark. */
+size_t prof_scratch_mark(void);
+void prof_scratch_release(size_t mark);
 void prof_scratch_reset(void);
 
 /* What the sample arrays and the scratch space have between them. */

@@ -1,0 +1,41 @@
+#include "profiler/report/backtrace.h"
+
+#include "profiler/core/print.h"
+#include "profiler/report/place.h"
+#include "profiler/sample/frame.h"
+#include "profiler/sample/unwind.h"
+
+#define PROF_BACKTRACE_FRAMES 32
+
+static void print_backtrace_frame(uint32_t number, uint64_t frame)
+{
+    struct prof_place place;
+    struct prof_line line;
+    prof_locate(frame, &place);
+
+    prof_print(PROF_DIM "  #%-2u " PROF_PLAIN, number);
+    if (place.symbol.name)
+        prof_print("%s+0x%04X", place.symbol.name, place.offset - place.symbol.start);
+    else
+        prof_print("0x%016lX", place.address);
+    if (place.image)
+        prof_print(PROF_DIM " in %s", place.image->name);
+    if (place.image && prof_tables_find_line(place.image->tables, place.instruction, &line))
+        prof_print(" at %s:%u", line.file, line.line);
+    prof_print(PROF_PLAIN "\n");
+}
+
+void prof_print_backtrace(const struct prof_context *context)
+{
+    /* A cache of its own, since a tick may be using the CPU's at any moment. */
+    _Alignas(16) uint64_t cache_entries[32] = {0};
+    struct prof_unwind_cache cache = {cache_entries, sizeof cache_entries};
+    uint64_t frames[PROF_BACKTRACE_FRAMES];
+
+    frames[0] = context->rip ^ PROF_FRAME_INTERRUPTED;
+    struct prof_walk walk = prof_unwind(context, &cache, frames + 1, PROF_BACKTRACE_FRAMES - 1);
+    for (uint32_t i = 0; i <= walk.callers; i++)
+        print_backtrace_frame(i, frames[i]);
+    if (walk.end != PROF_STACK_COMPLETE)
+        prof_print("  [truncated]\n");
+}

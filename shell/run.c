@@ -47,6 +47,9 @@ enum prof_status prof_run_line(struct prof_text line, uint32_t nesting)
             status = check_nested_commands(&arguments);
         if (status == PROF_OK)
             status = arguments.command->run(&arguments);
+        /* "No Profiler Statistic" is an answer and not an error, so the line goes on. */
+        if (status == PROF_ERROR_NO_SAMPLES)
+            status = PROF_OK;
         if (status == PROF_OK && prof_cancelled())
             status = PROF_ERROR_CANCELLED;
     }

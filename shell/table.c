@@ -6,6 +6,7 @@
 #include "shell/values.h"
 
 static const struct prof_command_group *const library_groups[] = {
+    &prof_sampling_commands,
 #if PROF_WITH_HELP
     &prof_shell_commands,
 #endif

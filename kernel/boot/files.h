@@ -16,6 +16,8 @@ struct file {
     bool from_host; /* by fw_cfg */
 };
 
+void files_init(void);
+
 /* The first file; the rest follow through `next`. */
 const struct file *files(void);
 

@@ -18,6 +18,7 @@ enum vector {
     VECTOR_FIRST_EXTERNAL = 32,
     VECTOR_TIMER = 0xF0,
     VECTOR_RESCHEDULE = 0xF1,
+    VECTOR_WAKE = 0xF2,
     VECTOR_SPURIOUS = 0xFF,
     VECTOR_COUNT = 256
 };
@@ -29,19 +30,35 @@ struct hardware_frame {
 
 /* The interrupted code goes on with whatever the handler leaves here. */
 struct interrupt_frame {
-    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax;
-    union {
-        uint64_t vector; /* for a handler */
-        uint64_t error;  /* for a fault */
-    };
+    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rbx, rcx, rax;
+    uint64_t vector;
     struct hardware_frame hardware;
+};
+
+struct fault_frame {
+    uint64_t r11, r10, rbp, vector, error;
+    struct hardware_frame hardware;
+};
+
+/* The operand of lgdt and lidt. */
+struct __attribute__((packed)) table_pointer {
+    uint16_t limit;
+    const void *base;
 };
 
 typedef void interrupt_handler(struct interrupt_frame *frame);
 
+/* Fills the table once, before any CPU loads it. */
+void interrupt_init(void);
+void interrupt_load_table(void);
+
 void interrupt_set_handler(uint8_t vector, interrupt_handler *handler);
 
 /* Every vector's handler until another is set: ends the guarded call, or panics. */
-void interrupt_unexpected(struct interrupt_frame *frame);
+_Noreturn void interrupt_unexpected(struct interrupt_frame *frame);
+
+/* Called by entry.asm: for a fault, and for an NMI that may be more than a tick. */
+_Noreturn void fault_handle(const struct fault_frame *frame);
+void nmi_attend(struct hardware_frame *frame);
 
 #endif

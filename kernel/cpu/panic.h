@@ -10,4 +10,7 @@ _Noreturn void panic_at(const char *message, const struct prof_context *context)
 /* True from then on. Locks no longer wait, since their holders have been stopped. */
 extern _Atomic bool panicking;
 
+/* During a panic, returns only on the CPU that explains it. */
+void panic_halt_others(void);
+
 #endif

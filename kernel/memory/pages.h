@@ -24,6 +24,16 @@ static inline uint64_t pointer_to_physical(const void *pointer)
     return (uint64_t)pointer - DIRECT_MAP;
 }
 
+/* While booting: adds the whole pages of a physical range, or takes out all that it touches.
+ * Memory above MAX_MEMORY is left unused. */
+#define MAX_MEMORY ((uint64_t)16 << 30)
+void pages_add(uint64_t start, uint64_t end);
+void pages_reserve(uint64_t start, uint64_t end);
+
+/* Takes a page below 1 MiB, and leaves the rest of that memory alone for good. 0 if there is none.
+ */
+uint64_t pages_take_real_mode_page(void);
+
 /* `count` adjacent pages, not zeroed. NULL if there are none. Any part may be freed alone. */
 void *pages_allocate(size_t count);
 void pages_free(void *first, size_t count);

@@ -20,6 +20,9 @@ enum page_access {
     PAGE_EXECUTE = 2
 };
 
+/* Replaces the boot code's map of the first 4 GiB with one of the kernel's image alone. */
+void paging_protect_kernel(void);
+
 /* Maps fresh pages, writable and not zeroed, over an unmapped range. Both arguments are whole
  * pages. False, with nothing mapped, if there is no memory. */
 bool paging_map(uint64_t address, size_t size);

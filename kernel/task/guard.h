@@ -5,6 +5,7 @@
 #ifndef KERNEL_TASK_GUARD_H
 #define KERNEL_TASK_GUARD_H
 
+#include "kernel/cpu/interrupt.h"
 #include "kernel/memory/stack.h"
 #include "profiler/include/tickprof_port.h"
 
@@ -34,5 +35,12 @@ _Noreturn void guard_abort(void);
 /* Ends the guarded call, if there is one, the thread is cancelled and it holds no lock.
  * Call it after a wait, since a thread that mostly waits is seldom caught running. */
 void guard_end_if_cancelled(void);
+
+/* For an interrupt or an NMI that found the thread cancelled: if this is a safe place to end its
+ * guarded call, rewrites `frame` so that the handler returns there. */
+void guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context);
+
+/* For a fault. Returns only if the fault cannot be laid on a guarded call. */
+void guard_end_faulted(const char *fault, const struct prof_context *context);
 
 #endif

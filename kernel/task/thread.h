@@ -4,6 +4,7 @@
 #ifndef KERNEL_TASK_THREAD_H
 #define KERNEL_TASK_THREAD_H
 
+#include "kernel/cpu/fpu.h"
 #include "kernel/memory/stack.h"
 #include "profiler/include/tickprof_port.h"
 
@@ -33,7 +34,8 @@ struct thread {
     uint64_t saved_rsp;
     uint64_t wake_at; /* in cycles; 0 while it is ready to run */
     uint64_t cycles;  /* time spent running */
-    void *fpu_state;
+    uint64_t share;   /* the same, but for time that it slept through: the least runs next */
+    struct fpu_state fpu;
 
     /* Anybody's, from any context. */
     _Atomic bool woken;
@@ -57,6 +59,7 @@ struct thread_options {
 uint32_t thread_start(struct thread_options options, void (*function)(void *), void *argument);
 
 struct thread *thread_current(void);
+struct thread *thread_in_slot(uint32_t slot);
 
 /* Takes a name and a new id, or keeps the id if it has that name already. Returns the identity to
  * give to thread_restore_identity. Both tell the profiler. */

@@ -1,0 +1,10 @@
+/* The parts of the kernel's own image, from kernel.ld. */
+#ifndef KERNEL_BOOT_IMAGE_H
+#define KERNEL_BOOT_IMAGE_H
+
+#include <stdint.h>
+
+extern const uint8_t kernel_start[], library_text_start[], library_text_end[], kernel_text_end[];
+extern const uint8_t kernel_data_start[], kernel_end[];
+
+#endif

@@ -1,0 +1,46 @@
+/* The order in which the kernel comes up. */
+#include "kernel/boot/files.h"
+#include "kernel/boot/multiboot.h"
+#include "kernel/console/console.h"
+#include "kernel/console/input.h"
+#include "kernel/console/session.h"
+#include "kernel/cpu/clock.h"
+#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/interrupt.h"
+#include "kernel/cpu/smp.h"
+#include "kernel/drivers/acpi.h"
+#include "kernel/drivers/apic.h"
+#include "kernel/drivers/launcher.h"
+#include "kernel/drivers/rtc.h"
+#include "kernel/drivers/serial.h"
+#include "kernel/memory/paging.h"
+#include "kernel/port.h"
+#include "kernel/task/scheduler.h"
+
+/* Called by start.asm. */
+_Noreturn void kernel_main(uint64_t boot_information);
+
+void kernel_main(uint64_t boot_information)
+{
+    interrupt_init();
+    cpu_init(0);
+    serial_init();
+    uint64_t real_mode_page = multiboot_init(boot_information);
+    launcher_read_settings();
+    console_init();
+
+    acpi_init(multiboot_acpi_root());
+    clock_calibrate();
+    apic_init();
+    smp_start_cpus(real_mode_page);
+    paging_protect_kernel();
+
+    files_init();
+    port_init();
+    scheduler_init();
+    session_start();
+    console_start_drawing();
+    input_init();
+    ioapic_route_as_nmi(RTC_IRQ);
+    smp_run();
+}

@@ -1,0 +1,31 @@
+# The reference kernel, with the library and the shell, as one Multiboot2 ELF file.
+
+KERNEL := $(BUILD)/kernel.elf
+NASM ?= nasm
+OBJCOPY ?= objcopy
+
+# Interrupts save no SSE registers. A file that only modules call may clear KERNEL_ISA.
+KERNEL_ISA := -mgeneral-regs-only
+KERNEL_CFLAGS := $(COMMON_CFLAGS) -O2 -ffreestanding -fno-pic -fno-pie -mno-red-zone \
+    -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE \
+    -fomit-frame-pointer -fasynchronous-unwind-tables -ffile-prefix-map=$(CURDIR)=.
+
+KERNEL_SOURCES := $(wildcard kernel/*.c kernel/*/*.c kernel/*/*.asm) $(LIBRARY_SOURCES)
+KERNEL_OBJECTS := $(patsubst %,$(BUILD)/kernel/%.o,$(basename $(KERNEL_SOURCES)))
+KERNEL_LIBS :=
+
+include $(wildcard kernel/*/build.mk)
+
+$(BUILD)/kernel/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(KERNEL_CFLAGS) $(KERNEL_ISA) -c $< -o $@
+
+$(BUILD)/kernel/%.o: %.asm $(wildcard kernel/cpu/*.inc)
+	@mkdir -p $(@D)
+	$(NASM) -f elf64 -I. $(WERROR) $< -o $@
+
+$(KERNEL): kernel/kernel.ld $(KERNEL_OBJECTS)
+	$(LD) -T $< -z max-page-size=4096 -z noexecstack --discard-locals -o $@ \
+	    $(KERNEL_OBJECTS) $(KERNEL_LIBS)
+
+TEST_INPUTS += $(KERNEL)

@@ -1,0 +1,144 @@
+/* A ring between the input devices and the shell. When it is full, bytes stay in the UART, and
+ * QEMU holds back the rest, so nothing is lost. */
+#include "kernel/console/input.h"
+
+#include "kernel/console/console.h"
+#include "kernel/cpu/clock.h"
+#include "kernel/cpu/cpu.h"
+#include "kernel/drivers/apic.h"
+#include "kernel/drivers/keyboard.h"
+#include "kernel/drivers/serial.h"
+#include "profiler/core/numbers.h"
+
+#include <stdatomic.h>
+
+#define RING_SIZE 0x20000
+#define CONTROL_C 3
+
+static uint8_t ring[RING_SIZE];
+static _Atomic uint64_t written, consumed;
+static _Atomic uint64_t after_control_c; /* `written`, just after the latest one */
+static _Atomic uint32_t poll_requests;   /* whoever raises it from 0 does the polling */
+static _Atomic bool in_command, was_full;
+static struct thread *_Atomic reader;
+
+/* A background module that keeps interrupts off on CPU 0 shuts the shell out, and Kill with it. */
+static void rescue_shell(void)
+{
+    struct thread *thread = cpus[0].current;
+
+    if (thread->guard && prof_excess(prof_cycles(), cpus[0].last_tick) > clock_hz() / 2)
+        thread_cancel(thread);
+}
+
+static void put(uint8_t byte)
+{
+    ring[written % RING_SIZE] = byte;
+    written++;
+    if (byte != CONTROL_C)
+        return;
+    after_control_c = written;
+    if (in_command)
+        thread_cancel(reader);
+    rescue_shell();
+}
+
+static bool has_room(void)
+{
+    bool room = RING_SIZE - (written - consumed) >= sizeof(struct key);
+
+    if (!room)
+        was_full = true;
+    return room;
+}
+
+static void drain_devices(void)
+{
+    struct key key;
+    uint8_t byte;
+
+    while (has_room() && keyboard_read(&key)) {
+        for (const char *text = key.text; *text; text++)
+            put((uint8_t)*text);
+        if (key.pages || key.text[0])
+            console_scroll(key.pages);
+    }
+    while (has_room() && serial_read(&byte))
+        put(byte);
+}
+
+void input_poll(void)
+{
+    /* A poller that was preempted would hold up Ctrl-C. */
+    uint64_t flags = prof_interrupts_off();
+    uint64_t before = written;
+
+    if (poll_requests++ == 0) {
+        uint32_t served;
+        do {
+            served = poll_requests;
+            drain_devices();
+        } while (atomic_fetch_sub(&poll_requests, served) != served);
+    }
+    if (written != before && reader)
+        thread_wake(reader);
+    prof_interrupts_restore(flags);
+}
+
+void input_init(void)
+{
+    keyboard_init();
+    ioapic_route_as_nmi(KEYBOARD_IRQ);
+    ioapic_route_as_nmi(SERIAL_IRQ);
+    input_poll();
+}
+
+void input_claim(void)
+{
+    reader = thread_current();
+}
+
+bool input_is_ours(void)
+{
+    return reader == thread_current();
+}
+
+size_t input_waiting(void)
+{
+    return written - consumed;
+}
+
+bool input_peek(uint8_t *byte)
+{
+    if (!input_waiting())
+        return false;
+    *byte = ring[consumed % RING_SIZE];
+    return true;
+}
+
+bool input_read(uint8_t *byte)
+{
+    if (!input_peek(byte))
+        return false;
+    consumed++;
+    if (was_full && atomic_exchange(&was_full, false))
+        input_poll();
+    return true;
+}
+
+void input_begin_command(void)
+{
+    reader->cancelled = false;
+    in_command = true;
+    if (after_control_c > consumed)
+        reader->cancelled = true;
+}
+
+bool input_end_command(void)
+{
+    in_command = false;
+    if (!atomic_exchange(&reader->cancelled, false))
+        return false;
+    consumed = prof_max(consumed, after_control_c);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Input from COM1 and the keyboard, as one stream of bytes with one reader: the shell's thread. */
+#ifndef KERNEL_CONSOLE_INPUT_H
+#define KERNEL_CONSOLE_INPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+void input_init(void);
+
+/* Takes what the devices have, as far as there is room. Any context. */
+void input_poll(void);
+
+/* Makes the calling thread the reader. Input wakes it from thread_block_until. */
+void input_claim(void);
+bool input_is_ours(void);
+
+/* The rest is the reader's. */
+
+size_t input_waiting(void);
+
+/* False if nothing is waiting. input_peek leaves the byte there. */
+bool input_peek(uint8_t *byte);
+bool input_read(uint8_t *byte);
+
+/* Between these two, Ctrl-C cancels the reader. The second returns true if it was cancelled; that
+ * is then forgotten, with all that was typed up to the Ctrl-C, as on a terminal. */
+void input_begin_command(void);
+bool input_end_command(void);
+
+#endif

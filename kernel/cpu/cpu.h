@@ -1,0 +1,68 @@
+/* What each CPU has of its own. GS points to it. */
+#ifndef KERNEL_CPU_CPU_H
+#define KERNEL_CPU_CPU_H
+
+#include "kernel/cpu/x86.h"
+#include "kernel/task/thread.h"
+
+#define MAX_CPUS 16
+
+/* The numbers of the interrupt stacks in the TSS. */
+enum interrupt_stack {
+    STACK_NMI = 1,
+    STACK_DOUBLE_FAULT,
+    STACK_FAULT,
+    STACK_ENTRY
+};
+
+struct __attribute__((packed)) task_state_segment {
+    uint32_t reserved;
+    uint64_t ring_stacks[3];
+    uint64_t interrupt_stacks[8]; /* by enum interrupt_stack; the first is reserved */
+    uint8_t unused[10];
+    uint16_t io_map;
+};
+
+struct cpu {
+    /* Its NMI handler's. layout.inc knows these offsets. */
+    _Alignas(64) uint8_t nmi_stack[4096];
+    struct prof_context context;
+    uint32_t nmi_countdown;
+
+    /* Its own, with interrupts off. */
+    struct thread *current;
+    struct thread *finished; /* has ended, but still has its stack */
+    uint64_t next_decision;  /* when the scheduler has work again, in cycles */
+    uint64_t switched_at, least_share;
+    uint64_t tlb_generation;
+    uint64_t last_tick; /* in cycles */
+    uint32_t ticks;
+
+    /* Anybody's. */
+    _Atomic uint64_t threads; /* a bit for each slot */
+
+    /* Fixed once it runs. */
+    struct cpu *self;
+    uint32_t index, apic_id;
+    uint64_t descriptors[5];
+    struct task_state_segment segment;
+    struct thread idle;
+    _Alignas(16) uint8_t entry_stack[128];
+    _Alignas(16) uint8_t fault_stack[8192], double_fault_stack[8192];
+};
+
+extern struct cpu cpus[MAX_CPUS];
+extern uint32_t cpu_count;
+
+/* Threads do not move, so the answer stays true. */
+PROF_INLINE struct cpu *this_cpu(void)
+{
+    struct cpu *cpu;
+    __asm__ volatile("mov %%gs:%c1, %0" : "=r"(cpu) : "i"(offsetof(struct cpu, self)));
+    return cpu;
+}
+
+/* Makes the calling CPU number `index`, and the calling code its idle thread. */
+void cpu_init(uint32_t index);
+
+#endif

@@ -1,0 +1,171 @@
+/* The local APIC in its memory-mapped mode, and the IOAPIC. */
+#include "kernel/drivers/apic.h"
+
+#include "kernel/cpu/clock.h"
+#include "kernel/cpu/interrupt.h"
+#include "kernel/cpu/x86.h"
+#include "kernel/drivers/acpi.h"
+#include "kernel/memory/pages.h"
+#include "kernel/memory/paging.h"
+#include "profiler/core/numbers.h"
+
+#define MSR_APIC_BASE 0x1B
+#define SOFTWARE_ENABLE 0x100U
+#define DELIVER_NMI 0x400U
+#define DELIVER_INIT 0x500U
+#define DELIVER_STARTUP 0x600U
+#define SEND_PENDING 0x1000U
+#define ASSERT 0x4000U
+#define MASKED 0x10000U
+#define PERIODIC 0x20000U
+#define DIVIDE_BY_1 0xB
+#define DESTINATION_SHIFT 24
+#define CALIBRATION_NS ((uint64_t)10 * NS_PER_MS)
+
+enum local_register {
+    ID = 0x20 / 4,
+    PRIORITY = 0x80 / 4,
+    END_OF_INTERRUPT = 0xB0 / 4,
+    SPURIOUS = 0xF0 / 4,
+    COMMAND = 0x300 / 4,
+    DESTINATION = 0x310 / 4,
+    TIMER = 0x320 / 4,
+    LINE_0 = 0x350 / 4,
+    TIMER_START = 0x380 / 4,
+    TIMER_NOW = 0x390 / 4,
+    TIMER_DIVIDER = 0x3E0 / 4
+};
+
+enum {
+    IOAPIC_SELECT = 0,
+    IOAPIC_WINDOW = 4,
+    IOAPIC_FIRST_PIN = 0x10
+};
+
+static volatile uint32_t *local, *ioapic;
+static uint64_t timer_hz;
+
+/* Its vectors must be moved off the CPU's own even though it is masked: one may be pending. */
+static void silence_8259(void)
+{
+    static const uint8_t steps[][2] = {{0x20, 0x11}, {0x21, 0xF8}, {0x21, 4},    {0x21, 1},
+                                       {0x21, 0xFF}, {0xA0, 0x11}, {0xA1, 0xF8}, {0xA1, 2},
+                                       {0xA1, 1},    {0xA1, 0xFF}};
+
+    for (size_t step = 0; step < PROF_COUNT_OF(steps); step++)
+        prof_out8(steps[step][0], steps[step][1]);
+}
+
+struct timer_reading {
+    uint64_t cycles;
+    uint32_t count;
+};
+
+/* The quickest of several, since the host may pause this CPU between the two clocks. */
+static struct timer_reading read_timer(void)
+{
+    struct timer_reading best = {0};
+    uint64_t shortest = UINT64_MAX;
+
+    for (int try = 0; try < 8; try++) {
+        uint64_t before = prof_cycles();
+        uint32_t count = local[TIMER_NOW];
+        uint64_t length = prof_cycles() - before;
+        if (length < shortest) {
+            shortest = length;
+            best = (struct timer_reading){before + length / 2, count};
+        }
+    }
+    return best;
+}
+
+static void calibrate_timer(void)
+{
+    local[TIMER] = MASKED | PERIODIC | VECTOR_TIMER;
+    local[TIMER_START] = UINT32_MAX;
+    struct timer_reading first = read_timer();
+    clock_spin_ns(CALIBRATION_NS);
+    struct timer_reading last = read_timer();
+    timer_hz = prof_scale(first.count - last.count, clock_hz(), last.cycles - first.cycles);
+}
+
+void apic_init(void)
+{
+    silence_8259();
+    local = paging_map_physical(read_msr(MSR_APIC_BASE) & -PAGE_SIZE, PAGE_SIZE);
+    ioapic = paging_map_physical(acpi.ioapic_address, PAGE_SIZE);
+    apic_enable();
+    calibrate_timer();
+}
+
+void apic_enable(void)
+{
+    local[SPURIOUS] = SOFTWARE_ENABLE | VECTOR_SPURIOUS;
+    local[PRIORITY] = 0;
+    local[LINE_0] = MASKED;
+    local[TIMER_DIVIDER] = DIVIDE_BY_1;
+}
+
+uint32_t apic_own_id(void)
+{
+    return local[ID] >> DESTINATION_SHIFT;
+}
+
+void apic_start_timer(uint32_t hz)
+{
+    local[TIMER] = PERIODIC | VECTOR_TIMER;
+    local[TIMER_START] = (uint32_t)(timer_hz / hz);
+}
+
+void apic_end_interrupt(void)
+{
+    local[END_OF_INTERRUPT] = 0;
+}
+
+static void send(uint32_t apic_id, uint32_t command)
+{
+    uint64_t flags = prof_interrupts_off();
+    uint32_t interrupted_destination = local[DESTINATION]; /* this may be an NMI inside a send */
+
+    local[DESTINATION] = apic_id << DESTINATION_SHIFT;
+    local[COMMAND] = ASSERT | command;
+    while (local[COMMAND] & SEND_PENDING)
+        prof_spin_hint();
+    local[DESTINATION] = interrupted_destination;
+    prof_interrupts_restore(flags);
+}
+
+void apic_send(uint32_t apic_id, uint8_t vector)
+{
+    send(apic_id, vector);
+}
+
+void apic_send_nmi(uint32_t apic_id)
+{
+    send(apic_id, DELIVER_NMI);
+}
+
+void apic_send_init(uint32_t apic_id)
+{
+    send(apic_id, DELIVER_INIT);
+}
+
+void apic_send_startup(uint32_t apic_id, uint64_t real_mode_page)
+{
+    send(apic_id, DELIVER_STARTUP | (uint32_t)(real_mode_page / PAGE_SIZE));
+}
+
+volatile void *ioapic_registers(void)
+{
+    return ioapic;
+}
+
+void ioapic_route_as_nmi(uint32_t irq)
+{
+    uint32_t entry = IOAPIC_FIRST_PIN + 2 * acpi.pins[irq];
+
+    ioapic[IOAPIC_SELECT] = entry + 1;
+    ioapic[IOAPIC_WINDOW] = apic_own_id() << DESTINATION_SHIFT;
+    ioapic[IOAPIC_SELECT] = entry;
+    ioapic[IOAPIC_WINDOW] = DELIVER_NMI;
+}

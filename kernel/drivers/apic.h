@@ -1,0 +1,30 @@
+/* The interrupt controllers: each CPU's local APIC with its timer, and the IOAPIC. */
+#ifndef KERNEL_DRIVERS_APIC_H
+#define KERNEL_DRIVERS_APIC_H
+
+#include <stdint.h>
+
+/* Once, after acpi_init and clock_calibrate. It silences the 8259 and enables this CPU's APIC. */
+void apic_init(void);
+
+/* On each other CPU. */
+void apic_enable(void);
+
+uint32_t apic_own_id(void);
+void apic_start_timer(uint32_t hz);
+void apic_end_interrupt(void);
+
+/* Any context. */
+void apic_send(uint32_t apic_id, uint8_t vector);
+void apic_send_nmi(uint32_t apic_id);
+
+void apic_send_init(uint32_t apic_id);
+void apic_send_startup(uint32_t apic_id, uint64_t real_mode_page);
+
+volatile void *ioapic_registers(void);
+
+/* Makes an ISA IRQ an NMI on the calling CPU. Only while booting, since the profiler's timer has
+ * the IOAPIC from then on. */
+void ioapic_route_as_nmi(uint32_t irq);
+
+#endif

@@ -1,0 +1,117 @@
+/* Everything that the library asks of a kernel, but for the tick (entry.asm) and the task switches
+ * (scheduler.c). */
+#include "kernel/port.h"
+
+#include "kernel/boot/multiboot.h"
+#include "kernel/console/console.h"
+#include "kernel/cpu/clock.h"
+#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/panic.h"
+#include "kernel/drivers/acpi.h"
+#include "kernel/drivers/apic.h"
+#include "kernel/drivers/launcher.h"
+#include "kernel/memory/pages.h"
+#include "kernel/task/lock.h"
+#include "profiler/core/numbers.h"
+#include "profiler/core/print.h"
+
+#define ADDRESSES_PER_CPU 0x100000
+#define MEMORY_FOR_MODULES (32 * MIB)
+#define ADVICE_STEP (64 * MIB)
+#define PIT_IRQ 0
+
+static struct mutex library_mutex;
+static const struct prof_timer *pit;
+static struct prof_timer timer;
+static _Atomic bool sampling;
+static size_t advised_memory; /* 0 if there is enough */
+
+static void start_timer(uint32_t hz)
+{
+    sampling = true;
+    pit->start(hz);
+}
+
+static void stop_timer(void)
+{
+    pit->stop();
+    sampling = false;
+}
+
+bool port_is_sampling(void)
+{
+    return sampling;
+}
+
+static void lock_library(void)
+{
+    /* A measurement may be about to start, and earlier output must not be drawn during it. */
+    if (!sampling)
+        console_flush();
+    mutex_lock(&library_mutex);
+}
+
+static void unlock_library(void)
+{
+    mutex_unlock(&library_mutex);
+}
+
+static uint32_t current_cpu(void)
+{
+    return this_cpu()->index;
+}
+
+/* Reports work in what the arrays leave of the block, so it also gets a share of what is spare. */
+static size_t choose_block_size(void)
+{
+    size_t needed = prof_memory_needed(cpu_count, ADDRESSES_PER_CPU);
+    size_t free = pages_free_count() * PAGE_SIZE;
+    size_t most =
+        prof_min(free - prof_min(MEMORY_FOR_MODULES, free / 2), pages_longest_run() * PAGE_SIZE);
+
+    if (most >= needed)
+        return needed + prof_min((most - needed) / 4, 2 * needed);
+    size_t used = pages_total_count() * PAGE_SIZE - free;
+    advised_memory = ((used + needed + MEMORY_FOR_MODULES) / ADVICE_STEP + 2) * ADVICE_STEP;
+    return most;
+}
+
+void port_init(void)
+{
+    size_t size = choose_block_size();
+
+    pit = prof_pit_timer(ioapic_registers(), acpi.pins[PIT_IRQ]);
+    timer = *pit;
+    timer.start = start_timer;
+    timer.stop = stop_timer;
+
+    const struct prof_port port = {
+        .memory = pages_allocate(pages_for(size)),
+        .memory_size = size,
+        .write = console_write,
+        .cpu_count = cpu_count,
+        .current_cpu = current_cpu,
+        .tsc_hz = clock_hz(),
+        .timer = &timer,
+        .max_addresses = ADDRESSES_PER_CPU,
+        .color = launcher_settings.color,
+        .console_size = console_size,
+        .write_export = console_write_serial,
+        .cancelled = thread_cancelled,
+        .lock = lock_library,
+        .unlock = unlock_library,
+    };
+    if (prof_init(&port) != PROF_OK)
+        panic("there is no memory for the profiler; give QEMU -m 128");
+    prof_load_multiboot2(multiboot_info(), DIRECT_MAP);
+}
+
+void port_print_memory_note(void)
+{
+    if (!advised_memory)
+        return;
+    prof_note("Memory is too small for every CPU's array of 0x%X addresses, so the arrays",
+              ADDRESSES_PER_CPU);
+    prof_note("are smaller: ProfStatus shows their size. QEMU's -m %zu would do.",
+              advised_memory / MIB);
+}

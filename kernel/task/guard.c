@@ -1,0 +1,152 @@
+/* A guarded call is a switch to a fresh stack, and each way of ending it is a switch back. */
+#include "kernel/task/guard.h"
+
+#include "kernel/boot/image.h"
+#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/panic.h"
+#include "kernel/task/switch.h"
+#include "profiler/core/text.h"
+
+struct guard {
+    int (*function)(void *);
+    void *argument;
+    struct guard_outcome *outcome;
+    struct stack home; /* the thread's own stack */
+    uint64_t home_rsp;
+};
+
+static bool can_end(const struct thread *thread)
+{
+    return thread->guard && !thread->holds;
+}
+
+/* Interrupts are off. Returns the guard, whose `home` the caller must now go to. */
+static const struct guard *record_ending(enum guard_ending ending,
+                                         const struct prof_context *registers)
+{
+    struct thread *thread = thread_current();
+    const struct guard *guard = thread->guard;
+
+    if (!can_end(thread))
+        panic("a guarded call ended under a lock");
+    guard->outcome->ending = ending;
+    guard->outcome->context = (struct prof_context){
+        .rip = registers->rip,
+        .cs = KERNEL_CODE_SELECTOR,
+        .rsp = registers->rsp,
+        .rbp = registers->rbp,
+        .r10 = registers->r10,
+        .r11 = registers->r11,
+        .stack_low = thread->stack.low,
+        .stack_high = thread->stack.high,
+        .cpu = thread->cpu,
+    };
+    thread->guard = NULL;
+    thread->stack = guard->home;
+    return guard;
+}
+
+static _Noreturn void end(enum guard_ending ending, const struct prof_context *registers)
+{
+    uint64_t abandoned;
+
+    prof_interrupts_off();
+    const struct guard *guard = record_ending(ending, registers);
+    switch_stack(&abandoned, guard->home_rsp, guard->home);
+    __builtin_unreachable();
+}
+
+PROF_INLINE _Noreturn void end_here(enum guard_ending ending)
+{
+    struct prof_context registers = {0};
+
+    CAPTURE_REGISTERS(registers);
+    end(ending, &registers);
+}
+
+static void guard_main(void)
+{
+    const struct guard *guard = thread_current()->guard;
+
+    interrupts_on();
+    guard_end_if_cancelled();
+    guard_exit(guard->function(guard->argument));
+}
+
+void guard_call(int (*function)(void *), void *argument, struct stack stack,
+                struct guard_outcome *outcome)
+{
+    struct thread *thread = thread_current();
+    struct guard guard = {function, argument, outcome, thread->stack, 0};
+
+    *outcome = (struct guard_outcome){0};
+    prof_interrupts_off();
+    thread->guard = &guard;
+    thread->stack = stack;
+    switch_stack(&guard.home_rsp, prepare_stack(stack, guard_main), stack);
+    thread->guard = NULL;
+    interrupts_on();
+}
+
+void guard_exit(int status)
+{
+    thread_current()->guard->outcome->status = status;
+    end_here(GUARD_RETURNED);
+}
+
+void guard_abort(void)
+{
+    end_here(GUARD_ABORTED);
+}
+
+void guard_end_if_cancelled(void)
+{
+    if (thread_cancelled() && can_end(thread_current()))
+        end_here(GUARD_CANCELLED);
+}
+
+static bool is_between(uint64_t address, const uint8_t *start, const uint8_t *limit)
+{
+    return address >= (uint64_t)start && address < (uint64_t)limit;
+}
+
+/* Kernel code with interrupts off may be a handler, or be in the middle of a switch. */
+static bool is_safe_place(const struct hardware_frame *frame)
+{
+    if (!is_between(frame->rip, kernel_start, kernel_text_end))
+        return true;
+    return (frame->rflags & FLAG_INTERRUPTS) &&
+           !is_between(frame->rip, library_text_start, library_text_end);
+}
+
+void guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context)
+{
+    struct cpu *cpu = this_cpu();
+
+    if (!can_end(cpu->current) || !is_safe_place(frame))
+        return;
+    struct prof_context registers = *context;
+    registers.rip = frame->rip;
+    registers.rsp = frame->rsp;
+    const struct guard *guard = record_ending(GUARD_CANCELLED, &registers);
+
+    /* As in switch_stack, no tick may see the ends of two different stacks. */
+    volatile struct prof_context *bounds = &cpu->context;
+    bounds->stack_high = 0;
+    frame->rip = (uint64_t)resume_stack;
+    frame->rsp = guard->home_rsp;
+    frame->rflags = FLAG_ALWAYS_SET;
+    bounds->stack_low = guard->home.low;
+    bounds->stack_high = guard->home.high;
+}
+
+void guard_end_faulted(const char *fault, const struct prof_context *context)
+{
+    const struct thread *thread = thread_current();
+
+    if (!can_end(thread) || panicking)
+        return;
+    struct guard_outcome *outcome = thread->guard->outcome;
+    prof_string_copy(outcome->fault, sizeof(outcome->fault), fault);
+    end(GUARD_FAULTED, context);
+}

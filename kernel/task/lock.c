@@ -1,0 +1,88 @@
+/* Spin locks, mutexes, and the count of them that shields a thread from a forced ending. */
+#include "kernel/task/lock.h"
+
+#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/panic.h"
+#include "kernel/memory/paging.h"
+
+#include <stdatomic.h>
+
+#define STACK_UNDER_LOCK 8192
+
+void thread_hold(void)
+{
+    struct thread *thread = this_cpu()->current;
+
+    if (thread->guard && !thread->holds)
+        __asm__ volatile("testb $0, %c0(%%rsp)" : : "i"(-STACK_UNDER_LOCK) : "cc", "memory");
+    thread->holds++;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+void thread_release(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    this_cpu()->current->holds--;
+}
+
+void spin_lock(struct spin_lock *lock)
+{
+    thread_hold();
+    uint64_t flags = prof_interrupts_off();
+    while (atomic_exchange(&lock->taken, true) && !panicking)
+        prof_spin_hint();
+    lock->flags = flags;
+    paging_catch_up();
+}
+
+void spin_unlock(struct spin_lock *lock)
+{
+    uint64_t flags = lock->flags;
+
+    atomic_store_explicit(&lock->taken, false, memory_order_release);
+    prof_interrupts_restore(flags);
+    thread_release();
+}
+
+void mutex_lock(struct mutex *mutex)
+{
+    struct thread *thread = thread_current();
+
+    thread_hold();
+    if (panicking)
+        return;
+    spin_lock(&mutex->lock);
+    if (mutex->owner == thread)
+        panic("a mutex was taken twice");
+    if (mutex->owner)
+        mutex->waiters |= (uint64_t)1 << thread->slot;
+    else
+        mutex->owner = thread;
+    spin_unlock(&mutex->lock);
+    while (mutex->owner != thread)
+        thread_block_until(NEVER);
+}
+
+/* The first waiter after the owner's slot, so that every one gets its turn. */
+static struct thread *take_next_waiter(struct mutex *mutex)
+{
+    if (!mutex->waiters)
+        return NULL;
+    uint64_t later = mutex->waiters & UINT64_MAX << thread_current()->slot;
+    uint32_t slot = (uint32_t)__builtin_ctzll(later ? later : mutex->waiters);
+    mutex->waiters &= ~((uint64_t)1 << slot);
+    return thread_in_slot(slot);
+}
+
+void mutex_unlock(struct mutex *mutex)
+{
+    if (!panicking) {
+        spin_lock(&mutex->lock);
+        struct thread *next = take_next_waiter(mutex);
+        mutex->owner = next;
+        spin_unlock(&mutex->lock);
+        if (next)
+            thread_wake(next);
+    }
+    thread_release();
+}

@@ -1,0 +1,47 @@
+; Going from one stack to another, and the code at the bottom of every stack.
+
+%include "kernel/cpu/unwind.inc"
+%include "kernel/cpu/layout.inc"
+
+; switch_stack(uint64_t *save_rsp, uint64_t rsp, struct stack stack), with interrupts off.
+; A tick must never see the low end of one stack with the high end of another.
+function switch_stack
+    save rbp, rbx, r12, r13, r14, r15
+    mov [rdi], rsp
+    mov qword [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], 0
+    mov rsp, rsi
+    mov [gs:CPU_CONTEXT + CONTEXT_STACK_LOW], rdx
+    mov [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], rcx
+    jmp resume_stack
+end_function
+
+; Goes on from a saved rsp. It is a function so that an interrupt can return to it.
+function resume_stack
+    cfa_offset 56
+    saved_at rbp, -16
+    saved_at rbx, -24
+    saved_at r12, -32
+    saved_at r13, -40
+    saved_at r14, -48
+    saved_at r15, -56
+    restore r15, r14, r13, r12, rbx, rbp
+    ret
+end_function
+
+; A new stack "returns" to the second byte, since a return address is looked up minus one.
+function task_entry
+    outermost
+    nop
+    call rbx
+    ud2
+end_function
+
+; idle_loop(uint64_t stack_top). Interrupt handlers do all that the idle thread ever does.
+function idle_loop
+    outermost
+    mov rsp, rdi
+    sti
+..@wait:
+    hlt
+    jmp ..@wait
+end_function

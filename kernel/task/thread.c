@@ -1,0 +1,200 @@
+/* The table of threads: starting, naming, listing and ending them. Entries are never freed, so a
+ * late thread_wake is harmless. */
+#include "kernel/task/thread.h"
+
+#include "kernel/cpu/cpu.h"
+#include "kernel/cpu/interrupt.h"
+#include "kernel/drivers/apic.h"
+#include "kernel/memory/pages.h"
+#include "kernel/task/lock.h"
+#include "kernel/task/scheduler.h"
+#include "kernel/task/switch.h"
+#include "kernel/task/tasks.h"
+#include "profiler/core/text.h"
+
+#include <stdatomic.h>
+
+#define THREAD_STACK_SIZE (16 * PAGE_SIZE)
+
+static struct thread threads[MAX_THREADS];
+
+static struct spin_lock lock; /* guards these, and every identity */
+static uint64_t slots_in_use;
+static uint32_t last_id;
+
+static _Atomic uint64_t watchers; /* the threads to wake when one ends */
+
+struct thread *thread_current(void)
+{
+    return this_cpu()->current;
+}
+
+struct thread *thread_in_slot(uint32_t slot)
+{
+    return &threads[slot];
+}
+
+static void thread_main(void)
+{
+    struct cpu *cpu = this_cpu();
+    struct thread *thread = cpu->current;
+
+    thread_reap();
+    interrupts_on();
+    thread->function(thread->argument);
+    prof_interrupts_off();
+    cpu->threads &= ~((uint64_t)1 << thread->slot);
+    cpu->finished = thread;
+    schedule();
+}
+
+void thread_reap(void)
+{
+    struct cpu *cpu = this_cpu();
+    struct thread *thread = cpu->finished;
+
+    if (PROF_LIKELY(!thread))
+        return;
+    cpu->finished = NULL;
+    stack_free(thread->stack);
+    spin_lock(&lock);
+    slots_in_use &= ~((uint64_t)1 << thread->slot);
+    spin_unlock(&lock);
+    for (uint64_t slots = atomic_exchange(&watchers, 0); slots; slots &= slots - 1)
+        thread_wake(&threads[__builtin_ctzll(slots)]);
+}
+
+static struct thread *take_slot(struct thread_options options, struct stack stack)
+{
+    if (slots_in_use == UINT64_MAX)
+        return NULL;
+    uint32_t slot = (uint32_t)__builtin_ctzll(~slots_in_use);
+    struct thread *thread = &threads[slot];
+    uint32_t id = ++last_id;
+
+    slots_in_use |= (uint64_t)1 << slot;
+    *thread = (struct thread){
+        .task = {.id = id, .name = thread->identity.name},
+        .identity.id = id,
+        .stack = stack,
+        .saved_rsp = prepare_stack(stack, thread_main),
+        .wake_at = 1, /* it starts as if it woke */
+        .slot = slot,
+        .cpu = options.cpu,
+        .first_id = id,
+        .background = options.background,
+    };
+    thread->fpu = fpu_initial_state;
+    prof_string_copy(thread->identity.name, TASK_NAME_SIZE, options.name);
+    return thread;
+}
+
+uint32_t thread_start(struct thread_options options, void (*function)(void *), void *argument)
+{
+    struct stack stack;
+
+    if (!stack_allocate(&stack, THREAD_STACK_SIZE))
+        return 0;
+    spin_lock(&lock);
+    struct thread *thread = take_slot(options, stack);
+    spin_unlock(&lock);
+    if (!thread) {
+        stack_free(stack);
+        return 0;
+    }
+    uint32_t id = thread->first_id;
+    thread->function = function;
+    thread->argument = argument;
+    cpus[options.cpu].threads |= (uint64_t)1 << thread->slot;
+    apic_send(cpus[options.cpu].apic_id, VECTOR_RESCHEDULE);
+    return id;
+}
+
+static void become(struct thread *thread, const struct identity *identity)
+{
+    thread->identity = *identity;
+    thread->task.id = identity->id;
+    prof_task_switch(thread->cpu, &thread->task);
+}
+
+struct identity thread_take_identity(const char *name)
+{
+    struct thread *thread = thread_current();
+    struct identity old = thread->identity, fresh = {0};
+
+    prof_string_copy(fresh.name, sizeof(fresh.name), name);
+    spin_lock(&lock);
+    fresh.id = prof_string_equal(fresh.name, old.name) ? old.id : ++last_id;
+    become(thread, &fresh);
+    spin_unlock(&lock);
+    return old;
+}
+
+void thread_restore_identity(const struct identity *identity)
+{
+    spin_lock(&lock);
+    become(thread_current(), identity);
+    spin_unlock(&lock);
+}
+
+void thread_set_fs_base(uint64_t base)
+{
+    thread_current()->fs_base = base;
+    atomic_signal_fence(memory_order_seq_cst);
+    write_msr(MSR_FS_BASE, base);
+}
+
+void thread_reset_fpu(void)
+{
+    fpu_restore(&fpu_initial_state);
+}
+
+void thread_cancel(struct thread *thread)
+{
+    thread->cancelled = true;
+    thread_wake(thread);
+    if (thread->guard)
+        apic_send_nmi(cpus[0].apic_id); /* see nmi.c */
+}
+
+bool thread_cancelled(void)
+{
+    return thread_current()->cancelled;
+}
+
+bool task_describe(uint32_t slot, struct task_summary *summary)
+{
+    const struct thread *thread = &threads[slot];
+
+    spin_lock(&lock);
+    bool exists = slots_in_use >> slot & 1;
+    *summary = (struct task_summary){
+        .identity = thread->identity,
+        .first_id = thread->first_id,
+        .cpu = thread->cpu,
+        .cycles = thread->cycles,
+        .background = thread->background,
+        .running = cpus[thread->cpu].current == thread,
+        .waiting = thread->wake_at > 1,
+    };
+    spin_unlock(&lock);
+    return exists;
+}
+
+bool task_cancel(uint32_t slot, uint32_t id)
+{
+    struct thread *thread = &threads[slot];
+
+    spin_lock(&lock);
+    bool found =
+        (slots_in_use >> slot & 1) && (thread->identity.id == id || thread->first_id == id);
+    if (found)
+        thread_cancel(thread);
+    spin_unlock(&lock);
+    return found;
+}
+
+void task_watch_endings(void)
+{
+    watchers |= (uint64_t)1 << thread_current()->slot;
+}

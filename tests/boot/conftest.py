@@ -1,0 +1,19 @@
+"""Booted machines that tests share. Leave one at its prompt, with no task running."""
+
+import pytest
+
+from machine import Machine
+
+
+@pytest.fixture(scope="session")
+def exact():
+    """One CPU that counts instructions: for statistics."""
+    with Machine() as machine:
+        yield machine
+
+
+@pytest.fixture(scope="session")
+def smp():
+    """Four CPUs on plain emulation: for loose counts."""
+    with Machine(cpus=4) as machine:
+        yield machine

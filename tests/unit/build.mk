@@ -5,7 +5,8 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_CFLAGS := $(COMMON_CFLAGS) -O1 $(SANITIZERS) -DPROF_TEST_MACHINE -Iprofiler/include
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_LIBRARY := $(BUILD)/unit/library.a
-UNIT_LIBS := -lcmocka -lm -lpthread
+# support/samples.c steps in for the unwinder while it feeds the tick a made-up stack.
+UNIT_LIBS := -Wl,--wrap=prof_unwind -lcmocka -lm -lpthread
 
 $(BUILD)/unit/obj/%.o: %.c
 	@mkdir -p $(@D)

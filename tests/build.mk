@@ -1,0 +1,53 @@
+# `make test` runs everything through pytest; `make lint` runs the linters and the type check.
+
+PYTHON := /usr/bin/python3
+JOBS := $(shell nproc 2>/dev/null || echo 2)
+PARALLEL = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: test test-inputs lint lint-style lint-includes lint-warnings lint-tidy format
+
+test: deps-test ## Run every test; TESTS=tests/boot or TESTS='-k zlib' picks some
+	@$(MAKE) -s $(PARALLEL) test-inputs
+	@MAKEFLAGS= MAKELEVEL= $(PYTHON) -m pytest -c tests/pytest.ini --rootdir=. -n $(JOBS) \
+	    $(or $(TESTS),tests)
+
+# Other folders add to TEST_INPUTS after this file is read.
+.SECONDEXPANSION:
+test-inputs: all $$(TEST_INPUTS)
+
+SOURCE_FOLDERS := kernel profiler shell iso
+ALL_C = $(shell find $(SOURCE_FOLDERS) tests docs -name '*.[ch]')
+ALL_SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) tests docs -name '*.sh')
+
+lint: deps-lint ## Check style, includes, warnings and clang-tidy
+	@$(MAKE) -s -k $(PARALLEL) lint-style lint-includes lint-warnings lint-tidy
+	@echo "lint: clean"
+
+format: ## Format the C sources
+	clang-format -i $(ALL_C)
+
+lint-style:
+	clang-format --dry-run --Werror $(ALL_C)
+	$(PYTHON) -m flake8 .
+	shellcheck $(ALL_SCRIPTS)
+
+# Includes point one way: kernel -> shell -> profiler, and never into the tests.
+lint-includes:
+	! grep -rnE '^#include "(kernel|shell|tests)/' profiler
+	! grep -rnE '^#include "(kernel|tests)/' shell
+	! grep -rnE '^#include "tests/' kernel iso
+
+lint-warnings:
+	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror all
+
+TIDY_TARGETS := $(addprefix tidy/,$(shell find $(SOURCE_FOLDERS) -name '*.c'))
+TIDY_FLAGS = -std=c11 -I. -Iprofiler/include $(WARNINGS) $(TIDY_ENVIRONMENT)
+tidy/kernel/% tidy/shell/% tidy/profiler/%: TIDY_ENVIRONMENT := -ffreestanding
+tidy/profiler/host/%: TIDY_ENVIRONMENT = $(HOST_DEFINES)
+
+lint-tidy: $(TIDY_TARGETS)
+
+# `make tidy/kernel/main.c` checks one file. Its count of silenced warnings is only noise.
+.PHONY: $(TIDY_TARGETS)
+$(TIDY_TARGETS): tidy/%:
+	@found=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$found"; exit 1; }

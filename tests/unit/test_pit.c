@@ -1,0 +1,149 @@
+/* The PIT driver against a model of the chip, on a 3 GHz clock. */
+#include "tests/unit/support/samples.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TSC_HZ 3000000000.0
+#define CYCLES_PER_COUNT (TSC_HZ / 1193182)
+#define IOAPIC_MASKED 0x10000
+#define IOAPIC_NMI 0x400
+
+static struct channel {
+    uint8_t mode;
+    uint32_t reload, bytes_written;
+    uint64_t loaded_at;
+} channels[3];
+static uint32_t latched;
+static uint32_t ioapic[8];
+
+static void pit_out(uint16_t port, uint8_t value)
+{
+    if (port == 0x43 && value == 0xC8) {
+        host_cycles += 30000;
+        uint64_t gone = (host_cycles - channels[2].loaded_at) / CYCLES_PER_COUNT;
+        latched = (gone > channels[2].reload ? 0x80 : 0) | (uint16_t)(channels[2].reload - gone)
+                                                               << 8;
+    } else if (port == 0x43) {
+        channels[value >> 6] = (struct channel){.mode = value >> 1 & 7};
+    } else if (port == 0x40 || port == 0x42) {
+        struct channel *channel = &channels[port - 0x40];
+        channel->reload |= (uint32_t)value << 8 * channel->bytes_written++;
+        channel->loaded_at = host_cycles;
+    }
+}
+
+static uint8_t pit_in(uint16_t port)
+{
+    if (port != 0x42)
+        return 0;
+    uint8_t value = latched;
+    latched >>= 8;
+    return value;
+}
+
+static int attach(void **state)
+{
+    (void)state;
+    host_in8 = pit_in;
+    host_out8 = pit_out;
+    struct prof_port port = host_port(2, 8 << 20);
+    port.tsc_hz = prof_pit_measure_tsc();
+    port.timer = prof_pit_timer(ioapic, 2);
+    return host_attach(port);
+}
+
+static void wait_for_the_pit(void)
+{
+    assert_int_equal(channels[0].mode, 2);
+    host_cycles = channels[0].loaded_at + channels[0].reload * CYCLES_PER_COUNT;
+}
+
+static void take_tick(uint32_t cpu)
+{
+    assert_true(prof_pit_claim(cpu));
+    prof_tick(&(struct prof_context){.cpu = cpu, .idle = true});
+}
+
+static void the_clock_is_calibrated(void **state)
+{
+    (void)state;
+    assert_true(fabs(prof_pit_measure_tsc() / TSC_HZ - 1) < 1e-4);
+}
+
+static void the_period_is_random_with_the_asked_mean(void **state)
+{
+    (void)state;
+    const uint32_t rates[] = {50, 1000, 7777, 20000};
+    for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
+        double wanted = 1193182.0 / rates[i], sum = 0, least = INFINITY, most = 0;
+        assert_int_equal(prof_start(0, 0, rates[i]), PROF_OK);
+        for (int tick = 0; tick < 50000; tick++) {
+            sum += channels[0].reload;
+            least = fmin(least, channels[0].reload);
+            most = fmax(most, channels[0].reload);
+            wait_for_the_pit();
+            take_tick(0);
+        }
+        assert_true(fabs(sum / 50000 - wanted) < 1 + wanted * 0.005);
+        assert_true(least < 0.52 * wanted && most > 1.47 * wanted);
+        assert_contains(output_of("ProfRep"), ", 0 missed\n");
+    }
+}
+
+static void other_nmis_are_not_claimed(void **state)
+{
+    (void)state;
+    assert_false(prof_pit_claim(0));
+    prof_start(0, PROF_ALL_CPUS, 0);
+    for (int tick = 0; tick < 100; tick++) {
+        wait_for_the_pit();
+        take_tick(tick % 2);
+        take_tick(1 - tick % 2);
+        host_cycles += 1000;
+        assert_false(prof_pit_claim(0));
+        assert_false(prof_pit_claim(1));
+    }
+    prof_stop();
+    host_cycles += TSC_HZ;
+    assert_false(prof_pit_claim(0));
+}
+
+static void lost_ticks_are_counted(void **state)
+{
+    (void)state;
+    prof_start(0, PROF_ALL_CPUS, 1000);
+    for (int tick = 0; tick < 10; tick++) {
+        wait_for_the_pit();
+        take_tick(0);
+    }
+    assert_contains(output_of("ProfStatus"), "CPU 1:    0 seen, 0 kept (0.00% full), 10 missed");
+    wait_for_the_pit();
+    host_cycles += TSC_HZ / 10;
+    take_tick(0);
+    assert_contains(output_of("ProfStatus"), "CPU 0:    11 seen, 11 kept (0.01% full), 9");
+}
+
+static void it_is_silent_unless_sampling(void **state)
+{
+    (void)state;
+    assert_true(channels[0].mode == 0 && (ioapic[4] & IOAPIC_MASKED));
+    prof_start(0, 0, 0);
+    assert_int_equal(ioapic[0], 0x10 + 2 * 2);
+    assert_int_equal(ioapic[4], IOAPIC_NMI);
+    prof_stop();
+    assert_true(channels[0].mode == 0 && (ioapic[4] & IOAPIC_MASKED));
+    assert_int_equal(prof_start(0, 0, 49), PROF_ERROR_ARGUMENT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(the_clock_is_calibrated, attach),
+        cmocka_unit_test_setup(the_period_is_random_with_the_asked_mean, attach),
+        cmocka_unit_test_setup(other_nmis_are_not_claimed, attach),
+        cmocka_unit_test_setup(lost_ticks_are_counted, attach),
+        cmocka_unit_test_setup(it_is_silent_unless_sampling, attach),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -33,7 +33,7 @@ size_t prof_build_scratch_needed(const struct prof_elf *elf);
 enum prof_status prof_build_tables(struct prof_build *build);
 
 /* Gives `note` one message for each thing that the image lost, and none if all is well.
- * prof_note suits; a format has one %s, for `name`. */
+ * prof_note suits. */
 void prof_build_notes(const struct prof_build *build, const char *name,
                       void (*note)(const char *format, ...));
 

@@ -4,6 +4,7 @@
 #ifndef PROF_IMAGE_TABLES_H
 #define PROF_IMAGE_TABLES_H
 
+#include "profiler/image/rule.h"
 #include "profiler/include/tickprof.h"
 
 struct prof_tables;
@@ -25,6 +26,7 @@ struct prof_tables_summary {
     uint64_t code_address; /* the link address of offset 0 */
     uint32_t code_size;
     uint32_t symbol_count, unwind_row_count, unsupported_row_count, line_count;
+    uint32_t inferred_function_count; /* those with rows worked out from code, for want of CFI */
     bool unwind_damaged, lines_damaged;
 };
 
@@ -40,5 +42,12 @@ bool prof_tables_find_symbol(const struct prof_tables *tables, uint32_t offset,
                              struct prof_symbol *symbol);
 bool prof_tables_find_line(const struct prof_tables *tables, uint32_t offset,
                            struct prof_line *line);
+
+/* `offset` must be below the code's size. */
+struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_t offset);
+
+/* Whether the code at the link address plus `bias` is what the tables were made from. It reads
+ * that code, up to the first function that differs. Tables without checksums always match. */
+bool prof_tables_match_code(const struct prof_tables *tables, uint64_t bias);
 
 #endif

@@ -1,0 +1,153 @@
+/* Unwind rows for code that has no FDE, worked out from its instructions.
+ *
+ * This is the frame-pointer walk with its corrections made ahead of time: a function that sets up
+ * rbp is left by rbp, and its prologue, its epilogue and a frameless function by counting pushes. */
+#include "profiler/core/numbers.h"
+#include "profiler/image/build_trace.h"
+#include "profiler/image/builder.h"
+
+enum { PROF_MIN_TRACED_SIZE = 1024, PROF_MAX_TRACED_SIZE = 256 * 1024 };
+
+static uint32_t traced_size_limit(const struct prof_elf *elf)
+{
+    struct prof_symbol_table table = prof_symbol_table_of(elf);
+    uint64_t limit = PROF_MIN_TRACED_SIZE;
+    for (uint32_t i = 0; i < table.count; i++)
+        if (table.symbols[i].size > limit &&
+            prof_elf_is_code(prof_elf_section_at(elf, table.symbols[i].section)))
+            limit = table.symbols[i].size;
+    return (uint32_t)prof_min(limit, PROF_MAX_TRACED_SIZE);
+}
+
+size_t prof_infer_scratch(const struct prof_elf *elf)
+{
+    return prof_builder_room(traced_size_limit(elf), sizeof(struct prof_shape));
+}
+
+void prof_infer_prepare(struct prof_builder *builder)
+{
+    builder->shape_count = traced_size_limit(builder->elf);
+    builder->shapes = prof_builder_take(builder, builder->shape_count, sizeof *builder->shapes);
+}
+
+/* Whether control can run off the end of the code. */
+static bool runs_on(struct prof_bytes code)
+{
+    enum prof_effect last = PROF_EFFECT_NONE;
+    for (uint32_t at = 0; at < code.size && last != PROF_EFFECT_INVALID;) {
+        struct prof_instruction instruction = prof_decode(code, at);
+        if (instruction.effect != PROF_EFFECT_PADDING)
+            last = instruction.effect;
+        at += instruction.size;
+    }
+    return last < PROF_EFFECT_HALT;
+}
+
+/* Assembly runs on from label to label. Returns the last symbol of the routine at `index`. */
+static uint32_t last_label_of(const struct prof_builder *builder, uint32_t index, uint32_t end)
+{
+    const struct prof_code_symbol *symbol = &builder->symbols[index];
+    for (; index + 1 < builder->header.symbols.count; index++, symbol++) {
+        if (symbol->source->size || symbol[1].source->size || symbol[1].stored.start >= end ||
+            symbol[1].source->section != symbol->source->section ||
+            symbol[1].stored.start != symbol->stored.start + symbol->stored.size ||
+            !runs_on(prof_builder_code(builder, symbol)))
+            break;
+    }
+    return index;
+}
+
+static struct prof_trace trace_of(const struct prof_builder *builder,
+                                  const struct prof_code_symbol *symbol, uint32_t size)
+{
+    struct prof_trace trace = {.code = prof_builder_code(builder, symbol), .shapes = builder->shapes};
+    trace.code.size = trace.code.size ? prof_min(size, builder->shape_count) : 0;
+    return trace;
+}
+
+/* f.cold starts with the frame that f has where it jumps there. */
+static struct prof_shape entry_shape_of(const struct prof_builder *builder,
+                                        const struct prof_code_symbol *symbol)
+{
+    if (!prof_name_is_cold(symbol->name))
+        return PROF_ENTRY_SHAPE;
+    const struct prof_code_symbol *hot = &builder->symbols[symbol->stored.function];
+    struct prof_trace trace = trace_of(builder, hot, hot->stored.size);
+    trace.watch_start = (int64_t)symbol->stored.start - hot->stored.start;
+    trace.watch_end = trace.watch_start + symbol->stored.size;
+    prof_trace_code(&trace, PROF_ENTRY_SHAPE);
+    bool is_known = !trace.failed && trace.at_watch.kind != PROF_SHAPE_LOST;
+    return is_known ? trace.at_watch : (struct prof_shape){.kind = PROF_SHAPE_UNREACHED};
+}
+
+static struct prof_rule rule_of_shape(const struct prof_trace *trace, struct prof_shape shape)
+{
+    bool is_framed = shape.kind == PROF_SHAPE_FRAMED;
+    struct prof_rule rule = {shape.height * PROF_WORD, is_framed ? PROF_RULE_RBP : PROF_RULE_RSP,
+                             (int8_t)-shape.rbp_depth, 0, 0};
+    if (!trace->at_iret.kind)
+        return shape.height > 0 ? rule : (struct prof_rule){.kind = PROF_RULE_UNKNOWN};
+
+    /* The CPU's frame is where iretq finds it, whatever was pushed before the entry. */
+    int32_t extra = -PROF_SLOT_INTERRUPT_RIP - trace->at_iret.height;
+    int32_t rbp_depth = shape.rbp_depth ? shape.rbp_depth + extra : 0;
+    rule.cfa_offset += extra * PROF_WORD;
+    rule.kind = is_framed ? PROF_RULE_INTERRUPT_RBP : PROF_RULE_INTERRUPT_RSP;
+    rule.rbp_slot = (int8_t)(rbp_depth >= 0 && rbp_depth <= INT8_MAX ? -rbp_depth : PROF_SLOT_LOST);
+    rule.r10_slot = rule.r11_slot = PROF_SLOT_LOST;
+    return rule;
+}
+
+static bool trace_is_sound(const struct prof_trace *trace, bool is_compiled)
+{
+    if (trace->at_iret.kind && (trace->returns || trace->at_iret.kind != PROF_SHAPE_COUNTED))
+        return false;
+    /* Assembly that jumps away with words pushed may be an interrupt's stub, which has no caller. */
+    return !trace->failed && (is_compiled || trace->at_iret.kind || !trace->leaves_with_frame);
+}
+
+static void put_traced_rows(struct prof_builder *builder, const struct prof_trace *trace,
+                            uint32_t start, struct prof_rule fallback)
+{
+    for (uint32_t at = 0, end = 0; at < trace->code.size; at++) {
+        struct prof_shape shape = trace->shapes[at];
+        if (shape.kind != PROF_SHAPE_UNREACHED) {
+            end = at + prof_decode(trace->code, at).size;
+            prof_builder_put_row(builder, start + at,
+                                 shape.kind == PROF_SHAPE_LOST ? fallback : rule_of_shape(trace, shape));
+        } else if (at == end) {
+            /* Padding never runs, so it needs no row of its own. */
+            struct prof_instruction instruction = prof_decode(trace->code, at);
+            if (at && instruction.effect == PROF_EFFECT_PADDING)
+                end += instruction.size;
+            else
+                prof_builder_put_row(builder, start + at, fallback);
+        }
+    }
+}
+
+uint32_t prof_infer_rows(struct prof_builder *builder, uint32_t index, uint32_t end,
+                         uint32_t *reached)
+{
+    const struct prof_code_symbol *symbol = &builder->symbols[index];
+    uint32_t last = last_label_of(builder, index, end);
+    uint32_t start = symbol->stored.start;
+    end = (uint32_t)prof_min(end, builder->symbols[last].stored.start + builder->symbols[last].stored.size);
+
+    struct prof_shape entry = entry_shape_of(builder, symbol);
+    struct prof_trace trace = trace_of(builder, symbol, end - start);
+    *reached = start;
+    if (!trace.code.size || entry.kind == PROF_SHAPE_UNREACHED)
+        return last + 1;
+    prof_trace_code(&trace, entry);
+    bool has_exit = trace.returns || trace.has_other_exit;
+    struct prof_rule fallback = {.kind = has_exit ? PROF_RULE_UNKNOWN : PROF_RULE_NEVER_RETURNS};
+    if (trace_is_sound(&trace, symbol->source->size != 0)) {
+        put_traced_rows(builder, &trace, start, fallback);
+        builder->header.inferred_function_count++;
+    } else {
+        prof_builder_put_row(builder, start, fallback);
+    }
+    *reached = start + (uint32_t)trace.code.size;
+    return last + 1;
+}

@@ -1,0 +1,43 @@
+/* Follows every path through a function's code, to learn its frame at each instruction. */
+#ifndef PROF_IMAGE_BUILD_TRACE_H
+#define PROF_IMAGE_BUILD_TRACE_H
+
+#include "profiler/image/build_decode.h"
+
+enum prof_shape_kind {
+    PROF_SHAPE_UNREACHED,
+    PROF_SHAPE_COUNTED, /* the CFA is `height` words above rsp */
+    PROF_SHAPE_FRAMED,  /* the CFA is `height` words above rbp, which points to the saved rbp */
+    PROF_SHAPE_LOST     /* rsp was loaded, and there is no frame pointer */
+};
+
+/* A frame, just before one instruction. */
+struct prof_shape {
+    int16_t height;
+    uint8_t rbp_depth; /* words from the CFA down to the saved rbp; 0 if it is not saved */
+    uint8_t kind : 2;
+    uint8_t is_pending : 1; /* what follows it has yet to be traced */
+};
+
+#define PROF_ENTRY_SHAPE ((struct prof_shape){.height = 1, .kind = PROF_SHAPE_COUNTED})
+
+struct prof_trace {
+    struct prof_bytes code;
+    struct prof_shape *shapes;       /* one for each byte of code */
+    int64_t watch_start, watch_end;  /* a range outside the code, counted from its start */
+
+    /* Results. */
+    bool failed;                     /* the paths disagree, or one does not add up */
+    bool returns;                    /* by ret */
+    bool has_other_exit;             /* any other way out, but for one with rsp lost */
+    bool leaves_with_frame;          /* some path runs out of the code with its frame still open */
+    struct prof_shape at_watch;      /* on jumps into the watched range; lost if they differ */
+    struct prof_shape at_iret;       /* likewise, at iretq */
+    struct prof_shape at_table_jump; /* likewise, at indirect jumps with an open frame */
+    bool has_table_jump;
+};
+
+/* Give `code`, `shapes` and any range to watch, and zero the rest. */
+void prof_trace_code(struct prof_trace *trace, struct prof_shape entry);
+
+#endif

@@ -1,0 +1,53 @@
+/* Attaches the tables that `tickprof embed` put into a kernel, if they are this build's. */
+#include "profiler/core/library.h"
+#include "profiler/core/print.h"
+#include "profiler/image/format.h"
+
+uint32_t prof_code_checksum(const uint8_t *code, uint32_t size)
+{
+    uint32_t hash = 2166136261U; /* FNV-1a */
+    for (uint32_t i = 0; i < size; i++)
+        hash = (hash ^ code[i]) * 16777619U;
+    return hash ? hash : 1;
+}
+
+bool prof_tables_match_code(const struct prof_tables *tables, uint64_t bias)
+{
+    const struct prof_stored_symbol *symbol = prof_tables_at(tables, tables->symbols.offset);
+    for (uint32_t left = tables->symbols.count; left; left--, symbol++) {
+        const uint8_t *code = (const uint8_t *)(tables->code_address + bias + symbol->start);
+        if (symbol->checksum && symbol->checksum != prof_code_checksum(code, symbol->size))
+            return false;
+    }
+    return true;
+}
+
+static enum prof_status refuse_embedded(enum prof_status status, const char *reason)
+{
+    return prof_fail(status, "The embedded tables %s; run `tickprof embed` after each link",
+                     reason);
+}
+
+enum prof_status prof_load_embedded(const void *array)
+{
+    if (!prof_host.memory)
+        return PROF_ERROR_NOT_READY;
+    if (!array || (uintptr_t)array % sizeof(uint64_t))
+        return PROF_ERROR_ARGUMENT;
+    /* A link-time optimiser must not conclude that the array still holds its initial value. */
+    __asm__("" : "+r"(array));
+    const struct prof_embedded *embedded = array;
+    if (embedded->magic != PROF_EMBEDDED_MAGIC)
+        return refuse_embedded(PROF_ERROR_NOT_FOUND, "are empty");
+    const struct prof_tables *tables = prof_tables_open(embedded + 1);
+    if (!tables)
+        return refuse_embedded(PROF_ERROR_FORMAT, "are of another version");
+
+    /* The anchor comes first: if it has moved, the tables may point at unmapped memory. */
+    uint64_t bias = (uintptr_t)array - embedded->array_address;
+    uint64_t anchor = embedded->anchor_address;
+    if ((anchor && anchor + bias != (uintptr_t)prof_load_embedded) ||
+        !prof_tables_match_code(tables, bias))
+        return refuse_embedded(PROF_ERROR_STALE, "are from another build");
+    return prof_attach_tables("kernel", tables, bias);
+}

@@ -1,0 +1,78 @@
+/* The layout of an image's tables, which docs/stacks.md describes. Only profiler/image/ uses it.
+ * Every reference is a byte offset from the header. A change needs a new PROF_TABLES_VERSION. */
+#ifndef PROF_IMAGE_FORMAT_H
+#define PROF_IMAGE_FORMAT_H
+
+#include "profiler/core/machine.h"
+#include "profiler/image/tables.h"
+
+#define PROF_TABLES_MAGIC 0x42545054u /* "TPTB" */
+#define PROF_TABLES_VERSION 1u
+
+enum { PROF_TABLES_UNWIND_DAMAGED = 1, PROF_TABLES_LINES_DAMAGED = 2 };
+
+struct prof_array {
+    uint32_t offset, count;
+};
+
+struct __attribute__((may_alias)) prof_tables {
+    uint32_t magic, version;
+    uint32_t size; /* of everything; the last byte is zero, so every string ends */
+    uint32_t flags;
+    uint64_t code_address;
+    uint32_t code_size;
+    uint32_t unsupported_row_count, inferred_function_count;
+    uint32_t block_shift;
+    struct prof_array symbols; /* struct prof_stored_symbol, by address */
+    struct prof_array rows;    /* struct prof_stored_row, by address, from offset 0 */
+    struct prof_array blocks;  /* uint32_t: the row in force at offset i << block_shift */
+    struct prof_array files;   /* uint32_t: a path */
+    struct prof_array lines;   /* struct prof_stored_line, by address */
+};
+
+/* Symbols, rows and lines all begin with their `start`, so that one search serves them. */
+struct __attribute__((may_alias)) prof_stored_symbol {
+    uint32_t start, size;
+    uint32_t name, function_name;
+    uint32_t function;
+    uint32_t checksum; /* of its code; 0 if it is not to be checked */
+};
+
+/* A row or a line reaches to the start of the next. */
+struct __attribute__((may_alias)) prof_stored_row {
+    uint32_t start;
+    struct prof_rule rule;
+};
+
+struct __attribute__((may_alias)) prof_stored_line {
+    uint32_t start;
+    uint32_t place; /* file << PROF_LINE_BITS | line; line 0 is code that has no line */
+};
+
+#define PROF_LINE_BITS 19
+#define PROF_MAX_SOURCE_LINE ((1u << PROF_LINE_BITS) - 1)
+#define PROF_MAX_SOURCE_FILES (1u << (32 - PROF_LINE_BITS))
+
+typedef uint32_t __attribute__((may_alias)) prof_stored_number;
+
+/* What `tickprof embed` writes at the start of the reserved array. The tables follow. */
+#define PROF_EMBEDDED_MAGIC 0x464F52504B434954u /* "TICKPROF" */
+struct __attribute__((may_alias)) prof_embedded {
+    uint64_t magic;
+    uint64_t array_address; /* as linked, which gives the bias of a kernel that was moved */
+    uint64_t anchor_address; /* of prof_load_embedded, as linked; 0 if it has no symbol */
+};
+
+PROF_INLINE const void *prof_tables_at(const struct prof_tables *tables, uint32_t offset)
+{
+    return (const char *)tables + offset;
+}
+
+/* How many of an array's entries start at or before `offset`. */
+uint32_t prof_tables_rank(const struct prof_tables *tables, struct prof_array array,
+                          size_t entry_size, uint32_t offset);
+
+/* Never 0. */
+uint32_t prof_code_checksum(const uint8_t *code, uint32_t size);
+
+#endif

@@ -1,0 +1,21 @@
+/* Questions that probes ask of an image's tables: from a name or a line to code, and whether an
+ * instruction is known to start somewhere. They search linearly, so they are not for the tick. */
+#ifndef PROF_IMAGE_LOOKUP_H
+#define PROF_IMAGE_LOOKUP_H
+
+#include "profiler/core/text.h"
+#include "profiler/image/tables.h"
+
+/* Finds symbols named "helper", "helper (a.c)" or "f.part.0"; the bare name of a static function
+ * matches each of that name. Returns how many match, and gives the first. */
+uint32_t prof_tables_find_name(const struct prof_tables *tables, struct prof_text name,
+                               struct prof_symbol *symbol);
+
+/* Finds the lowest offset of a line. `file` is the end of a path, as "a.c" or "src/a.c". */
+bool prof_tables_find_source(const struct prof_tables *tables, struct prof_text file, uint32_t line,
+                             uint32_t *offset);
+
+/* Whether a symbol, a line or an unwind row starts at the offset, and so an instruction does. */
+bool prof_tables_is_boundary(const struct prof_tables *tables, uint32_t offset);
+
+#endif

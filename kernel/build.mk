@@ -22,7 +22,16 @@ $(BUILD)/kernel/%.o: %.c
 
 $(BUILD)/kernel/%.o: %.asm $(wildcard kernel/cpu/*.inc)
 	@mkdir -p $(@D)
-	$(NASM) -f elf64 -I. $(WERROR) $< -o $@
+	$(NASM) -f elf64 -I. $(WERROR) $(NASM_FLAGS) $< -o $@
+
+FONT := /usr/share/consolefonts/spleen-12x24.psfu.gz
+
+$(BUILD)/kernel/font.psf: $(FONT)
+	@mkdir -p $(@D)
+	gzip -dc $< > $@
+
+$(BUILD)/kernel/kernel/console/font_file.o: $(BUILD)/kernel/font.psf
+$(BUILD)/kernel/kernel/console/font_file.o: NASM_FLAGS := -DFONT_FILE='"$(BUILD)/kernel/font.psf"'
 
 $(KERNEL): kernel/kernel.ld $(KERNEL_OBJECTS)
 	$(LD) -T $< -z max-page-size=4096 -z noexecstack --discard-locals -o $@ \

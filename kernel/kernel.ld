@@ -16,6 +16,10 @@ SECTIONS {
         library_text_start = .;
         */kernel/profiler/*.o(.text .text.*)
         library_text_end = .;
+        /* Only modules call the C library, so there it may be, even with interrupts off. */
+        libc_text_start = .;
+        */kernel/kernel/libc/*.o(.text .text.*)
+        libc_text_end = .;
         *(.text .text.*)
     } :code
     . = ALIGN(4K);

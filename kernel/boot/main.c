@@ -13,6 +13,7 @@
 #include "kernel/drivers/launcher.h"
 #include "kernel/drivers/rtc.h"
 #include "kernel/drivers/serial.h"
+#include "kernel/libc/program.h"
 #include "kernel/memory/paging.h"
 #include "kernel/port.h"
 #include "kernel/task/scheduler.h"
@@ -36,6 +37,7 @@ void kernel_main(uint64_t boot_information)
     paging_protect_kernel();
 
     files_init();
+    libc_init();
     port_init();
     scheduler_init();
     session_start();

@@ -2,8 +2,9 @@
 #include "kernel/commands/commands.h"
 
 static const struct prof_command *const machine_commands[] = {
-    &sleep_command, &busy_command,   &spawn_command, &tasks_command, &wait_command,
-    &kill_command,  &source_command, &clear_command, &exit_command,  NULL,
+    &sleep_command,  &busy_command,  &run_command,  &modules_command,
+    &spawn_command,  &tasks_command, &wait_command, &kill_command,
+    &source_command, &clear_command, &exit_command, NULL,
 };
 
 void commands_init(void)

@@ -178,6 +178,7 @@ void paging_unmap(uint64_t address, size_t size)
     for (uint64_t at = address & -LARGE_PAGE_SIZE; at < end; at += LARGE_PAGE_SIZE) {
         release(at, LEVEL_DIRECTORY);
         release(at, LEVEL_POINTERS);
+        release(at, LEVEL_ROOT);
     }
     publish_change();
     spin_unlock(&lock);

@@ -113,7 +113,8 @@ static bool is_between(uint64_t address, const uint8_t *start, const uint8_t *li
 /* Kernel code with interrupts off may be a handler, or be in the middle of a switch. */
 static bool is_safe_place(const struct hardware_frame *frame)
 {
-    if (!is_between(frame->rip, kernel_start, kernel_text_end))
+    if (!is_between(frame->rip, kernel_start, kernel_text_end) ||
+        is_between(frame->rip, libc_text_start, libc_text_end))
         return true;
     return (frame->rflags & FLAG_INTERRUPTS) &&
            !is_between(frame->rip, library_text_start, library_text_end);

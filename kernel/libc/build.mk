@@ -1,0 +1,10 @@
+# The modules' C library. It is compiled against glibc's headers, without their inline functions,
+# and may use SSE and the x87. Many of its functions are declared only in the modules that call them.
+
+LIBC_FLAGS := -D_GNU_SOURCE -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE -fno-builtin \
+              -Wno-missing-prototypes
+
+$(BUILD)/kernel/kernel/libc/%.o: KERNEL_ISA := $(LIBC_FLAGS)
+
+# Modules get the compiler's helpers, such as 128-bit division, from its own library.
+KERNEL_LIBS += $(shell $(CC) -print-libgcc-file-name)

@@ -1,0 +1,42 @@
+/* The texts of the errno values that can arise here, or that portable code sets itself. */
+#include "kernel/libc/libc.h"
+
+#include "profiler/core/machine.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const error_texts[] = {
+    [0] = "Success",
+    [EPERM] = "Operation not permitted",
+    [ENOENT] = "No such file or directory",
+    [EINTR] = "Interrupted system call",
+    [EIO] = "Input/output error",
+    [EBADF] = "Bad file descriptor",
+    [EAGAIN] = "Resource temporarily unavailable",
+    [ENOMEM] = "Cannot allocate memory",
+    [EACCES] = "Permission denied",
+    [EEXIST] = "File exists",
+    [EINVAL] = "Invalid argument",
+    [ENOSPC] = "No space left on device",
+    [EDOM] = "Numerical argument out of domain",
+    [ERANGE] = "Numerical result out of range",
+    [ENOSYS] = "Function not implemented",
+    [EOVERFLOW] = "Value too large for defined data type",
+};
+
+char *strerror(int number)
+{
+    if ((unsigned)number < PROF_COUNT_OF(error_texts) && error_texts[number])
+        return (char *)error_texts[number];
+    struct libc *state = libc();
+    (void)snprintf(state->error_text, sizeof(state->error_text), "Unknown error %d", number);
+    return state->error_text;
+}
+
+void perror(const char *prefix)
+{
+    if (prefix && *prefix)
+        (void)fprintf(stderr, "%s: ", prefix);
+    (void)fprintf(stderr, "%s\n", strerror(errno));
+}

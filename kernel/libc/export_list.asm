@@ -1,0 +1,174 @@
+; Every name that a module may use without defining it. docs/modules.md describes them.
+
+; export_as TARGET, NAME...: each NAME stands for TARGET.
+%macro export_as 2-*
+    %define %%target $%1
+    extern %%target
+    %rep %0 - 1
+        %rotate 1
+        export_entry %%target, %1
+    %endrep
+%endmacro
+
+%macro export_entry 2
+    %defstr %%text %2
+    section .rodata.export_names progbits alloc noexec nowrite align=1
+%%name:
+    db %%text, 0
+    section .rodata
+    dq %%name, %1
+%endmacro
+
+; export NAME...
+%macro export 1-*
+    %rep %0
+        export_as %1, %1
+        %rotate 1
+    %endrep
+%endmacro
+
+; export_also TARGET, NAME...: TARGET under its own name too.
+%macro export_also 2+
+    export_as %1, %1, %2
+%endmacro
+
+; export_math NAME...: NAME, NAMEf and NAMEl.
+%macro export_math 1-*
+    %rep %0
+        export %1, %1f, %1l
+        %rotate 1
+    %endrep
+%endmacro
+
+section .rodata align=8
+global libc_exports, libc_exports_end
+libc_exports:
+
+; <tickprof.h>
+
+; Starting and ending
+export exit, atexit, __cxa_atexit, __dso_handle, abort, __assert_fail, __errno_location, getpid
+export __tls_get_addr
+export_also _Exit, _exit
+export_also __stack_chk_fail, __stack_chk_fail_local
+export_also getenv, secure_getenv
+export_as environ_of_program, environ, __environ
+export_also setjmp, _setjmp, __sigsetjmp
+export_also longjmp, _longjmp, siglongjmp, __longjmp_chk
+
+; Memory
+export malloc, free, calloc, realloc, reallocarray, posix_memalign, valloc, malloc_usable_size
+export_also aligned_alloc, memalign
+
+; Strings and characters
+export memcpy, memmove, memset, mempcpy, memccpy, memchr, memrchr, rawmemchr, memmem, bcopy
+export strlen, strnlen, strchrnul, strncmp, strcasecmp, strncasecmp, strspn, strcspn, strpbrk
+export strstr, strcasestr, strcpy, stpcpy, strncpy, stpncpy, strcat, strncat, strlcat
+export strdup, strndup, strsep, strtok, strtok_r, strerror
+export_also memcmp, bcmp, __memcmpeq
+export_also bzero, explicit_bzero
+export_also strchr, index
+export_also strrchr, rindex
+export_also strcmp, strcoll
+export_also strlcpy, strxfrm
+export __ctype_b_loc, __ctype_tolower_loc, __ctype_toupper_loc, tolower, toupper, isascii
+export isalnum, isalpha, isblank, iscntrl, isdigit, isgraph, islower, isprint, ispunct, isspace
+export isupper, isxdigit, setlocale, localeconv
+
+; Numbers
+export atoi, atof, strtof, strtod, strtold, abs, div, ffs
+export_also atol, atoll
+export_also labs, llabs, imaxabs
+export_also ldiv, lldiv, imaxdiv
+export_also ffsl, ffsll
+export_as libc_strtol, strtol, strtoll, strtoimax
+export_as libc_strtoul, strtoul, strtoull, strtoumax
+export_as libc_strtol_c23, __isoc23_strtol, __isoc23_strtoll, __isoc23_strtoimax
+export_as libc_strtoul_c23, __isoc23_strtoul, __isoc23_strtoull, __isoc23_strtoumax
+export_as libc_sscanf, sscanf, __isoc99_sscanf, __isoc23_sscanf
+export_as libc_vsscanf, vsscanf, __isoc99_vsscanf, __isoc23_vsscanf
+export qsort, qsort_r, bsearch, rand, random, srand48, drand48, lrand48, mrand48
+export_also srand, srandom
+
+; Output
+export stdin, stdout, stderr, write, read, puts, perror, fileno, feof, __overflow
+export printf, fprintf, dprintf, sprintf, snprintf, asprintf
+export vprintf, vfprintf, vdprintf, vsprintf, vsnprintf, vasprintf
+export_also fwrite, fwrite_unlocked
+export_also fputs, fputs_unlocked
+export_also fputc, fputc_unlocked, putc, putc_unlocked, _IO_putc
+export_also putchar, putchar_unlocked
+export_also fflush, fflush_unlocked, fclose
+export_as libc_return_zero, setvbuf, setbuf, setlinebuf, flockfile, funlockfile, ferror, clearerr
+export_as libc_return_zero, isatty
+
+; The input, which is at its end
+export_as libc_return_zero, fread, __fread_chk, fgets, __fgets_chk
+export_as libc_return_end_of_file, fgetc, getc, getchar, ungetc, __uflow, getline, getdelim
+
+; _FORTIFY_SOURCE
+export __chk_fail, __memcpy_chk, __mempcpy_chk, __memmove_chk, __memset_chk, __explicit_bzero_chk
+export __strcpy_chk, __stpcpy_chk, __strncpy_chk, __stpncpy_chk, __strcat_chk, __strncat_chk
+export __printf_chk, __fprintf_chk, __dprintf_chk, __sprintf_chk, __snprintf_chk, __asprintf_chk
+export __vprintf_chk, __vfprintf_chk, __vdprintf_chk, __vsprintf_chk, __vsnprintf_chk
+export __vasprintf_chk
+
+; Time
+export clock, clock_gettime, clock_getres, timespec_get, time, gettimeofday
+export sleep, usleep, nanosleep, difftime, strftime
+export_also gmtime, localtime
+export_also gmtime_r, localtime_r
+export_also mktime, timegm
+
+; <math.h>
+export_math fabs, rint, floor, ceil, trunc, round, lrint, lround, sqrt, cbrt, hypot, pow
+export_math exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan, sincos
+export_math asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh
+export_math fmod, remainder, copysign, fmin, fmax, fdim, ldexp, frexp, modf
+export_as rint, nearbyint
+export_as rintf, nearbyintf
+export_as lrint, llrint
+export_as lrintf, llrintf
+export_as lround, llround
+export_as lroundf, llroundf
+export_as ldexp, scalbn
+export_as ldexpf, scalbnf
+
+; A run has one thread, which is root's
+export_as libc_return_zero, pthread_mutex_init, pthread_mutex_destroy, pthread_mutex_lock
+export_as libc_return_zero, pthread_mutex_trylock, pthread_mutex_unlock, pthread_mutexattr_init
+export_as libc_return_zero, pthread_mutexattr_destroy, pthread_mutexattr_settype, sched_yield
+export_as libc_return_zero, getuid, geteuid
+
+; Calls that always fail
+export access, close, closedir, dlclose, dlerror, dlopen, dlsym, fchmod, fchown, fdopen, getcwd
+export mkdir, mremap, munmap, opendir, pclose, popen, pthread_create, pthread_join, readlink
+export remove, rename, rmdir, sysconf, system, unlink, utime
+export_also fcntl, fcntl64
+export_also fopen, fopen64
+export_also freopen, freopen64
+export_also fseek, fseeko, fseeko64, rewind
+export_also fstat, fstat64
+export_also fsync, fdatasync
+export_also ftell, ftello, ftello64
+export_also ftruncate, ftruncate64
+export_also lseek, lseek64
+export_also mkstemp, mkstemp64
+export_also mmap, mmap64
+export_also open, open64
+export_also pread, pread64
+export_also pwrite, pwrite64
+export_also readdir, readdir64
+export_also stat, stat64, lstat, lstat64
+export_also tmpfile, tmpfile64
+
+; What compilers call for plain C, from libgcc.a
+export __cpu_model, __cpu_indicator_init, __popcountdi2, __clrsbdi2
+export __divti3, __modti3, __udivti3, __umodti3, __divmodti4, __udivmodti4
+export __fixsfti, __fixdfti, __fixxfti, __fixunssfti, __fixunsdfti, __fixunsxfti
+export __floattisf, __floattidf, __floattixf, __floatuntisf, __floatuntidf, __floatuntixf
+export __powisf2, __powidf2, __powixf2, __mulsc3, __muldc3, __mulxc3, __divsc3, __divdc3, __divxc3
+export __addvsi3, __addvdi3, __subvsi3, __subvdi3, __mulvsi3, __mulvdi3, __negvsi2, __negvdi2
+export __absvsi2, __absvdi2
+
+libc_exports_end:

@@ -1,0 +1,125 @@
+/* What code compiled with _FORTIFY_SOURCE calls. `room` is the size of the destination, as far as
+ * the compiler knew it. The `level` of a format check asks for nothing more here. */
+#include "kernel/libc/libc.h"
+#include "kernel/libc/variadic.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LEVEL __attribute__((unused)) int level
+
+static inline void check(size_t needed, size_t room)
+{
+    if (needed > room)
+        libc_abort("was about to write %zu bytes to a buffer of %zu", needed, room);
+}
+
+void __chk_fail(void)
+{
+    libc_abort("was about to overflow a buffer");
+}
+
+#define CHECKED_BY_COUNT(name, source_type)                                                        \
+    void *__##name##_chk(void *to, source_type from, size_t count, size_t room)                    \
+    {                                                                                              \
+        check(count, room);                                                                        \
+        return name(to, from, count);                                                              \
+    }
+
+CHECKED_BY_COUNT(memcpy, const void *)
+CHECKED_BY_COUNT(mempcpy, const void *)
+CHECKED_BY_COUNT(memmove, const void *)
+CHECKED_BY_COUNT(memset, int)
+CHECKED_BY_COUNT(strncpy, const char *)
+CHECKED_BY_COUNT(stpncpy, const char *)
+
+void __explicit_bzero_chk(void *to, size_t count, size_t room)
+{
+    __memset_chk(to, 0, count, room);
+}
+
+char *__strcpy_chk(char *to, const char *from, size_t room)
+{
+    return __memcpy_chk(to, from, strlen(from) + 1, room);
+}
+
+char *__stpcpy_chk(char *to, const char *from, size_t room)
+{
+    return (char *)__mempcpy_chk(to, from, strlen(from) + 1, room) - 1;
+}
+
+char *__strncat_chk(char *to, const char *from, size_t limit, size_t room)
+{
+    check(strlen(to) + strnlen(from, limit) + 1, room);
+    return strncat(to, from, limit);
+}
+
+char *__strcat_chk(char *to, const char *from, size_t room)
+{
+    return __strncat_chk(to, from, SIZE_MAX, room);
+}
+
+int __vfprintf_chk(FILE *stream, LEVEL, const char *format, va_list arguments)
+{
+    return vfprintf(stream, format, arguments);
+}
+
+int __vprintf_chk(LEVEL, const char *format, va_list arguments)
+{
+    return vprintf(format, arguments);
+}
+
+int __vasprintf_chk(char **result, LEVEL, const char *format, va_list arguments)
+{
+    return vasprintf(result, format, arguments);
+}
+
+int __vdprintf_chk(int descriptor, LEVEL, const char *format, va_list arguments)
+{
+    return vdprintf(descriptor, format, arguments);
+}
+
+int __vsnprintf_chk(char *to, size_t size, LEVEL, size_t room, const char *format,
+                    va_list arguments)
+{
+    check(size, room);
+    return vsnprintf(to, size, format, arguments);
+}
+
+int __vsprintf_chk(char *to, LEVEL, size_t room, const char *format, va_list arguments)
+{
+    int length = vsnprintf(to, room, format, arguments);
+    if (length >= 0)
+        check((size_t)length + 1, room);
+    return length;
+}
+
+int __fprintf_chk(FILE *stream, LEVEL, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(vfprintf, stream, format);
+}
+
+int __printf_chk(LEVEL, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(vprintf, format);
+}
+
+int __asprintf_chk(char **result, LEVEL, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(vasprintf, result, format);
+}
+
+int __dprintf_chk(int descriptor, LEVEL, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(vdprintf, descriptor, format);
+}
+
+int __snprintf_chk(char *to, size_t size, int level, size_t room, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(__vsnprintf_chk, to, size, level, room, format);
+}
+
+int __sprintf_chk(char *to, int level, size_t room, const char *format, ...)
+{
+    RETURN_WITH_ARGUMENTS(__vsprintf_chk, to, level, room, format);
+}

@@ -1,0 +1,68 @@
+/* The C library's state, of which each run has its own, and what its files share.
+ *
+ * The library runs as part of the module: it may use SSE, follow the module's pointers, fault and
+ * be ended at any instruction, and so holds no kernel lock while it does. It is compiled against
+ * glibc's headers, which keeps its ABI the one that modules were compiled for. */
+#ifndef KERNEL_LIBC_LIBC_H
+#define KERNEL_LIBC_LIBC_H
+
+#include "kernel/libc/arena.h"
+#include "kernel/libc/program.h"
+
+#include <errno.h>
+#include <time.h>
+
+#define OUTPUT_BUFFER_SIZE 1024
+#define MAX_EXIT_HANDLERS 128
+#define RANDOM_WORDS 31
+
+struct exit_handler {
+    void (*function)(void *);
+    void *argument;
+};
+
+struct libc {
+    struct arena arena;
+    struct program program;
+    struct program_notes notes;
+    int error_number;
+    uint64_t thread_ns_at_start;
+
+    bool mid_line; /* the last byte given to the console was no newline */
+    size_t output_count;
+    char output[OUTPUT_BUFFER_SIZE];
+
+    size_t exit_handler_count;
+    struct exit_handler exit_handlers[MAX_EXIT_HANDLERS];
+
+    bool random_seeded;
+    uint32_t random_words[RANDOM_WORDS], random_rear;
+    uint64_t rand48;
+
+    char *token_rest;
+    char error_text[32];
+    struct tm calendar;
+};
+
+/* The calling run's. */
+static inline struct libc *libc(void)
+{
+    struct libc *state;
+    __asm__("mov %%fs:%c1, %0" : "=r"(state) : "i"(offsetof(struct thread_block, libc)));
+    return state;
+}
+
+/* Ends the run. The reason follows the module's name in the report. */
+_Noreturn void libc_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For a call that needs an operating system: sets errno, and notes the call for the report. */
+void libc_refuse(const char *function);
+
+/* Memory that the program will free. */
+void *libc_allocate_for_program(size_t size);
+
+void libc_flush(struct libc *state);
+void libc_init_ctype(void);
+void libc_init_exports(void);
+
+#endif

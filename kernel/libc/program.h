@@ -1,0 +1,55 @@
+/* How the module loader starts and ends a program on this C library. */
+#ifndef KERNEL_LIBC_PROGRAM_H
+#define KERNEL_LIBC_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef int program_main(int argc, char **argv, char **environment);
+typedef void program_constructor(int argc, char **argv, char **environment);
+typedef void program_destructor(void);
+
+/* What %fs points to. Compilers know the places of `self` and `canary`. */
+struct thread_block {
+    struct thread_block *self;
+    struct libc *libc;
+    uint64_t unused[3];
+    uint64_t canary;
+};
+
+struct program {
+    program_main *main;
+    void *(*malloc)(size_t size); /* its own, or NULL: strdup's result must suit its own free */
+    program_constructor *const *constructors;
+    program_destructor *const *destructors;
+    size_t constructor_count, destructor_count;
+    struct thread_block *thread_block;
+    int argc;
+    char **argv;
+};
+
+/* What the library knows of how a program ended. */
+struct program_notes {
+    char abort_reason[96]; /* as in "failed an assertion" */
+    const char *refused;   /* the last call that failed for want of an operating system, or NULL */
+};
+
+/* Call it once, before any program starts. */
+void libc_init(void);
+
+/* The library's state for one run on the calling thread. NULL if there is no memory. */
+struct libc *libc_create(const struct program *program);
+
+/* Runs constructors, main and exit. It is the function to give to guard_call, with the state. */
+int libc_start_main(void *state);
+
+/* Finishes its output and frees all that the run took, however it ended. */
+struct program_notes libc_destroy(struct libc *state);
+
+bool libc_find_export(const char *name, uint64_t *address);
+
+/* What code compiled with -mtls-dialect=gnu2 calls. It is not callable from C. */
+void libc_tls_descriptor(void);
+
+#endif

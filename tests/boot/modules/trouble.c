@@ -1,0 +1,94 @@
+/* Goes wrong in the way that its argument names, two calls below main, with memory still taken. */
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noipa))
+
+static volatile int zero;
+static char *volatile block;
+
+static KEPT int recurse(int depth)
+{
+    volatile char frame[200];
+    frame[0] = (char)depth;
+    return zero ? 0 : recurse(depth + 1) + frame[0];
+}
+
+static KEPT void fill(char *to, size_t count)
+{
+    memset(to, 'x', count);
+}
+
+static KEPT void smash(void)
+{
+    char buffer[16];
+    fill(buffer, sizeof(buffer) + 16);
+}
+
+static KEPT void spin(const char *how)
+{
+    puts("spinning");
+    if (strcmp(how, "cli") == 0)
+        __asm__ volatile("cli");
+    while (!zero) {
+        if (strcmp(how, "sleep") == 0)
+            sleep(1000);
+        if (strcmp(how, "malloc") == 0)
+            free(realloc(block = malloc(100000), 200000));
+    }
+}
+
+static KEPT void misuse_heap(const char *how)
+{
+    char *volatile first = malloc(24);
+    char *second = malloc(24);
+    if (strcmp(how, "double_free") == 0)
+        free(first);
+    if (strcmp(how, "stray_free") == 0)
+        first = (char *)&zero;
+    if (strcmp(how, "heap_overrun") == 0)
+        fill(first, 64);
+    free(second);
+    free(first);
+}
+
+static KEPT int go_wrong(const char *how)
+{
+    char small[4];
+    if (strcmp(how, "null") == 0)
+        return *(volatile int *)(long)zero;
+    if (strcmp(how, "library") == 0)
+        return printf("%s%d", (char *)(long)(zero + 8), 1) + 1;
+    if (strcmp(how, "divide") == 0)
+        return 7 / zero;
+    if (strcmp(how, "overflow") == 0)
+        return recurse(0) + 1;
+    if (strcmp(how, "constant") == 0)
+        fill((char *)"constant", 1);
+    if (strcmp(how, "fortify") == 0)
+        return puts(strcpy(small, how));
+    if (strcmp(how, "smash") == 0)
+        smash();
+    if (strcmp(how, "abort") == 0)
+        abort();
+    if (strcmp(how, "trap") == 0)
+        __builtin_trap();
+    if (strcmp(how, "file") == 0)
+        return fopen("input.txt", "r") ? 0 : 1;
+    assert(strcmp(how, "assert") != 0);
+    misuse_heap(how);
+    return 3;
+}
+
+int main(int argc, char **argv)
+{
+    block = malloc(1 << 20);
+    printf("no newline");
+    if (argc > 2)
+        spin(argv[2]);
+    volatile int result = go_wrong(argv[1]);
+    return result;
+}

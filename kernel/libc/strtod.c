@@ -148,7 +148,8 @@ static long double round_to(const struct number *number, int32_t bits, int32_t m
 
 static long double finish(const struct number *number, long double rounded, long double least)
 {
-    bool underflowed = rounded < least && (rounded == 0 || rounded != number->estimate);
+    bool underflowed =
+        rounded < least && (!number->is_hex || rounded == 0 || rounded != number->estimate);
     if (number->digits && (isinf(rounded) || underflowed))
         errno = ERANGE;
     return number->negative ? -rounded : rounded;

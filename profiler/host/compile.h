@@ -1,0 +1,21 @@
+/* Builds modules from the user's files. A failure shows the tool's own words and ends the program.
+ */
+#ifndef HOST_COMPILE_H
+#define HOST_COMPILE_H
+
+#include "profiler/host/options.h"
+
+/* True for source, an object or an archive, by the name's extension. */
+bool is_module_input(const char *path);
+
+/* Compiles the sources, and links them and the other files into one relocatable object. */
+void compile_module(const struct options *options, const struct words *files,
+                    struct buffer *module);
+
+/* What the guest calls a file: its base name without the extension. Free the result. */
+char *guest_name(const char *path);
+
+/* Ends the program unless `path` is a file that can be read. */
+void require_file(const char *path);
+
+#endif

@@ -1,0 +1,232 @@
+/* The one loop that talks to QEMU. */
+#include "profiler/host/guest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "profiler/host/process.h"
+#include "profiler/host/status.h"
+
+#define ENABLE_EVENTS "{\"execute\": \"qmp_capabilities\"}\n"
+
+enum {
+    POLL_MS = 50,
+    CHUNK_SIZE = 65536,
+    MAX_LINE = 4096
+};
+
+static struct guest *running;
+
+static void end_qemu(void)
+{
+    if (!running)
+        return;
+    kill(running->qemu, SIGKILL);
+    process_wait(running->qemu);
+    running = NULL;
+}
+
+static void open_sockets(int *ours, int *theirs)
+{
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        int ends[2];
+        if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+            fail(STATUS_FAILURE, "cannot make a socket for QEMU: %s", strerror(errno));
+        fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        ours[channel] = ends[0];
+        theirs[channel] = ends[1];
+    }
+}
+
+void guest_start(struct guest *guest, const struct machine *machine)
+{
+    signals_catch();
+    relay_start(&guest->relay);
+    int theirs[CHANNEL_COUNT];
+    open_sockets(guest->sockets, theirs);
+    write_all(guest->sockets[CHANNEL_MONITOR], ENABLE_EVENTS, strlen(ENABLE_EVENTS));
+    struct words command = {0};
+    qemu_command(machine, theirs, &command);
+    guest->qemu = process_start(&command, theirs[CHANNEL_MESSAGES]);
+    if (guest->qemu < 0)
+        fail(STATUS_FAILURE,
+             "cannot run " QEMU_PROGRAM ": %s.\n"
+             "Install QEMU. On Debian and Ubuntu: apt-get install qemu-system-x86",
+             strerror(errno));
+    running = guest;
+    atexit(end_qemu);
+    words_free(&command);
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
+        close(theirs[channel]);
+    guest->last_output = seconds_now();
+    buffer_clear(&guest->last_line);
+}
+
+void guest_send(struct guest *guest, const char *bytes, size_t count)
+{
+    buffer_add(&guest->to_send, bytes, count);
+}
+
+static void send_waiting(struct guest *guest)
+{
+    struct buffer *waiting = &guest->to_send;
+    ssize_t count = write(guest->sockets[CHANNEL_SERIAL], waiting->bytes, waiting->length);
+    if (count > 0)
+        buffer_drop_front(waiting, (size_t)count);
+}
+
+/* Takes all that has come so far. */
+static void receive(struct guest *guest, enum channel channel)
+{
+    static char chunk[CHUNK_SIZE];
+    for (ssize_t count = CHUNK_SIZE; count == CHUNK_SIZE && guest->sockets[channel] >= 0;) {
+        count = read(guest->sockets[channel], chunk, sizeof chunk);
+        if (count > 0) {
+            buffer_add(&guest->received[channel], chunk, (size_t)count);
+        } else if (count == 0 || errno != EAGAIN) {
+            close(guest->sockets[channel]);
+            guest->sockets[channel] = -1;
+        }
+    }
+}
+
+static void read_serial(struct guest *guest)
+{
+    struct buffer *bytes = &guest->received[CHANNEL_SERIAL], *last_line = &guest->last_line;
+    if (!bytes->length)
+        return;
+    relay_feed(&guest->relay, bytes->bytes, bytes->length);
+    guest->has_spoken = true;
+    guest->last_output = seconds_now();
+    buffer_add(last_line, bytes->bytes, bytes->length);
+    const char *newline = memrchr(last_line->bytes, '\n', last_line->length);
+    if (newline)
+        buffer_drop_front(last_line, (size_t)(newline + 1 - last_line->bytes));
+    if (last_line->length > MAX_LINE)
+        buffer_drop_front(last_line, last_line->length - MAX_LINE);
+    buffer_clear(bytes);
+}
+
+/* Another kernel may log to the same port, so only the exact form counts. */
+static bool read_event(const char *line, const char *name, int *value)
+{
+    if (!starts_with(line, name))
+        return false;
+    char *end;
+    long number = strtol(line + strlen(name), &end, 10);
+    if (*end || end == line + strlen(name))
+        return false;
+    *value = (int)number;
+    return true;
+}
+
+static void read_debug_line(struct guest *guest, const char *line)
+{
+    if (read_event(line, "prompt ", &guest->line_status)) {
+        guest->has_prompted = guest->is_at_prompt = true;
+        relay_prompt(&guest->relay);
+    } else if (read_event(line, "module ", &guest->module_status)) {
+        guest->modules_ended++;
+    } else if (read_event(line, "exit ", &guest->exit_status)) {
+        guest->has_exited = true;
+    } else if (strcmp(line, "panic") == 0) {
+        guest->has_panicked = true;
+    }
+}
+
+static void read_monitor_line(struct guest *guest, const char *line)
+{
+    if (!strstr(line, "\"SHUTDOWN\""))
+        return;
+    guest->was_reset = strstr(line, "\"guest-reset\"");
+}
+
+static void read_message_line(struct guest *guest, const char *line)
+{
+    /* With sleep=off, QEMU says this of any guest that halts with no timer set. */
+    if (!*line || strstr(line, "icount sleep disabled and no active timers"))
+        return;
+    if (guest->relay.is_terminal)
+        relay_end_line(&guest->relay);
+    print_note("%s", line);
+}
+
+static void read_lines(struct guest *guest, enum channel channel,
+                       void (*read_line)(struct guest *guest, const char *line))
+{
+    struct buffer line = {0};
+    bool after_return = false;
+    while (buffer_take_line(&guest->received[channel], &line, &after_return))
+        read_line(guest, line.bytes);
+    buffer_free(&line);
+}
+
+static void receive_all(struct guest *guest)
+{
+    /* Events are received first and acted on last, so the text that preceded one is never late. */
+    receive(guest, CHANNEL_MESSAGES);
+    receive(guest, CHANNEL_MONITOR);
+    receive(guest, CHANNEL_DEBUG);
+    receive(guest, CHANNEL_SERIAL);
+    read_serial(guest);
+    read_lines(guest, CHANNEL_DEBUG, read_debug_line);
+    read_lines(guest, CHANNEL_MONITOR, read_monitor_line);
+    read_lines(guest, CHANNEL_MESSAGES, read_message_line);
+}
+
+bool guest_poll(struct guest *guest, int input)
+{
+    if (guest->has_ended)
+        return false;
+    struct pollfd waits[2 + CHANNEL_COUNT] = {{input, POLLIN, 0}, {signals_catch(), POLLIN, 0}};
+    struct pollfd *channels = waits + 2;
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
+        channels[channel] = (struct pollfd){guest->sockets[channel], POLLIN, 0};
+    if (guest->to_send.length)
+        channels[CHANNEL_SERIAL].events |= POLLOUT;
+    poll(waits, sizeof waits / sizeof *waits, POLL_MS);
+    if (channels[CHANNEL_SERIAL].revents & POLLOUT)
+        send_waiting(guest);
+    receive_all(guest);
+    if (guest->sockets[CHANNEL_MESSAGES] < 0) {
+        guest->qemu_status = process_wait(guest->qemu);
+        guest->has_ended = true;
+        running = NULL;
+    }
+    return waits[0].revents != 0;
+}
+
+void guest_stop(struct guest *guest)
+{
+    end_qemu();
+    guest->has_ended = true;
+    receive_all(guest);
+    progress_clear();
+    relay_finish(&guest->relay);
+}
+
+int guest_report_failure(struct guest *guest)
+{
+    if (guest->has_exited || !(guest->has_panicked || guest->was_reset || guest->qemu_status))
+        return STATUS_OK;
+    if (guest->relay.awaits_banner || guest->relay.is_muted)
+        relay_reveal(&guest->relay);
+    if (guest->has_panicked)
+        print_error("the guest crashed: its kernel panicked, as shown above");
+    else if (guest->was_reset)
+        print_error("the guest crashed: the machine was reset, most likely by a triple fault");
+    else if (guest->qemu_status > STATUS_SIGNAL)
+        print_error("QEMU was ended by a signal: %s",
+                    strsignal(guest->qemu_status - STATUS_SIGNAL));
+    else
+        print_error("QEMU failed with status %d", guest->qemu_status);
+    return guest->has_panicked || guest->was_reset ? STATUS_CRASH : STATUS_FAILURE;
+}

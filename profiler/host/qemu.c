@@ -1,0 +1,199 @@
+/* Builds QEMU's command line, one concern a function. The user's words come last, and win. */
+#include "profiler/host/qemu.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "profiler/host/compile.h"
+#include "profiler/host/installed.h"
+#include "profiler/host/process.h"
+#include "profiler/host/status.h"
+#include "profiler/host/terminal.h"
+
+#define QCOW2_MAGIC "QFI\xFB"
+
+enum {
+    BASE_MEMORY_MIB = 512,
+    MEMORY_MIB_PER_FURTHER_CPU = 32,
+    FIRMWARE_FILE_SLOTS = 32 /* QEMU's default, which its own files come close to filling */
+};
+
+/* Whole images, which boot without a store for variables. */
+static const char *const uefi_firmware[] = {
+    "/usr/share/ovmf/OVMF.fd",           "/usr/share/qemu/OVMF.fd",
+    "/usr/share/edk2/ovmf/OVMF_CODE.fd", "/usr/share/edk2/x64/OVMF.4m.fd",
+    "/usr/share/edk2/x64/OVMF.fd",       "/usr/share/qemu/ovmf-x86_64.bin",
+};
+
+bool is_other_kernel(const struct options *options)
+{
+    return options->iso || options->disk;
+}
+
+/* In QEMU's options a comma is written twice. */
+static char *escape_commas(const char *text)
+{
+    struct buffer escaped = {0};
+    buffer_clear(&escaped);
+    for (; *text; text++)
+        buffer_add(&escaped, *text == ',' ? ",," : text, *text == ',' ? 2 : 1);
+    return escaped.bytes;
+}
+
+static void add_processors(const struct machine *machine, struct words *command)
+{
+    const struct options *options = machine->options;
+    words_add(command, "-smp");
+    words_format(command, "%u", options->cpus);
+    words_add(command, "-m");
+    words_format(command, "%u", BASE_MEMORY_MIB + MEMORY_MIB_PER_FURTHER_CPU * (options->cpus - 1));
+    if (options->mode == MODE_KVM) {
+        if (access("/dev/kvm", R_OK | W_OK) != 0)
+            fail(STATUS_FAILURE, "--mode kvm needs /dev/kvm: %s. Use exact or fast",
+                 strerror(errno));
+        WORDS_ADD(command, "-enable-kvm", "-cpu", "host");
+    }
+    if (options->mode != MODE_EXACT)
+        return;
+    if (options->cpus > 1)
+        print_note("Exact mode is unfair with several CPUs: a busy one can starve the others.");
+    WORDS_ADD(command, "-icount",
+              machine->is_interactive ? "shift=3,sleep=on" : "shift=3,sleep=off");
+}
+
+static void add_firmware(const struct options *options, struct words *command)
+{
+    if (!options->uefi)
+        return;
+    for (size_t i = 0; i < sizeof uefi_firmware / sizeof *uefi_firmware; i++) {
+        if (access(uefi_firmware[i], R_OK) == 0) {
+            WORDS_ADD(command, "-bios", uefi_firmware[i]);
+            return;
+        }
+    }
+    fail(STATUS_FAILURE, "--uefi needs %s. On Debian: apt-get install ovmf", uefi_firmware[0]);
+}
+
+static const char *disk_format(const char *path)
+{
+    char magic[sizeof QCOW2_MAGIC] = "";
+    FILE *file = fopen(path, "rbe");
+    bool is_qcow2 = file && fgets(magic, sizeof magic, file) && !strcmp(magic, QCOW2_MAGIC);
+    if (file)
+        fclose(file);
+    return is_qcow2 ? "qcow2" : "raw";
+}
+
+static void add_drive(struct words *command, const char *path, const char *settings)
+{
+    require_file(path);
+    char *escaped = escape_commas(path);
+    words_add(command, "-drive");
+    /* Without a slash first, a colon in the name would make it a protocol. */
+    words_format(command, "file=%s%s,format=%s,%s", *path == '/' ? "" : "./", escaped,
+                 disk_format(path), settings);
+    free(escaped);
+}
+
+static void add_drives(const struct options *options, struct words *command)
+{
+    char *own_iso = is_other_kernel(options) ? NULL : installed_file("tickprof.iso");
+    const char *iso = own_iso ? own_iso : options->iso;
+    if (iso)
+        add_drive(command, iso, "index=2,media=cdrom");
+    if (options->disk) /* every boot starts from the same image */
+        add_drive(command, options->disk, "index=0,media=disk,snapshot=on");
+    WORDS_ADD(command, "-boot", iso ? "d" : "c");
+    free(own_iso);
+}
+
+/* The content is in a file without a name, so nothing is left behind however the launcher ends. */
+static void add_file(struct words *command, const char *name, const struct buffer *content)
+{
+    int file = memfd_create("tickprof", 0);
+    if (file < 0 || !write_all(file, content->bytes, content->length))
+        fail(STATUS_FAILURE, "cannot hand %s to QEMU: %s", name, strerror(errno));
+    char *escaped = escape_commas(name);
+    words_add(command, "-fw_cfg");
+    words_format(command, "name=" QEMU_FILE_PREFIX "%s,file=/proc/self/fd/%d", escaped, file);
+    free(escaped);
+}
+
+static void add_files(const struct machine *machine, struct words *command)
+{
+    uint32_t columns, rows;
+    terminal_size(&columns, &rows);
+    words_add(command, "-fw_cfg");
+    words_format(
+        command,
+        "name=opt/tickprof-settings,string=columns=%u\nrows=%u\ncolor=%s\ninteractive=%s\n",
+        columns, rows, wants_color(STDOUT_FILENO) ? "on" : "off",
+        machine->is_interactive ? "on" : "off");
+    const struct file_set *set = &machine->files;
+    words_add(command, "-global");
+    words_format(command, "fw_cfg_io.x-file-slots=%zu", FIRMWARE_FILE_SLOTS + 1 + set->count);
+    for (size_t i = 0; i < set->count; i++)
+        add_file(command, set->files[i].name, &set->files[i].content);
+}
+
+static void add_socket(struct words *command, const char *name, int socket)
+{
+    words_add(command, "-chardev");
+    words_format(command, "socket,id=tickprof-%s,fd=%d", name, socket);
+}
+
+static void add_channels(const int sockets[CHANNEL_COUNT], struct words *command)
+{
+    add_socket(command, "serial", sockets[CHANNEL_SERIAL]);
+    add_socket(command, "debug", sockets[CHANNEL_DEBUG]);
+    add_socket(command, "monitor", sockets[CHANNEL_MONITOR]);
+    WORDS_ADD(command, "-serial", "chardev:tickprof-serial");
+    WORDS_ADD(command, "-device", "isa-debugcon,chardev=tickprof-debug");
+    WORDS_ADD(command, "-mon", "chardev=tickprof-monitor,mode=control");
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+/* QEMU sets up the display before it finds the CPU model unknown, so this shows no guest. */
+static bool can_open_window(const char *toolkit)
+{
+    struct words command = {0};
+    struct buffer printed = {0};
+    WORDS_ADD(&command, QEMU_PROGRAM, "-display", toolkit, "-nic", "none", "-cpu", "no-such-cpu");
+    bool can = process_run(&command, &printed) > 0 && strstr(printed.bytes, "no-such-cpu");
+    buffer_free(&printed);
+    words_free(&command);
+    return can;
+}
+
+static const char *display_kind(const struct options *options)
+{
+    if (!options->window || !(is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")))
+        return "none";
+    if (can_open_window("gtk"))
+        return "gtk";
+    print_note("No window: QEMU cannot open one here. On Debian it needs qemu-system-gui.");
+    return "none";
+}
+
+void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT],
+                  struct words *command)
+{
+    const struct options *options = machine->options;
+    WORDS_ADD(command, QEMU_PROGRAM, "-name", "Tickprof", "-nic", "none", "-no-reboot");
+    WORDS_ADD(command, "-display", display_kind(options));
+    add_processors(machine, command);
+    add_firmware(options, command);
+    add_drives(options, command);
+    add_files(machine, command);
+    add_channels(sockets, command);
+    words_add_all(command, &options->qemu_arguments);
+}

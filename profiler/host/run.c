@@ -1,0 +1,190 @@
+/* tickprof run: from source files to a report and a folder of exports. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profiler/host/compile.h"
+#include "profiler/host/dialogue.h"
+#include "profiler/host/result.h"
+#include "profiler/host/status.h"
+#include "profiler/include/tickprof.h"
+
+#define REPEAT_SCRIPT "tickprof.repeats"
+
+enum {
+    MAX_RUN_LINE = 4000, /* the shell's limit, less the words of Profile */
+    MAX_SCRIPT_SIZE = 32 << 20,
+    MODULE_FAULTED = 134,
+    SOUND_SAMPLES = 1000 /* with fewer, a share is uncertain by more than 3 points */
+};
+
+struct run {
+    const struct options *options;
+    struct machine machine;
+    struct dialogue dialogue;
+    struct file_set exports;
+    struct run_facts facts;
+    bool has_lost_export;
+};
+
+static void keep_block(void *context, const struct block *block)
+{
+    struct run *run = context;
+    if (block->damage)
+        block_print_damage(block);
+    else
+        file_set_put(&run->exports, block->name, &block->content);
+    run->has_lost_export |= block->damage != NULL;
+}
+
+/* Quoted so that the shell gives the module exactly these bytes. */
+static void add_word(struct buffer *line, const char *word)
+{
+    buffer_format(line, " \"");
+    for (; *word; word++) {
+        if (*word < ' ' || *word > '~' || strchr("\"'\\", *word))
+            buffer_format(line, "\\x%02X", (unsigned char)*word);
+        else
+            buffer_add(line, word, 1);
+    }
+    buffer_format(line, "\"");
+}
+
+/* Repeats come from a script, so that the guest does not idle between them. */
+static void add_repeat_script(struct run *run, const struct buffer *run_line)
+{
+    uint32_t repeat = run->options->repeat;
+    if ((run_line->length + 1) * repeat > MAX_SCRIPT_SIZE)
+        fail(STATUS_USAGE, "--repeat is %u, but with these arguments may be at most %zu", repeat,
+             MAX_SCRIPT_SIZE / (run_line->length + 1));
+    struct buffer script = {0};
+    for (uint32_t i = 0; i < repeat; i++)
+        buffer_format(&script, "%s\n", run_line->bytes);
+    file_set_put(&run->machine.files, REPEAT_SCRIPT, &script);
+    buffer_free(&script);
+}
+
+/* Builds the guest's files, and returns the line that profiles them. */
+static char *prepare(struct run *run)
+{
+    const struct options *options = run->options;
+    char *name = guest_name(options->files.items[0]);
+    struct buffer run_line = {0}, module = {0};
+    buffer_format(&run_line, "Run");
+    add_word(&run_line, name);
+    for (size_t i = 0; i < options->module_arguments.count; i++)
+        add_word(&run_line, options->module_arguments.items[i]);
+    if (run_line.length > MAX_RUN_LINE)
+        fail(STATUS_USAGE, "the module's arguments take %zu bytes when quoted; the limit is %d",
+             run_line.length, MAX_RUN_LINE);
+    if (options->repeat > 1)
+        add_repeat_script(run, &run_line);
+    compile_module(options, &options->files, &module);
+    file_set_put(&run->machine.files, name, &module);
+    char *line = format_text("Profile rate=%u depth=%u %s", options->rate, options->depth,
+                             options->repeat > 1 ? "Source " REPEAT_SCRIPT : run_line.bytes);
+    buffer_free(&run_line);
+    buffer_free(&module);
+    free(name);
+    return line;
+}
+
+/* Returns false if the module never ran. */
+static bool profile(struct run *run, const char *line)
+{
+    struct dialogue *dialogue = &run->dialogue;
+    struct guest *guest = &dialogue->guest;
+    guest->relay.is_muted = guest->relay.hides_prompt = true;
+    dialogue_start(dialogue, &run->machine);
+    if (!dialogue_await_prompt(dialogue) || dialogue->stop_status)
+        return false;
+    guest->relay.is_muted = false;
+    buffer_clear(&guest->relay.hidden);
+    dialogue->runs_planned = run->options->repeat;
+    if (!dialogue_type(dialogue, line, "profiling"))
+        return false;
+    run->facts.status = status_for_module(guest->module_status);
+    run->facts.repeats = (uint32_t)guest->modules_ended;
+    run->facts.is_complete = guest->modules_ended == run->options->repeat &&
+                             guest->module_status != MODULE_FAULTED && !dialogue->stop_status;
+    if (!guest->modules_ended && dialogue->stop_status)
+        run->facts.repeats = 1;
+    return run->facts.repeats > 0;
+}
+
+static void fetch_exports(struct run *run)
+{
+    struct guest *guest = &run->dialogue.guest;
+    guest->relay.blocks = (struct block_reader){.found = keep_block, .context = run};
+    if (dialogue_export_all(&run->dialogue) || guest->line_status == PROF_ERROR_NO_SAMPLES)
+        return;
+    run->has_lost_export = true;
+    if (!dialogue_is_over(&run->dialogue))
+        relay_reveal(&guest->relay);
+}
+
+static void warn_if_short(const struct run *run)
+{
+    const struct buffer *csv = file_set_find(&run->exports, RESULT_CSV);
+    struct function_times times = {0};
+    if (csv)
+        free(function_times_parse(csv, &times));
+    double samples = times.busy_samples;
+    function_times_free(&times);
+    if (samples >= SOUND_SAMPLES)
+        return;
+    /* The first run also loads the module, so later ones give fewer samples: aim high. */
+    double repeat = run->facts.repeats * 2 * SOUND_SAMPLES / fmax(samples, 1);
+    double step = pow(10, floor(log10(repeat)));
+    print_note("This run is too short for a sound profile: %.0f samples, where %d are needed.\n"
+               "Give it more work, or add --repeat %.0f.",
+               samples, SOUND_SAMPLES, fmin(ceil(repeat / step) * step, MAX_REPEAT));
+}
+
+static bool save(struct run *run, const char *folder)
+{
+    char *written = result_save(folder, &run->exports, run->facts);
+    if (!written)
+        return false;
+    if (strcmp(written, folder) != 0)
+        printf("The run failed, so the earlier result in %s is kept.\n", folder);
+    printf("Flame graph: %s/" RESULT_SVG "\nBeside it:  ", written);
+    for (size_t i = 0; i < run->exports.count; i++)
+        if (strcmp(run->exports.files[i].name, RESULT_SVG) != 0)
+            printf(" %s", run->exports.files[i].name);
+    putchar('\n');
+    free(written);
+    return true;
+}
+
+int run_command(const struct options *options)
+{
+    if (!options->files.count)
+        fail(STATUS_USAGE, "run needs a file: tickprof run FILE... [-- ARGS...]");
+    static struct run run;
+    run.options = run.machine.options = options;
+    snprintf(run.facts.mode, sizeof run.facts.mode, "%s", mode_name(options->mode));
+    const char *folder = options->out ? options->out : DEFAULT_FOLDER;
+    folder_require_writable(folder);
+    char *line = prepare(&run);
+    bool has_run = profile(&run, line);
+    free(line);
+    if (has_run)
+        fetch_exports(&run);
+
+    int early_status = dialogue_finish(&run.dialogue);
+    if (early_status)
+        run.facts.status = early_status;
+    if (!has_run || run.has_lost_export) {
+        if (!early_status)
+            print_error("%s", has_run ? "the exports failed" : "the module could not be run");
+        print_note("Nothing was written to %s.", folder);
+        return early_status ? early_status : STATUS_FAILURE;
+    }
+    if (run.exports.count && !save(&run, folder))
+        return STATUS_FAILURE;
+    if (run.facts.is_complete)
+        warn_if_short(&run);
+    return run.facts.status;
+}

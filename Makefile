@@ -18,6 +18,7 @@ LIBRARY_SOURCES := $(filter-out profiler/host/%,$(wildcard profiler/*/*.c shell/
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
+include profiler/host/packages.mk
 include $(wildcard kernel/build.mk iso/build.mk profiler/build.mk profiler/host/build.mk)
 include $(wildcard tests/build.mk tests/*/build.mk docs/build.mk)
 

@@ -5,7 +5,8 @@
 
 LAUNCHER := $(BUILD)/bin/tickprof
 LAUNCHER_SOURCES := $(wildcard profiler/host/*.c)
-LAUNCHER_CFLAGS := $(COMMON_CFLAGS) -O2 -D_GNU_SOURCE
+HOST_DEFINES := -D_GNU_SOURCE
+LAUNCHER_CFLAGS := $(COMMON_CFLAGS) -O2 $(HOST_DEFINES)
 LAUNCHER_LIBS := -lz -lm
 LAUNCHER_HEADER := $(BUILD)/include/tickprof.h
 

@@ -38,3 +38,5 @@ $(KERNEL): kernel/kernel.ld $(KERNEL_OBJECTS)
 	    $(KERNEL_OBJECTS) $(KERNEL_LIBS)
 
 TEST_INPUTS += $(KERNEL)
+
+$(BUILD)/unit/test_kernel_pages: $(BUILD)/unit/obj/kernel/memory/pages.o

@@ -1,0 +1,81 @@
+"""The ISO boots, samples and powers off on each kind of machine."""
+
+import re
+
+import pexpect
+import pytest
+
+from machine import ISO, PROMPT, TIMEOUT, Machine
+from screen_reader import wait_for_screen
+
+FULL_ARRAY = f"{0x100000} addresses"
+SMALL_MEMORY = "Memory is too small"
+
+MACHINES = {
+    "pc-bios-128M": dict(machine="pc", memory=128),
+    "q35-bios-4G": dict(machine="q35", memory=4096, cpus=2),
+    "pc-uefi-4G": dict(machine="pc", uefi=True, memory=4096),
+    "q35-uefi-128M": dict(machine="q35", uefi=True, memory=128),
+    "no-screen": dict(screen=False),
+    "uefi-no-screen": dict(machine="q35", uefi=True, screen=False, cpus=2),
+    "no-keyboard": dict(machine="q35,i8042=off"),
+    "avx": dict(arguments=["-cpu", "max"]),
+    "16-cpus": dict(cpus=16, memory=1024),
+}
+
+
+@pytest.mark.parametrize("options", MACHINES.values(), ids=MACHINES)
+def test_boots_samples_and_powers_off(options):
+    with Machine(mode="fast", **options) as machine:
+        cpus = options.get("cpus", 1)
+        assert f"{cpus} CPU" in machine.banner
+        assert SMALL_MEMORY not in machine.banner
+        found = int(re.search(r"(\d+) MiB", machine.banner)[1])
+        assert 0 <= options.get("memory", 256) - found < 12
+
+        last = cpus - 1
+        report = machine.command(f"Prof cpu={last}; Spawn cpu={last} Busy 300; Wait; ProfRep")
+        assert "&busy_work+0x" in report
+        assert FULL_ARRAY in machine.command("ProfStatus")
+        if options.get("screen", True):
+            wait_for_screen(machine, lambda screen: FULL_ARRAY in screen.text)
+
+        machine.send("Exit 7\r")
+        assert machine.wait_for_exit() == 7
+
+
+def test_without_a_serial_port_the_keyboard_and_screen_do_it_all():
+    with Machine(serial=False) as machine:
+        machine.type("Prof; Busy 100; ProfRep\n")
+        wait_for_screen(machine, lambda screen: "&busy_work+0x" in screen.text, columns=84)
+        machine.press("ctrl-d")
+        assert machine.wait_for_exit() == 0
+
+
+def test_too_little_memory_is_said_with_the_size_that_does():
+    with Machine(cpus=8, memory=96) as machine:
+        assert SMALL_MEMORY in machine.banner
+        assert "&busy_work+0x" in machine.command("Prof cpu=all; Busy 200; ProfRep")
+        assert FULL_ARRAY not in machine.command("ProfStatus")
+        advice = int(re.search(r"-m (\d+)", machine.banner)[1])
+    with Machine(cpus=8, memory=advice) as machine:
+        assert SMALL_MEMORY not in machine.banner
+        assert FULL_ARRAY in machine.command("Prof cpu=all; ProfStop; ProfStatus")
+
+
+def test_cpus_past_the_limit_are_named():
+    with Machine(cpus=18, memory=1024) as machine:
+        assert "Only 16 of the 18 CPUs" in machine.banner
+
+
+def test_bare_qemu_needs_no_flag_and_no_key():
+    qemu = pexpect.spawn("qemu-system-x86_64", ["-cdrom", str(ISO), "-nic", "none", "-display",
+                                                "none", "-serial", "stdio"], timeout=TIMEOUT)
+    try:
+        qemu.expect_exact(PROMPT)
+        assert b"Prof; Run zlib; Sleep 1000; ProfRep" in qemu.before
+        assert b"Exit" in qemu.before
+        qemu.send("Exit\r")
+        qemu.expect(pexpect.EOF)
+    finally:
+        qemu.close(force=True)

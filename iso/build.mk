@@ -24,4 +24,5 @@ $(ISO): $(KERNEL) iso/grub.cfg $(ISO_FILES)
 	    --install-modules="normal multiboot2 all_video" -o $@ $(ISO_ROOT) 2> $(BUILD)/iso.log \
 	    || { cat $(BUILD)/iso.log >&2; exit 1; }
 
+all: $(ISO)
 TEST_INPUTS += $(ISO)

@@ -37,6 +37,7 @@ $(KERNEL): kernel/kernel.ld $(KERNEL_OBJECTS)
 	$(LD) -T $< -z max-page-size=4096 -z noexecstack --discard-locals -o $@ \
 	    $(KERNEL_OBJECTS) $(KERNEL_LIBS)
 
+all: $(KERNEL)
 TEST_INPUTS += $(KERNEL)
 
 $(BUILD)/unit/test_kernel_pages: $(BUILD)/unit/obj/kernel/memory/pages.o

@@ -26,8 +26,8 @@ def test_work_in_step_with_the_scheduler_reads_its_true_share(exact):
     # Four standard deviations of 4,000 samples are 2.7 points.
     report = exact.command("Prof; Busy 4000 25; ProfRep")
     assert number(r"Busy ([\d.]+)%", report) == pytest.approx(25, abs=3)
-    by_clock = number(r"Busy[^\n]*?([\d.]+)%?", exact.command("ProfTasks").replace("Busy 0", "B"))
-    assert by_clock > 0
+    by_clock = number(r"Busy +\d+ +([\d.]+)", exact.command("ProfTasks"))
+    assert by_clock == pytest.approx(25, abs=0.2)
 
 
 def test_an_idle_machine_reads_idle(exact):

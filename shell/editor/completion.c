@@ -79,7 +79,7 @@ static void select_next_candidate(void *context, const char *name)
         prof_string_copy(completion->text, sizeof completion->text, name);
 }
 
-static void list_candidates(struct prof_completion *completion, struct prof_text typed)
+static void print_completions(struct prof_completion *completion, struct prof_text typed)
 {
     uint32_t width = (uint32_t)prof_min(completion->longest + 2, prof_console_columns() / 2 - 1);
     uint32_t in_a_row = (prof_console_columns() - 1) / width;
@@ -142,6 +142,6 @@ void prof_editor_complete(struct prof_editor *editor)
         return;
     }
     prof_editor_leave_row(editor, "");
-    list_candidates(&completion, typed);
+    print_completions(&completion, typed);
     prof_editor_redraw(editor);
 }

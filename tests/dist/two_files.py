@@ -11,7 +11,8 @@ HEADER = ROOT / "build/dist/tickprof.h"
 
 KERNEL_FLAGS = ["-ffreestanding", "-mno-red-zone", "-mgeneral-regs-only", "-fno-stack-protector",
                 "-fno-pic"]
-WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wundef", "-Wvla", "-Werror"]
+# Two files' static variables of one name would merge in silence, but for -Wredundant-decls.
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wundef", "-Wvla", "-Wredundant-decls", "-Werror"]
 PARTS = re.findall(r"#ifndef (PROF_WITH_\w+)", (ROOT / "profiler/core/config.h").read_text())
 
 

@@ -9,6 +9,7 @@
 #include "kernel/task/lock.h"
 #include "profiler/core/print.h"
 #include "profiler/image/build.h"
+#include "profiler/sample/session.h"
 #include "profiler/include/tickprof_port.h"
 
 #define SLOT_GAP ((uint64_t)64 * 1024) /* unmapped, so that an overrun faults */
@@ -122,7 +123,10 @@ static bool add_tables_and_first_slot(struct module *module)
     size_t view_size = linked_view_size(&module->object);
     void *view_memory = module->link_base ? allocate_pages(module, view_size) : NULL;
     struct prof_build build = {0};
+    /* Tables are the profiler's own work, and would otherwise show in a module's first profile. */
+    prof_lock_and_pause();
     bool built = view_memory && build_from_view(module, view_memory, &build);
+    prof_resume_and_unlock();
     free_pages(view_memory, view_size);
     module->tables = build.output;
     if (built && add_slot(module))

@@ -97,8 +97,7 @@ static enum prof_status view_addresses(struct prof_tally *tally, const void *giv
 
     size_t count = 0;
     for (const struct prof_site *site = tally->sites; site; site = site->next) {
-        uint32_t hits = options->group ? site->function->total.samples : site->row_total.samples;
-        if (site->row == site && hits >= options->least_hits)
+        if (site->row == site)
             rows[count++].item = site;
     }
     if (!sort_address_rows(rows, count, BY_ADDRESS) || !sort_address_rows(rows, count, BY_HITS) ||
@@ -113,7 +112,8 @@ static enum prof_status view_addresses(struct prof_tally *tally, const void *giv
         if (site->row_total.samples >= options->least_hits)
             print_address_row(tally, site);
         bool ends_group = options->group && (i + 1 == count || rows[i + 1].rank != rows[i].rank);
-        if (ends_group && has_subtotal(site))
+        if (ends_group && site->function->total.samples >= options->least_hits &&
+            has_subtotal(site))
             print_subtotal(tally, site->function);
     }
     prof_print(PROF_ADDRESS_HEADING);
@@ -125,19 +125,17 @@ static enum prof_status view_addresses(struct prof_tally *tally, const void *giv
 
 enum prof_status prof_report_addresses(const struct prof_address_options *options)
 {
-    enum prof_status status = prof_lock();
+    enum prof_status status = prof_lock_and_pause();
     if (status != PROF_OK)
         return status;
     if (!prof_session.active)
         prof_print("Profiler Not Active\n");
-    prof_session_pause();
     if (!options->leave_running)
         prof_session.active = false;
 
     status = prof_show_paused(NULL, view_addresses, options);
     if (status == PROF_ERROR_NO_SAMPLES)
         prof_print(PROF_NO_SAMPLES_MESSAGE);
-    prof_session_resume();
-    prof_unlock();
+    prof_resume_and_unlock();
     return status;
 }

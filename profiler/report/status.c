@@ -148,10 +148,9 @@ static void diagnose_samples(const struct port_evidence *evidence)
 
 enum prof_status prof_report_status(void)
 {
-    enum prof_status status = prof_lock();
+    enum prof_status status = prof_lock_and_pause();
     if (status != PROF_OK)
         return status;
-    prof_session_pause();
 
     struct port_evidence evidence = {0};
     gather_evidence(&evidence);
@@ -162,7 +161,6 @@ enum prof_status prof_report_status(void)
     diagnose_tick(&evidence);
     diagnose_samples(&evidence);
 
-    prof_session_resume();
-    prof_unlock();
+    prof_resume_and_unlock();
     return PROF_OK;
 }

@@ -137,14 +137,12 @@ enum prof_status prof_show_paused(const struct prof_filter *filter, prof_view *v
 
 enum prof_status prof_show(const struct prof_filter *filter, prof_view *view, const void *options)
 {
-    enum prof_status status = prof_lock();
+    enum prof_status status = prof_lock_and_pause();
     if (status != PROF_OK)
         return status;
-    prof_session_pause();
     status = prof_show_paused(filter, view, options);
     if (status == PROF_ERROR_NO_SAMPLES)
         prof_print(PROF_NO_SAMPLES_MESSAGE);
-    prof_session_resume();
-    prof_unlock();
+    prof_resume_and_unlock();
     return status;
 }

@@ -15,6 +15,8 @@
 #define PROF_PIT_2_ONE_SHOT 0xB0
 #define PROF_PIT_2_READ_BACK 0xC8 /* latches the status, then the count */
 #define PROF_PIT_STATUS_EXPIRED 0x80
+/* What taking the NMI and reloading add to each period. */
+#define PROF_PIT_RELOAD_HALF_COUNTS 3
 
 #define PROF_IOAPIC_WINDOW 4 /* in 32-bit words from the selector */
 #define PROF_IOAPIC_REDIRECTION 0x10
@@ -94,9 +96,8 @@ bool prof_pit_claim(uint32_t cpu)
 
 static void start_pit(uint32_t hz)
 {
-    /* Taking the NMI and reloading adds about one count to each period. The spread's parity
-     * sets the mean to the nearest half count. */
-    uint64_t twice_mean = prof_scale(2, PROF_PIT_HZ, hz) - 1;
+    /* The spread's parity sets the mean to the nearest half count. */
+    uint64_t twice_mean = prof_scale(2, PROF_PIT_HZ, hz) - PROF_PIT_RELOAD_HALF_COUNTS;
     pit_driver.shortest = twice_mean / 4;
     pit_driver.spread = twice_mean - 2 * pit_driver.shortest + 1;
     /* A little early, so that a clock that is slightly off cannot disown a tick. */
@@ -123,7 +124,8 @@ static void stop_pit(void)
 
 static void report_pit_progress(uint64_t *planned_ns, uint64_t *periods)
 {
-    uint64_t counts = pit_driver.counts_planned + pit_driver.periods_begun;
+    uint64_t counts = pit_driver.counts_planned +
+                      pit_driver.periods_begun * ((PROF_PIT_RELOAD_HALF_COUNTS + 1) / 2);
     *planned_ns = prof_scale(counts, PROF_NS_PER_SECOND, PROF_PIT_HZ);
     *periods = pit_driver.periods_begun - 1;
 }

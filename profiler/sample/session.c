@@ -164,6 +164,20 @@ void prof_session_stop(void)
     prof_session.active = false;
 }
 
+enum prof_status prof_lock_and_pause(void)
+{
+    enum prof_status status = prof_lock();
+    if (status == PROF_OK)
+        prof_session_pause();
+    return status;
+}
+
+void prof_resume_and_unlock(void)
+{
+    prof_session_resume();
+    prof_unlock();
+}
+
 /* Settles `*rate_hz`, or says why the port cannot give it. */
 static enum prof_status choose_rate(uint32_t *rate_hz)
 {

@@ -1,4 +1,4 @@
-/* The profile as a whole: its settings, its time, and pausing it. All of it needs the lock. */
+/* The profile as a whole: its settings, its time, and pausing it. Its users hold the lock. */
 #ifndef PROF_SAMPLE_SESSION_H
 #define PROF_SAMPLE_SESSION_H
 
@@ -30,6 +30,10 @@ void prof_session_exit(void);
 void prof_session_pause(void);
 void prof_session_resume(void);
 void prof_session_stop(void);
+
+/* Takes the lock and pauses, for work of the profiler's own that must stay out of the profile. */
+enum prof_status prof_lock_and_pause(void);
+void prof_resume_and_unlock(void);
 
 bool prof_session_covers(uint32_t cpu);
 uint64_t prof_ticks_missed(const struct prof_recorder *recorder);

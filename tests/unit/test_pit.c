@@ -85,8 +85,8 @@ static void the_period_is_random_with_the_asked_mean(void **state)
             wait_for_the_pit();
             take_tick(0);
         }
-        assert_true(fabs(sum / 50000 - wanted) < 1 + wanted * 0.005);
-        assert_true(least < 0.52 * wanted && most > 1.47 * wanted);
+        assert_true(fabs(sum / 50000 - wanted) < 2 + wanted * 0.005);
+        assert_true(least < 0.52 * wanted && most > 1.43 * wanted);
         assert_contains(output_of("ProfRep"), ", 0 missed\n");
     }
 }

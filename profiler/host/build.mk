@@ -14,7 +14,11 @@ $(BUILD)/host/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LAUNCHER_CFLAGS) $(CPPFLAGS) -c $< -o $@
 
-$(LAUNCHER): $(patsubst %.c,$(BUILD)/host/%.o,$(LAUNCHER_SOURCES)) | $(LAUNCHER_HEADER)
+# The library's own table builder serves `tickprof embed`.
+HOST_LIBRARY := $(patsubst %.c,$(BUILD)/host/%.o,$(wildcard profiler/image/build*.c) \
+                  $(addprefix profiler/,image/elf.c image/tables.c image/lookup.c core/text.c))
+
+$(LAUNCHER): $(patsubst %.c,$(BUILD)/host/%.o,$(LAUNCHER_SOURCES)) $(HOST_LIBRARY) | $(LAUNCHER_HEADER)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ $(LAUNCHER_LIBS) -o $@
 

@@ -11,7 +11,7 @@ static const char help[] =
     "       tickprof boot --iso FILE | --disk FILE [options] [-- QEMU-ARGS...]\n"
     "       tickprof diff OLD-DIR NEW-DIR [--fail-over PERCENT] [--force]\n"
     "       tickprof extract LOG [--out DIR]\n"
-    "       tickprof embed KERNEL.elf\n"
+    "       tickprof embed KERNEL.elf [--no-lines]\n"
     "       tickprof --help | --version\n"
     "\n"
     "  run      build one module, profile it, print the report, write the exports\n"

@@ -21,6 +21,7 @@ static const struct {
     {"run", COMMAND_RUN, run_command},
     {"diff", COMMAND_DIFF, diff_command},
     {"extract", COMMAND_EXTRACT, extract_command},
+    {"embed", COMMAND_EMBED, embed_command},
 };
 
 /* Were one of the three closed, a socket to QEMU would take its number. */

@@ -42,7 +42,8 @@ enum option_key {
     OPTION_DEPTH,
     OPTION_REPEAT,
     OPTION_FAIL_OVER,
-    OPTION_FORCE
+    OPTION_FORCE,
+    OPTION_NO_LINES
 };
 
 static const struct {
@@ -67,6 +68,7 @@ static const struct {
     {"repeat", required_argument, OPTION_REPEAT, COMMAND_RUN},
     {"fail-over", required_argument, OPTION_FAIL_OVER, COMMAND_DIFF},
     {"force", no_argument, OPTION_FORCE, COMMAND_DIFF},
+    {"no-lines", no_argument, OPTION_NO_LINES, COMMAND_EMBED},
 };
 
 enum {
@@ -143,6 +145,7 @@ static void take_option(struct options *options, int key, const char *name, cons
     case OPTION_REPEAT: options->repeat = parse_whole(name, value, 1, MAX_REPEAT); break;
     case OPTION_FAIL_OVER: options->fail_over_percent = parse_decimal(name, value, "%"); break;
     case OPTION_FORCE: options->force = true; break;
+    case OPTION_NO_LINES: options->without_lines = true; break;
     default: take_letter(options, key, value);
     }
     /* clang-format on */

@@ -14,7 +14,8 @@ enum command {
     COMMAND_BOOT = 1 << 0,
     COMMAND_RUN = 1 << 1,
     COMMAND_DIFF = 1 << 2,
-    COMMAND_EXTRACT = 1 << 3
+    COMMAND_EXTRACT = 1 << 3,
+    COMMAND_EMBED = 1 << 4
 };
 
 enum mode {
@@ -47,6 +48,9 @@ struct options {
     /* diff */
     double fail_over_percent; /* negative unless given */
     bool force;
+
+    /* embed */
+    bool without_lines;
 };
 
 /* argv[0] is the command's name. */
@@ -59,6 +63,7 @@ int boot_command(const struct options *options);
 int run_command(const struct options *options);
 int diff_command(const struct options *options);
 int extract_command(const struct options *options);
+int embed_command(const struct options *options);
 _Noreturn void print_help(void);
 
 #endif

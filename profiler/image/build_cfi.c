@@ -33,20 +33,36 @@ enum prof_cfi_opcode {
     PROF_CFI_OPERAND_MASK = 0x3F
 };
 
-enum { PROF_DWARF_RBP = 6, PROF_DWARF_RSP = 7, PROF_DWARF_R10 = 10, PROF_DWARF_R11 = 11 };
-enum { PROF_DWARF_DEREFERENCE = 0x06, PROF_DWARF_RBP_PLUS = 0x76, PROF_DWARF_LITERAL_0 = 0x30 };
+enum {
+    PROF_DWARF_RBP = 6,
+    PROF_DWARF_RSP = 7,
+    PROF_DWARF_R10 = 10,
+    PROF_DWARF_R11 = 11
+};
+enum {
+    PROF_DWARF_DEREFERENCE = 0x06,
+    PROF_DWARF_RBP_PLUS = 0x76,
+    PROF_DWARF_LITERAL_0 = 0x30
+};
 
 /* Beyond the slots of rule.h. */
-enum { PROF_SLOT_UNDEFINED = PROF_SLOT_LOST + 1, PROF_SLOT_IS_CFA };
+enum {
+    PROF_SLOT_UNDEFINED = PROF_SLOT_LOST + 1,
+    PROF_SLOT_IS_CFA
+};
 
-enum { PROF_MAX_REMEMBERED_STATES = 8, PROF_PLT_ENTRY_SIZE = 16, PROF_KIND_PLT = 0xFF };
+enum {
+    PROF_MAX_REMEMBERED_STATES = 8,
+    PROF_PLT_ENTRY_SIZE = 16,
+    PROF_KIND_PLT = 0xFF
+};
 
 struct prof_cfi_state {
     int64_t cfa_offset;
     uint8_t kind;     /* of the rule, or PROF_KIND_PLT */
     uint8_t plt_push; /* where in a PLT entry its push has been done */
     int8_t rbp, rsp, r10, r11, return_address, other; /* slots */
-    bool rbp_in_red_zone; /* it was stored below rsp, and not pushed */
+    bool rbp_in_red_zone;                             /* it was stored below rsp, and not pushed */
 };
 
 struct prof_cfi_machine {
@@ -165,7 +181,8 @@ static bool run_register_opcode(struct prof_cfi_machine *machine, uint8_t opcode
         set_slot(machine, column, PROF_SLOT_LIVE);
         return true;
     case PROF_CFI_REGISTER:
-        set_slot(machine, column, prof_read_uleb(program) == column ? PROF_SLOT_LIVE : PROF_SLOT_LOST);
+        set_slot(machine, column,
+                 prof_read_uleb(program) == column ? PROF_SLOT_LIVE : PROF_SLOT_LOST);
         return true;
     case PROF_CFI_VALUE_OFFSET:
     case PROF_CFI_VALUE_OFFSET_SIGNED:
@@ -190,7 +207,8 @@ static int8_t stored_slot(int8_t slot)
 
 static struct prof_rule rule_of_state(const struct prof_cfi_state *state, bool is_signal_frame)
 {
-    struct prof_rule rule = {(int32_t)state->cfa_offset, state->kind, stored_slot(state->rbp), 0, 0};
+    struct prof_rule rule = {(int32_t)state->cfa_offset, state->kind, stored_slot(state->rbp), 0,
+                             0};
     struct prof_rule unsupported = {.kind = PROF_RULE_UNSUPPORTED};
     if (state->return_address == PROF_SLOT_UNDEFINED)
         return (struct prof_rule){.kind = PROF_RULE_OUTERMOST};

@@ -6,32 +6,63 @@
  *   b  a byte           w  two bytes              r  four bytes         o  an address
  *   z  two or four      v  two, four or eight     g  ModRM, and an immediate for `test`
  *   p  it is a prefix   x  it is invalid, or handled apart */
-static const char one_byte_operands[] = "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx"
-                                        "mmmmbzpxmmmmbzpx" "mmmmbzpxmmmmbzpx"
-                                        "pppppppppppppppp" "................"
-                                        "xxxmppppzZbM...." "bbbbbbbbbbbbbbbb"
-                                        "MZxMmmmmmmmmmmmm" "..........x....."
-                                        "oooo....bz......" "bbbbbbbbvvvvvvvv"
-                                        "MMw.xxMZx.w..bx." "mmmmxxx.mmmmmmmm"
-                                        "bbbbbbbbrrxb...." "p.pp..gg......mm";
-static const char two_byte_operands[] = "mmmmx.....x.xm.M" "mmmmmmmmmmmmmmmm"
-                                        "mmmmxxxxmmmmmmmm" "......x.xxxxxxxx"
-                                        "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm"
-                                        "mmmmmmmmmmmmmmmm" "MMMMmmm.mmmmmmmm"
-                                        "rrrrrrrrrrrrrrrr" "mmmmmmmmmmmmmmmm"
-                                        "...mMmxx...mMmmm" "mmmmmmmmmmMmmmmm"
-                                        "mmMmMMMm........" "mmmmmmmmmmmmmmmm"
-                                        "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+static const char one_byte_operands[] = "mmmmbzxxmmmmbzxx"
+                                        "mmmmbzxxmmmmbzxx"
+                                        "mmmmbzpxmmmmbzpx"
+                                        "mmmmbzpxmmmmbzpx"
+                                        "pppppppppppppppp"
+                                        "................"
+                                        "xxxmppppzZbM...."
+                                        "bbbbbbbbbbbbbbbb"
+                                        "MZxMmmmmmmmmmmmm"
+                                        "..........x....."
+                                        "oooo....bz......"
+                                        "bbbbbbbbvvvvvvvv"
+                                        "MMw.xxMZx.w..bx."
+                                        "mmmmxxx.mmmmmmmm"
+                                        "bbbbbbbbrrxb...."
+                                        "p.pp..gg......mm";
+static const char two_byte_operands[] = "mmmmx.....x.xm.M"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "mmmmxxxxmmmmmmmm"
+                                        "......x.xxxxxxxx"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "MMMMmmm.mmmmmmmm"
+                                        "rrrrrrrrrrrrrrrr"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "...mMmxx...mMmmm"
+                                        "mmmmmmmmmmMmmmmm"
+                                        "mmMmMMMm........"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "mmmmmmmmmmmmmmmm"
+                                        "mmmmmmmmmmmmmmmm";
 
-enum { PROF_REX_B = 1, PROF_REX_X = 2, PROF_REX_R = 4, PROF_REX_W = 8 };
-enum { PROF_X86_RSP = 4, PROF_X86_RBP = 5, PROF_X86_MEMORY = 16, PROF_MAX_INSTRUCTION = 15 };
-enum { PROF_MAP_ONE_BYTE, PROF_MAP_0F, PROF_MAP_0F38, PROF_MAP_0F3A };
+enum {
+    PROF_REX_B = 1,
+    PROF_REX_X = 2,
+    PROF_REX_R = 4,
+    PROF_REX_W = 8
+};
+enum {
+    PROF_X86_RSP = 4,
+    PROF_X86_RBP = 5,
+    PROF_X86_MEMORY = 16,
+    PROF_MAX_INSTRUCTION = 15
+};
+enum {
+    PROF_MAP_ONE_BYTE,
+    PROF_MAP_0F,
+    PROF_MAP_0F38,
+    PROF_MAP_0F3A
+};
 
 struct prof_encoding {
     uint8_t rex, map, opcode;
     bool short_operand, short_address;
-    uint8_t reg, rm;       /* registers; `rm` may be PROF_X86_MEMORY */
-    bool is_rsp_relative;  /* the memory is [rsp + displacement] */
+    uint8_t reg, rm;      /* registers; `rm` may be PROF_X86_MEMORY */
+    bool is_rsp_relative; /* the memory is [rsp + displacement] */
     int64_t displacement, immediate;
 };
 
@@ -68,7 +99,8 @@ static void read_modrm(struct prof_reader *reader, struct prof_encoding *encodin
     uint8_t mode = modrm >> 6;
     uint8_t base = modrm & 7;
     encoding->reg = (uint8_t)((modrm >> 3 & 7) | (encoding->rex & PROF_REX_R ? 8 : 0));
-    encoding->rm = (uint8_t)(mode == 3 ? base | (encoding->rex & PROF_REX_B ? 8 : 0) : PROF_X86_MEMORY);
+    encoding->rm =
+        (uint8_t)(mode == 3 ? base | (encoding->rex & PROF_REX_B ? 8 : 0) : PROF_X86_MEMORY);
     if (mode == 3)
         return;
     if (base == PROF_X86_RSP) {

@@ -1,19 +1,23 @@
 /* Unwind rows for code that has no FDE, worked out from its instructions.
  *
  * This is the frame-pointer walk with its corrections made ahead of time: a function that sets up
- * rbp is left by rbp, and its prologue, its epilogue and a frameless function by counting pushes. */
+ * rbp is left by rbp, and its prologue, its epilogue and a frameless function by counting pushes.
+ */
 #include "profiler/core/numbers.h"
 #include "profiler/image/build_trace.h"
 #include "profiler/image/builder.h"
 
-enum { PROF_MIN_TRACED_SIZE = 1024, PROF_MAX_TRACED_SIZE = 256 * 1024 };
+enum {
+    PROF_MIN_TRACED_SIZE = 1024,
+    PROF_MAX_TRACED_SIZE = 256 * 1024
+};
 
 static uint32_t traced_size_limit(const struct prof_elf *elf)
 {
     struct prof_symbol_table table = prof_symbol_table_of(elf);
     uint64_t limit = PROF_MIN_TRACED_SIZE;
     for (uint32_t i = 0; i < table.count; i++)
-        if (table.symbols[i].size > limit &&
+        if (table.symbols[i].size > limit && !prof_symbol_is_data(&table.symbols[i]) &&
             prof_elf_is_code(prof_elf_section_at(elf, table.symbols[i].section)))
             limit = table.symbols[i].size;
     return (uint32_t)prof_min(limit, PROF_MAX_TRACED_SIZE);
@@ -60,7 +64,8 @@ static uint32_t last_label_of(const struct prof_builder *builder, uint32_t index
 static struct prof_trace trace_of(const struct prof_builder *builder,
                                   const struct prof_code_symbol *symbol, uint32_t size)
 {
-    struct prof_trace trace = {.code = prof_builder_code(builder, symbol), .shapes = builder->shapes};
+    struct prof_trace trace = {.code = prof_builder_code(builder, symbol),
+                               .shapes = builder->shapes};
     trace.code.size = trace.code.size ? prof_min(size, builder->shape_count) : 0;
     return trace;
 }
@@ -102,7 +107,8 @@ static bool trace_is_sound(const struct prof_trace *trace, bool is_compiled)
 {
     if (trace->at_iret.kind && (trace->returns || trace->at_iret.kind != PROF_SHAPE_COUNTED))
         return false;
-    /* Assembly that jumps away with words pushed may be an interrupt's stub, which has no caller. */
+    /* Assembly that jumps away with words pushed may be an interrupt's stub, which has no caller.
+     */
     return !trace->failed && (is_compiled || trace->at_iret.kind || !trace->leaves_with_frame);
 }
 
@@ -114,7 +120,8 @@ static void put_traced_rows(struct prof_builder *builder, const struct prof_trac
         if (shape.kind != PROF_SHAPE_UNREACHED) {
             end = at + prof_decode(trace->code, at).size;
             prof_builder_put_row(builder, start + at,
-                                 shape.kind == PROF_SHAPE_LOST ? fallback : rule_of_shape(trace, shape));
+                                 shape.kind == PROF_SHAPE_LOST ? fallback
+                                                               : rule_of_shape(trace, shape));
         } else if (at == end) {
             /* Padding never runs, so it needs no row of its own. */
             struct prof_instruction instruction = prof_decode(trace->code, at);
@@ -132,12 +139,14 @@ uint32_t prof_infer_rows(struct prof_builder *builder, uint32_t index, uint32_t 
     const struct prof_code_symbol *symbol = &builder->symbols[index];
     uint32_t last = last_label_of(builder, index, end);
     uint32_t start = symbol->stored.start;
-    end = (uint32_t)prof_min(end, builder->symbols[last].stored.start + builder->symbols[last].stored.size);
+    end = (uint32_t)prof_min(end, builder->symbols[last].stored.start +
+                                      builder->symbols[last].stored.size);
 
     struct prof_shape entry = entry_shape_of(builder, symbol);
     struct prof_trace trace = trace_of(builder, symbol, end - start);
     *reached = start;
-    if (!trace.code.size || entry.kind == PROF_SHAPE_UNREACHED)
+    if (!trace.code.size || prof_symbol_is_data(symbol->source) ||
+        entry.kind == PROF_SHAPE_UNREACHED)
         return last + 1;
     prof_trace_code(&trace, entry);
     bool has_exit = trace.returns || trace.has_other_exit;

@@ -10,8 +10,14 @@ enum {
     PROF_LINE_ADD_CONSTANT = 8,
     PROF_LINE_ADD_FIXED
 };
-enum { PROF_LINE_END_SEQUENCE = 1, PROF_LINE_SET_ADDRESS };
-enum { PROF_CONTENT_PATH = 1, PROF_CONTENT_DIRECTORY };
+enum {
+    PROF_LINE_END_SEQUENCE = 1,
+    PROF_LINE_SET_ADDRESS
+};
+enum {
+    PROF_CONTENT_PATH = 1,
+    PROF_CONTENT_DIRECTORY
+};
 
 enum {
     PROF_FORM_2_BYTES = 0x05,
@@ -92,7 +98,8 @@ static uint32_t read_described_names(const struct prof_line_sections *sections, 
         for (uint32_t field = 0; field < field_count; field++) {
             const char *string;
             uint64_t content = prof_read_uleb(&fields);
-            uint64_t value = read_form(sections, offset_size, reader, prof_read_uleb(&fields), &string);
+            uint64_t value =
+                read_form(sections, offset_size, reader, prof_read_uleb(&fields), &string);
             if (content == PROF_CONTENT_PATH)
                 names[i].name = string;
             else if (content == PROF_CONTENT_DIRECTORY)
@@ -111,7 +118,8 @@ static uint32_t read_listed_names(struct prof_reader *reader, struct prof_line_n
     uint32_t count = 0;
     names[count++] = (struct prof_line_name){0};
     for (const char *name = prof_read_string(reader); *name; name = prof_read_string(reader)) {
-        names[count++] = (struct prof_line_name){name, are_files ? (uint32_t)prof_read_uleb(reader) : 0, 0};
+        names[count++] =
+            (struct prof_line_name){name, are_files ? (uint32_t)prof_read_uleb(reader) : 0, 0};
         if (are_files) {
             prof_read_uleb(reader); /* its time */
             prof_read_uleb(reader); /* its size */
@@ -126,14 +134,14 @@ bool prof_read_line_names(const struct prof_line_sections *sections,
     struct prof_reader reader = unit->names;
     size_t room = prof_line_unit_most_names(unit);
     bool is_described = unit->version >= 5;
-    names->directory_count =
-        is_described ? read_described_names(sections, unit->offset_size, &reader, names->directories, room)
-                     : read_listed_names(&reader, names->directories, false);
+    names->directory_count = is_described ? read_described_names(sections, unit->offset_size,
+                                                                 &reader, names->directories, room)
+                                          : read_listed_names(&reader, names->directories, false);
     names->files = names->directories + names->directory_count;
     room -= names->directory_count;
-    names->file_count = is_described
-                            ? read_described_names(sections, unit->offset_size, &reader, names->files, room)
-                            : read_listed_names(&reader, names->files, true);
+    names->file_count = is_described ? read_described_names(sections, unit->offset_size, &reader,
+                                                            names->files, room)
+                                     : read_listed_names(&reader, names->files, true);
     for (uint32_t i = 0; i < names->file_count; i++)
         if (names->files[i].directory >= names->directory_count)
             return false;
@@ -163,7 +171,8 @@ static void run_standard_line_opcode(const struct prof_line_unit *unit, struct p
     else if (opcode == PROF_LINE_SET_FILE)
         row->file = prof_read_uleb(program);
     else if (opcode == PROF_LINE_ADD_CONSTANT)
-        row->address += (uint64_t)((UINT8_MAX - unit->opcode_base) / unit->line_range) * unit->address_step;
+        row->address +=
+            (uint64_t)((UINT8_MAX - unit->opcode_base) / unit->line_range) * unit->address_step;
     else if (opcode == PROF_LINE_ADD_FIXED)
         row->address += prof_read_fixed(program, 2);
     else /* columns, statements and the like: their operands are LEB128 numbers */

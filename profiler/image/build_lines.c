@@ -57,11 +57,15 @@ static struct prof_line_limits line_limits_of(struct prof_bytes lines)
 size_t prof_lines_scratch(const struct prof_elf *elf)
 {
     struct prof_line_limits limits = line_limits_of(debug_section(elf, ".debug_line"));
-    return limits.sequences * sizeof(struct prof_sort_item) + limits.names * sizeof(struct prof_line_name) +
-           2 * limits.paths * sizeof(struct prof_known_path) + prof_builder_room(limits.paths, sizeof(uint32_t));
+    return limits.sequences * sizeof(struct prof_sort_item) +
+           limits.names * sizeof(struct prof_line_name) +
+           2 * limits.paths * sizeof(struct prof_known_path) +
+           prof_builder_room(limits.paths, sizeof(uint32_t));
 }
 
-enum { PROF_PATH_PARTS = 3 };
+enum {
+    PROF_PATH_PARTS = 3
+};
 
 /* A file's name lies under its directory, and a directory under directory 0, unless absolute. */
 static uint32_t path_parts(const struct prof_line_names *names, const struct prof_line_name *file,
@@ -147,7 +151,8 @@ static bool check_sequence(struct prof_line_builder *lines, struct prof_reader *
         return true;
     if (lines->sequence_count == lines->limits.sequences)
         return false;
-    lines->sequences[lines->sequence_count++] = (struct prof_sort_item){start, offset, (uint32_t)lines->unit_offset};
+    lines->sequences[lines->sequence_count++] =
+        (struct prof_sort_item){start, offset, (uint32_t)lines->unit_offset};
     return prof_builder_covers(lines->builder, start, row.address - start);
 }
 
@@ -185,7 +190,8 @@ static void put_sequence(struct prof_line_builder *lines, struct prof_sort_item 
     program.at = lines->sections.lines.start + sequence.index;
     struct prof_line_row row = PROF_FIRST_LINE_ROW;
     while (!row.ends_sequence && prof_next_line_row(&lines->unit, &program, &row))
-        hold_line(lines, (uint32_t)(row.address - base), row.ends_sequence ? 0 : place_of_row(lines, &row));
+        hold_line(lines, (uint32_t)(row.address - base),
+                  row.ends_sequence ? 0 : place_of_row(lines, &row));
 }
 
 static void put_line_tables(struct prof_line_builder *lines)
@@ -209,7 +215,8 @@ void prof_build_lines(struct prof_builder *builder)
     const struct prof_elf_section *strings = prof_elf_find_section(elf, ".debug_line_str", NULL);
     if (!section)
         return;
-    builder->build->lines_compressed = (section->flags | (strings ? strings->flags : 0)) & PROF_ELF_COMPRESSED;
+    builder->build->lines_compressed =
+        (section->flags | (strings ? strings->flags : 0)) & PROF_ELF_COMPRESSED;
     if (builder->build->lines_compressed || (!elf->file && !section->address))
         return;
 
@@ -220,13 +227,15 @@ void prof_build_lines(struct prof_builder *builder)
     };
     lines.limits = line_limits_of(lines.sections.lines);
     lines.sequences = prof_builder_take(builder, lines.limits.sequences, sizeof *lines.sequences);
-    lines.names.directories = prof_builder_take(builder, lines.limits.names, sizeof(struct prof_line_name));
+    lines.names.directories =
+        prof_builder_take(builder, lines.limits.names, sizeof(struct prof_line_name));
     lines.known = prof_builder_take(builder, 2 * lines.limits.paths, sizeof *lines.known);
     lines.path_offsets = prof_builder_take(builder, lines.limits.paths, sizeof(uint32_t));
     __builtin_memset(lines.known, 0, 2 * lines.limits.paths * sizeof *lines.known);
 
     size_t size_before = builder->size;
-    builder->build->lines_damaged = lines.sections.lines.size != section->size || !check_line_units(&lines);
+    builder->build->lines_damaged =
+        lines.sections.lines.size != section->size || !check_line_units(&lines);
     if (builder->build->lines_damaged || !lines.sequence_count)
         builder->size = size_before;
     else

@@ -2,7 +2,6 @@
  *
  * A compiler splits and clones f into f.cold, f.part.0, f.isra.0 and so on: these are all f.
  * Static functions of one name are told apart by their source files, as "helper (a.c)". */
-#include "profiler/core/print.h"
 #include "profiler/image/builder.h"
 
 /* Arrays, not pointers, so that a position-independent kernel has nothing to relocate. */
@@ -45,7 +44,8 @@ static struct prof_parsed_name parse_symbol_name(const char *name)
             parsed.is_cold = parsed.is_cold || prof_text_is(piece, "cold");
             parsed.is_clone = true;
             in_stem = false;
-        } else if (in_stem && is_suffix_in(piece, private_suffixes, PROF_COUNT_OF(private_suffixes))) {
+        } else if (in_stem &&
+                   is_suffix_in(piece, private_suffixes, PROF_COUNT_OF(private_suffixes))) {
             struct prof_text number = name_piece(*dot ? dot + 1 : dot);
             parsed.private_tag = (uint32_t)prof_hash_text(PROF_HASH_START, number) << 1 | 1;
             in_stem = false;
@@ -65,7 +65,8 @@ bool prof_name_is_cold(const char *name)
 static const char *source_file_of(struct prof_symbol_table table,
                                   const struct prof_code_symbol *symbol)
 {
-    const char *name = symbol->file ? prof_elf_string(table.names, table.symbols[symbol->file].name) : "";
+    const char *name =
+        symbol->file ? prof_elf_string(table.names, table.symbols[symbol->file].name) : "";
     for (const char *at = name; *at; at++)
         if (*at == '/')
             name = at + 1;
@@ -112,6 +113,15 @@ static uint32_t find_functions(struct prof_builder *builder, const struct prof_s
     return functions;
 }
 
+static void put_ordinal(struct prof_builder *builder, uint32_t ordinal)
+{
+    char digits[10];
+    size_t first = sizeof digits;
+    for (; ordinal; ordinal /= 10)
+        digits[--first] = (char)('0' + ordinal % 10);
+    prof_builder_put(builder, digits + first, sizeof digits - first);
+}
+
 static uint32_t put_symbol_name(struct prof_builder *builder, struct prof_text name,
                                 const char *file, uint32_t ordinal)
 {
@@ -122,7 +132,7 @@ static uint32_t put_symbol_name(struct prof_builder *builder, struct prof_text n
         prof_builder_put_text(builder, prof_text_of(file));
         if (ordinal > 1) {
             prof_builder_put_text(builder, prof_text_of(*file ? " #" : "#"));
-            prof_builder_put_text(builder, prof_text_of(prof_decimal(ordinal, 0).text));
+            put_ordinal(builder, ordinal);
         }
         prof_builder_put_text(builder, prof_text_of(")"));
     }
@@ -146,7 +156,8 @@ static void name_namesakes(struct prof_builder *builder, struct prof_symbol_tabl
         struct prof_code_symbol *head = &builder->symbols[symbol->stored.function];
         struct prof_text stem = parse_symbol_name(symbol->name).stem;
         if (symbol == head) {
-            const char *next = is_ambiguous && items[i].key >> 46 ? source_file_of(table, symbol) : "";
+            const char *next =
+                is_ambiguous && items[i].key >> 46 ? source_file_of(table, symbol) : "";
             ordinal = prof_string_equal(next, file) ? ordinal + 1 : 1;
             file = next;
             current = items[i].index;

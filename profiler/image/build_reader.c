@@ -1,7 +1,11 @@
 /* DWARF's numbers and strings, read within bounds. */
 #include "profiler/image/build_reader.h"
 
-enum { PROF_LEB_BITS = 7, PROF_LEB_MORE = 0x80, PROF_LEB_SIGN = 0x40 };
+enum {
+    PROF_LEB_BITS = 7,
+    PROF_LEB_MORE = 0x80,
+    PROF_LEB_SIGN = 0x40
+};
 
 void prof_reader_fail(struct prof_reader *reader)
 {
@@ -56,7 +60,9 @@ static uint64_t read_leb(struct prof_reader *reader, bool is_signed)
         uint8_t byte = prof_read_byte(reader);
         value |= (uint64_t)(byte & ~PROF_LEB_MORE) << shift;
         if (!(byte & PROF_LEB_MORE))
-            return is_signed && (byte & PROF_LEB_SIGN) ? value | (UINT64_MAX << shift << PROF_LEB_BITS) : value;
+            return is_signed && (byte & PROF_LEB_SIGN)
+                       ? value | (UINT64_MAX << shift << PROF_LEB_BITS)
+                       : value;
     }
     prof_reader_fail(reader);
     return 0;

@@ -4,7 +4,9 @@
  * damaged, none of it is trusted. */
 #include "profiler/image/build_cfi.h"
 
-enum { PROF_MIN_BLOCK_SHIFT = 4 };
+enum {
+    PROF_MIN_BLOCK_SHIFT = 4
+};
 
 static const struct prof_elf_section *next_eh_frame(const struct prof_elf *elf,
                                                     const struct prof_elf_section *after)
@@ -34,9 +36,9 @@ void prof_builder_put_row(struct prof_builder *builder, uint32_t start, struct p
 {
     struct prof_stored_row row = {start, rule};
     struct prof_rule last = builder->last_rule;
-    if (builder->header.rows.count && rule.cfa_offset == last.cfa_offset && rule.kind == last.kind &&
-        rule.rbp_slot == last.rbp_slot && rule.r10_slot == last.r10_slot &&
-        rule.r11_slot == last.r11_slot)
+    if (builder->header.rows.count && rule.cfa_offset == last.cfa_offset &&
+        rule.kind == last.kind && rule.rbp_slot == last.rbp_slot &&
+        rule.r10_slot == last.r10_slot && rule.r11_slot == last.r11_slot)
         return;
     prof_builder_put(builder, &row, sizeof row);
     builder->last_rule = rule;
@@ -61,7 +63,8 @@ static bool list_fdes(struct prof_builder *builder, const struct prof_elf_sectio
         if (!prof_read_fde(builder->elf, section, offset, &fde))
             return false;
         if (fde.size && prof_builder_covers(builder, fde.address, fde.size))
-            list->items[list->count++] = (struct prof_sort_item){fde.address, offset, section_index};
+            list->items[list->count++] =
+                (struct prof_sort_item){fde.address, offset, section_index};
         else if (fde.size && (prof_builder_covers(builder, fde.address, 0) ||
                               !prof_builder_is_code(builder, fde.address)))
             return false;
@@ -75,7 +78,8 @@ static void put_rows_without_cfi(struct prof_builder *builder, uint32_t start, u
                                  uint32_t *symbol)
 {
     struct prof_rule unknown = {.kind = PROF_RULE_UNKNOWN};
-    while (*symbol < builder->header.symbols.count && builder->symbols[*symbol].stored.start < end) {
+    while (*symbol < builder->header.symbols.count &&
+           builder->symbols[*symbol].stored.start < end) {
         uint32_t next = builder->symbols[*symbol].stored.start;
         if (next < start) {
             ++*symbol;
@@ -102,7 +106,8 @@ static bool put_all_rows(struct prof_builder *builder, struct prof_fde_list list
     for (uint32_t i = 0; i < list.count; i++) {
         struct prof_sort_item item = list.items[i];
         struct prof_fde fde;
-        prof_read_fde(builder->elf, prof_elf_section_at(builder->elf, item.extra), item.index, &fde);
+        prof_read_fde(builder->elf, prof_elf_section_at(builder->elf, item.extra), item.index,
+                      &fde);
         uint32_t start = (uint32_t)(fde.address - builder->header.code_address);
         if (i && item.key == list.items[i - 1].key && start + fde.size == reached)
             continue; /* the linker folded two identical functions */
@@ -130,7 +135,8 @@ static void put_row_index(struct prof_builder *builder)
         builder->size += header->blocks.count * sizeof(uint32_t);
         return;
     }
-    const struct prof_stored_row *rows = prof_tables_at(builder->build->output, header->rows.offset);
+    const struct prof_stored_row *rows =
+        prof_tables_at(builder->build->output, header->rows.offset);
     uint32_t row = 0;
     for (uint64_t block = 0; block < header->blocks.count; block++) {
         while (row + 1 < header->rows.count && rows[row + 1].start <= block << header->block_shift)
@@ -142,7 +148,8 @@ static void put_row_index(struct prof_builder *builder)
 void prof_build_rows(struct prof_builder *builder)
 {
     const struct prof_elf *elf = builder->elf;
-    struct prof_fde_list list = {prof_builder_take(builder, count_fdes(elf), sizeof *list.items), 0};
+    struct prof_fde_list list = {prof_builder_take(builder, count_fdes(elf), sizeof *list.items),
+                                 0};
     bool sound = true;
     for (const struct prof_elf_section *section = next_eh_frame(elf, NULL); section && sound;
          section = next_eh_frame(elf, section))

@@ -5,10 +5,22 @@
 #include "profiler/core/numbers.h"
 #include "profiler/image/builder.h"
 
-enum { PROF_SYMBOL_LABEL, PROF_SYMBOL_OBJECT, PROF_SYMBOL_FUNCTION };
-enum { PROF_SYMBOL_FILE = 4, PROF_SYMBOL_INDIRECT_FUNCTION = 10 };
-enum { PROF_BINDING_LOCAL, PROF_BINDING_GLOBAL };
-enum { PROF_FIRST_RESERVED_SECTION = 0xFF00 };
+enum {
+    PROF_SYMBOL_LABEL,
+    PROF_SYMBOL_OBJECT,
+    PROF_SYMBOL_FUNCTION
+};
+enum {
+    PROF_SYMBOL_FILE = 4,
+    PROF_SYMBOL_INDIRECT_FUNCTION = 10
+};
+enum {
+    PROF_BINDING_LOCAL,
+    PROF_BINDING_GLOBAL
+};
+enum {
+    PROF_FIRST_RESERVED_SECTION = 0xFF00
+};
 
 static uint32_t symbol_type(const struct prof_elf_symbol *symbol)
 {
@@ -18,6 +30,11 @@ static uint32_t symbol_type(const struct prof_elf_symbol *symbol)
 bool prof_symbol_is_local(const struct prof_elf_symbol *symbol)
 {
     return symbol->info >> 4 == PROF_BINDING_LOCAL;
+}
+
+bool prof_symbol_is_data(const struct prof_elf_symbol *symbol)
+{
+    return symbol_type(symbol) == PROF_SYMBOL_OBJECT;
 }
 
 struct prof_symbol_table prof_symbol_table_of(const struct prof_elf *elf)
@@ -53,7 +70,8 @@ static uint32_t count_code_symbols(const struct prof_elf *elf)
 
 size_t prof_symbols_scratch(const struct prof_elf *elf)
 {
-    return count_code_symbols(elf) * (sizeof(struct prof_code_symbol) + sizeof(struct prof_sort_item));
+    return count_code_symbols(elf) *
+           (sizeof(struct prof_code_symbol) + sizeof(struct prof_sort_item));
 }
 
 /* Among aliases the lowest wins: sized, then a function, then with few underscores, then global. */
@@ -62,9 +80,9 @@ static uint32_t alias_rank(const struct prof_elf_symbol *symbol, const char *nam
     uint32_t underscores = 0;
     while (underscores < 3 && name[underscores] == '_')
         underscores++;
-    return (uint32_t)!symbol->size << 6 | (uint32_t)(symbol_type(symbol) == PROF_SYMBOL_LABEL) << 5 |
-           underscores << 2 | (uint32_t)prof_symbol_is_local(symbol) << 1 |
-           (symbol->info >> 4 != PROF_BINDING_GLOBAL);
+    return (uint32_t)!symbol->size << 6 |
+           (uint32_t)(symbol_type(symbol) == PROF_SYMBOL_LABEL) << 5 | underscores << 2 |
+           (uint32_t)prof_symbol_is_local(symbol) << 1 | (symbol->info >> 4 != PROF_BINDING_GLOBAL);
 }
 
 /* The key is the offset and the rank, `index` the symbol and `extra` its file. */
@@ -83,7 +101,8 @@ static uint32_t list_candidates(const struct prof_builder *builder, struct prof_
         if (!section || !name || !*name || (*name == '.' && !symbol->size))
             continue;
         uint64_t inside = symbol->value - (builder->elf->relocatable ? 0 : section->address);
-        if (inside >= section->size || !prof_builder_covers(builder, section->address, section->size))
+        if (inside >= section->size ||
+            !prof_builder_covers(builder, section->address, section->size))
             continue;
         uint64_t offset = section->address + inside - builder->header.code_address;
         items[count++] = (struct prof_sort_item){offset << 32 | alias_rank(symbol, name), i,
@@ -143,7 +162,8 @@ static uint32_t choose_symbols(struct prof_builder *builder, struct prof_sort_it
         struct prof_code_symbol symbol = make_code_symbol(builder, table, items[i]);
         struct prof_code_symbol *last = count ? &builder->symbols[count - 1] : NULL;
         if (last && is_part_of(&symbol, last, last_label)) {
-            if (symbol.stored.start == last->stored.start && !is_local_label_of(symbol.name, last->name))
+            if (symbol.stored.start == last->stored.start &&
+                !is_local_label_of(symbol.name, last->name))
                 last_label = symbol.name;
             continue;
         }

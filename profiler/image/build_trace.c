@@ -5,13 +5,16 @@
 #include "profiler/image/build_trace.h"
 
 /* Each sweep follows one more level of backward jumps into code that was not yet reached. */
-enum { PROF_MAX_SWEEPS = 32 };
+enum {
+    PROF_MAX_SWEEPS = 32
+};
 
 #define PROF_LOST_SHAPE ((struct prof_shape){.kind = PROF_SHAPE_LOST})
 
 static bool shapes_agree(struct prof_shape left, struct prof_shape right)
 {
-    return left.kind == right.kind && left.height == right.height && left.rbp_depth == right.rbp_depth;
+    return left.kind == right.kind && left.height == right.height &&
+           left.rbp_depth == right.rbp_depth;
 }
 
 static void merge_shape(struct prof_shape *all, struct prof_shape shape)
@@ -98,7 +101,8 @@ static uint32_t skip_padding(const struct prof_trace *trace, uint32_t at)
 }
 
 /* A call may never return, so what follows it can belong to a path with another frame. */
-static bool follows_last_call(const struct prof_trace *trace, uint32_t next, struct prof_shape shape)
+static bool follows_last_call(const struct prof_trace *trace, uint32_t next,
+                              struct prof_shape shape)
 {
     next = skip_padding(trace, next);
     return next < trace->code.size && trace->shapes[next].kind != PROF_SHAPE_UNREACHED &&

@@ -23,8 +23,8 @@ struct prof_shape {
 
 struct prof_trace {
     struct prof_bytes code;
-    struct prof_shape *shapes;       /* one for each byte of code */
-    int64_t watch_start, watch_end;  /* a range outside the code, counted from its start */
+    struct prof_shape *shapes;      /* one for each byte of code */
+    int64_t watch_start, watch_end; /* a range outside the code, counted from its start */
 
     /* Results. */
     bool failed;                     /* the paths disagree, or one does not add up */

@@ -20,8 +20,8 @@ struct prof_builder {
     struct prof_build *build;
     const struct prof_elf *elf;
     struct prof_tables header;
-    size_t size;         /* of the output so far */
-    size_t scratch_used; /* a part gives back what it took by restoring this */
+    size_t size;                              /* of the output so far */
+    size_t scratch_used;                      /* a part gives back what it took by restoring this */
     const struct prof_elf_section *main_code; /* the largest code section */
     struct prof_code_symbol *symbols;         /* header.symbols.count of them, by address */
     struct prof_rule last_rule;
@@ -71,6 +71,7 @@ struct prof_symbol_table {
 
 struct prof_symbol_table prof_symbol_table_of(const struct prof_elf *elf);
 bool prof_symbol_is_local(const struct prof_elf_symbol *symbol);
+bool prof_symbol_is_data(const struct prof_elf_symbol *symbol);
 
 size_t prof_symbols_scratch(const struct prof_elf *elf);
 void prof_build_symbols(struct prof_builder *builder);

@@ -14,7 +14,12 @@ struct __attribute__((packed, may_alias)) prof_elf_header {
 };
 
 #define PROF_ELF_MAGIC 0x464C457Fu
-enum { PROF_ELF_64_BIT = 2, PROF_ELF_X86_64 = 62, PROF_ELF_PROGRAM = 2, PROF_ELF_SHARED = 3 };
+enum {
+    PROF_ELF_64_BIT = 2,
+    PROF_ELF_X86_64 = 62,
+    PROF_ELF_PROGRAM = 2,
+    PROF_ELF_SHARED = 3
+};
 
 const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size)
 {

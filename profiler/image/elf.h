@@ -18,8 +18,16 @@ struct __attribute__((packed, may_alias)) prof_elf_symbol {
     uint64_t value, size;
 };
 
-enum { PROF_ELF_SYMTAB = 2, PROF_ELF_NOBITS = 8, PROF_ELF_DYNSYM = 11 };
-enum { PROF_ELF_ALLOC = 2, PROF_ELF_EXECUTABLE = 4, PROF_ELF_COMPRESSED = 0x800 };
+enum {
+    PROF_ELF_SYMTAB = 2,
+    PROF_ELF_NOBITS = 8,
+    PROF_ELF_DYNSYM = 11
+};
+enum {
+    PROF_ELF_ALLOC = 2,
+    PROF_ELF_EXECUTABLE = 4,
+    PROF_ELF_COMPRESSED = 0x800
+};
 
 /* An image whose section addresses and contents are final: linked, or relocated by a loader. */
 struct prof_elf {

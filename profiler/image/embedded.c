@@ -3,25 +3,6 @@
 #include "profiler/core/print.h"
 #include "profiler/image/format.h"
 
-uint32_t prof_code_checksum(const uint8_t *code, uint32_t size)
-{
-    uint32_t hash = 2166136261U; /* FNV-1a */
-    for (uint32_t i = 0; i < size; i++)
-        hash = (hash ^ code[i]) * 16777619U;
-    return hash ? hash : 1;
-}
-
-bool prof_tables_match_code(const struct prof_tables *tables, uint64_t bias)
-{
-    const struct prof_stored_symbol *symbol = prof_tables_at(tables, tables->symbols.offset);
-    for (uint32_t left = tables->symbols.count; left; left--, symbol++) {
-        const uint8_t *code = (const uint8_t *)(tables->code_address + bias + symbol->start);
-        if (symbol->checksum && symbol->checksum != prof_code_checksum(code, symbol->size))
-            return false;
-    }
-    return true;
-}
-
 static enum prof_status refuse_embedded(enum prof_status status, const char *reason)
 {
     return prof_fail(status, "The embedded tables %s; run `tickprof embed` after each link",

@@ -9,7 +9,10 @@
 #define PROF_TABLES_MAGIC 0x42545054u /* "TPTB" */
 #define PROF_TABLES_VERSION 1u
 
-enum { PROF_TABLES_UNWIND_DAMAGED = 1, PROF_TABLES_LINES_DAMAGED = 2 };
+enum {
+    PROF_TABLES_UNWIND_DAMAGED = 1,
+    PROF_TABLES_LINES_DAMAGED = 2
+};
 
 struct prof_array {
     uint32_t offset, count;
@@ -59,7 +62,7 @@ typedef uint32_t __attribute__((may_alias)) prof_stored_number;
 #define PROF_EMBEDDED_MAGIC 0x464F52504B434954u /* "TICKPROF" */
 struct __attribute__((may_alias)) prof_embedded {
     uint64_t magic;
-    uint64_t array_address; /* as linked, which gives the bias of a kernel that was moved */
+    uint64_t array_address;  /* as linked, which gives the bias of a kernel that was moved */
     uint64_t anchor_address; /* of prof_load_embedded, as linked; 0 if it has no symbol */
 };
 

@@ -6,13 +6,15 @@
 #include "profiler/image/map.h"
 
 /* Lines are a luxury: they may not take more than this share of the block's free memory. */
-enum { PROF_LINES_SHARE_DIVISOR = 2 };
+enum {
+    PROF_LINES_SHARE_DIVISOR = 2
+};
 
 static enum prof_status refuse_for_memory(const char *name, size_t size)
 {
     return prof_fail(PROF_ERROR_MEMORY,
-                     "%s's tables need %zu KiB more; enlarge the block or use `tickprof embed`", name,
-                     size / 1024 + 1);
+                     "%s's tables need %zu KiB more; enlarge the block or use `tickprof embed`",
+                     name, size / 1024 + 1);
 }
 
 /* Leaves the build with its scratch space and its output. */
@@ -26,8 +28,9 @@ static enum prof_status make_room_for_tables(const char *name, struct prof_build
         return prof_fail(PROF_ERROR_FORMAT, "%s %s", name, build->problem);
 
     size_t lines_size = build->size - build->size_without_lines;
-    build->without_lines = lines_size && (build->size > prof_scratch_left() ||
-                                          lines_size > prof_memory_free() / PROF_LINES_SHARE_DIVISOR);
+    build->without_lines =
+        lines_size && (build->size > prof_scratch_left() ||
+                       lines_size > prof_memory_free() / PROF_LINES_SHARE_DIVISOR);
     build->output_size = build->without_lines ? build->size_without_lines : build->size;
     build->output = prof_keep(build->output_size);
     if (!build->output)
@@ -47,7 +50,8 @@ static enum prof_status load_tables(const char *name, struct prof_build *build, 
         return status;
     if (!prof_tables_match_code(build->output, bias))
         return prof_fail(PROF_ERROR_STALE,
-                         "%s's ELF file is not the running code: another build, or a wrong bias", name);
+                         "%s's ELF file is not the running code: another build, or a wrong bias",
+                         name);
     prof_build_notes(build, name, prof_note);
     prof_scratch_reset();
     return prof_map_attach(name, build->output, bias);
@@ -68,7 +72,11 @@ enum prof_status prof_load_elf(const char *name, const void *file, size_t size, 
     return status;
 }
 
-enum { PROF_MULTIBOOT_END = 0, PROF_MULTIBOOT_ELF_SECTIONS = 9, PROF_MULTIBOOT_ALIGNMENT = 8 };
+enum {
+    PROF_MULTIBOOT_END = 0,
+    PROF_MULTIBOOT_ELF_SECTIONS = 9,
+    PROF_MULTIBOOT_ALIGNMENT = 8
+};
 
 /* GRUB's layout: the specification's text gives the three counts 16 bits, and its header 32. */
 struct __attribute__((packed, may_alias)) prof_multiboot_tag {
@@ -80,7 +88,8 @@ static bool find_multiboot_sections(const uint8_t *info, struct prof_elf *elf)
 {
     uint32_t total_size;
     __builtin_memcpy(&total_size, info, sizeof total_size);
-    for (size_t at = PROF_MULTIBOOT_ALIGNMENT; at + sizeof(struct prof_multiboot_tag) <= total_size;) {
+    for (size_t at = PROF_MULTIBOOT_ALIGNMENT;
+         at + sizeof(struct prof_multiboot_tag) <= total_size;) {
         const struct prof_multiboot_tag *tag = (const void *)(info + at);
         if (tag->type == PROF_MULTIBOOT_END || !tag->size || tag->size > total_size - at)
             return false;
@@ -91,7 +100,8 @@ static bool find_multiboot_sections(const uint8_t *info, struct prof_elf *elf)
             return tag->section_size == sizeof(struct prof_elf_section) &&
                    sizeof *tag + (uint64_t)tag->section_count * tag->section_size <= tag->size;
         }
-        at += ((size_t)tag->size + PROF_MULTIBOOT_ALIGNMENT - 1) & -(size_t)PROF_MULTIBOOT_ALIGNMENT;
+        at +=
+            ((size_t)tag->size + PROF_MULTIBOOT_ALIGNMENT - 1) & -(size_t)PROF_MULTIBOOT_ALIGNMENT;
     }
     return false;
 }

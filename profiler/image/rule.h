@@ -22,7 +22,11 @@ enum prof_rule_kind {
 };
 
 /* Where the caller's value of a register is. A negative slot counts words from the CFA. */
-enum { PROF_SLOT_LIVE = 0, PROF_SLOT_AT_RBP = 1, PROF_SLOT_LOST = 2 };
+enum {
+    PROF_SLOT_LIVE = 0,
+    PROF_SLOT_AT_RBP = 1,
+    PROF_SLOT_LOST = 2
+};
 
 struct prof_rule {
     int32_t cfa_offset;
@@ -31,9 +35,15 @@ struct prof_rule {
     int8_t r10_slot, r11_slot; /* in interrupt frames only */
 };
 
-enum { PROF_WORD = 8 };
+enum {
+    PROF_WORD = 8
+};
 
 /* The CPU's interrupt frame, in words from the CFA. */
-enum { PROF_SLOT_INTERRUPT_RIP = -5, PROF_SLOT_INTERRUPT_CS = -4, PROF_SLOT_INTERRUPT_RSP = -2 };
+enum {
+    PROF_SLOT_INTERRUPT_RIP = -5,
+    PROF_SLOT_INTERRUPT_CS = -4,
+    PROF_SLOT_INTERRUPT_RSP = -2
+};
 
 #endif

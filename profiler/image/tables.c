@@ -144,3 +144,22 @@ struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_
     }
     return rows[first].rule;
 }
+
+uint32_t prof_code_checksum(const uint8_t *code, uint32_t size)
+{
+    uint32_t hash = 2166136261U; /* FNV-1a */
+    for (uint32_t i = 0; i < size; i++)
+        hash = (hash ^ code[i]) * 16777619U;
+    return hash ? hash : 1;
+}
+
+bool prof_tables_match_code(const struct prof_tables *tables, uint64_t bias)
+{
+    const struct prof_stored_symbol *symbol = prof_tables_at(tables, tables->symbols.offset);
+    for (uint32_t left = tables->symbols.count; left; left--, symbol++) {
+        const uint8_t *code = (const uint8_t *)(tables->code_address + bias + symbol->start);
+        if (symbol->checksum && symbol->checksum != prof_code_checksum(code, symbol->size))
+            return false;
+    }
+    return true;
+}

@@ -17,7 +17,9 @@ enum {
 };
 
 /* A step's result is an enum prof_stack_end, or this. */
-enum { PROF_STEP_TAKEN = PROF_STACK_LOST + 1 };
+enum {
+    PROF_STEP_TAKEN = PROF_STACK_LOST + 1
+};
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) prof_stack_word;
 
@@ -99,13 +101,15 @@ PROF_INLINE enum prof_stack_end end_at_dead_end(const struct prof_unwinder *unwi
 /* A zero rbp or return address ends a stack by convention, but garbage is often zero too. */
 PROF_INLINE enum prof_stack_end end_at_zero(const struct prof_unwinder *unwinder, bool has_callers)
 {
-    bool believable = unwinder->high - unwinder->rsp <= PROF_STACK_TOP_SLACK || (has_callers && !unwinder->rbp);
+    bool believable =
+        unwinder->high - unwinder->rsp <= PROF_STACK_TOP_SLACK || (has_callers && !unwinder->rbp);
     return believable ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
 }
 
 /* Where the register is saved; `live` if it is not, and NULL if it is lost. */
-PROF_INLINE const prof_stack_word *saved_register(const struct prof_unwinder *unwinder, uint64_t cfa,
-                                                  int64_t slot, const prof_stack_word *live)
+PROF_INLINE const prof_stack_word *saved_register(const struct prof_unwinder *unwinder,
+                                                  uint64_t cfa, int64_t slot,
+                                                  const prof_stack_word *live)
 {
     if (slot < 0)
         return cfa - unwinder->rsp >= (uint64_t)-slot * PROF_WORD ? stack_slot(cfa, slot) : live;
@@ -120,7 +124,8 @@ PROF_INLINE uint64_t caller_rbp(const struct prof_unwinder *unwinder, uint64_t c
         return rbp >= unwinder->rsp && rbp <= cfa - PROF_WORD ? *stack_slot(rbp, 0) : rbp;
     if (slot > 0)
         return PROF_LOST_REGISTER;
-    return slot && cfa - unwinder->rsp >= (uint64_t)-slot * PROF_WORD ? *stack_slot(cfa, slot) : rbp;
+    return slot && cfa - unwinder->rsp >= (uint64_t)-slot * PROF_WORD ? *stack_slot(cfa, slot)
+                                                                      : rbp;
 }
 
 PROF_INLINE int leave_call_frame(struct prof_unwinder *unwinder, uint64_t cfa, int64_t rbp_slot)
@@ -133,8 +138,9 @@ PROF_INLINE int leave_call_frame(struct prof_unwinder *unwinder, uint64_t cfa, i
     return prof_frame_was_interrupted(unwinder->frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
 }
 
-PROF_INLINE int leave_interrupt_frame(struct prof_unwinder *unwinder, struct prof_unwinder_rest *rest,
-                                      uint64_t cfa, const struct prof_rule *rule)
+PROF_INLINE int leave_interrupt_frame(struct prof_unwinder *unwinder,
+                                      struct prof_unwinder_rest *rest, uint64_t cfa,
+                                      const struct prof_rule *rule)
 {
     if (!stack_holds(unwinder, cfa, (uint64_t)-PROF_SLOT_INTERRUPT_RIP * PROF_WORD))
         return PROF_STACK_LOST;
@@ -150,7 +156,8 @@ PROF_INLINE int leave_interrupt_frame(struct prof_unwinder *unwinder, struct pro
 
     /* The walk only ever goes up a stack, or from the interrupts' stack to the task's. */
     uint64_t high = stack_end_for(rest->context, unwinder->rsp);
-    bool progresses = high == unwinder->high ? unwinder->rsp >= cfa : high == rest->context->stack_high;
+    bool progresses =
+        high == unwinder->high ? unwinder->rsp >= cfa : high == rest->context->stack_high;
     if (!progresses || !high) {
         /* The interrupted address is still good, but this stack is too short for any step. */
         unwinder->rsp = 0;
@@ -172,8 +179,8 @@ PROF_INLINE int take_general_step(struct prof_unwinder *unwinder, struct prof_un
     } else if (kind == PROF_RULE_RSP) {
         cfa = unwinder->rsp + offset;
     } else if (kind == PROF_RULE_INTERRUPT_RSP || kind == PROF_RULE_INTERRUPT_RBP) {
-        return leave_interrupt_frame(unwinder, rest,
-                                     kind == PROF_RULE_INTERRUPT_RSP ? unwinder->rsp + offset : cfa, rule);
+        return leave_interrupt_frame(
+            unwinder, rest, kind == PROF_RULE_INTERRUPT_RSP ? unwinder->rsp + offset : cfa, rule);
     } else if (kind == PROF_RULE_R10 || kind == PROF_RULE_R11) {
         const prof_stack_word *base = kind == PROF_RULE_R10 ? rest->r10 : rest->r11;
         if (!base || !prof_frame_was_interrupted(unwinder->frame))
@@ -220,10 +227,10 @@ struct prof_walk prof_unwind(const struct prof_context *context,
                              uint32_t depth)
 {
     uint64_t entries = memory->size / (sizeof(uint64_t) + sizeof(struct prof_rule));
-    struct prof_rule_cache cache = {memory->entries, (void *)((uint64_t *)memory->entries + entries),
-                                    entries - 1};
-    struct prof_unwinder unwinder = {context->rip ^ PROF_FRAME_INTERRUPTED, context->rsp, context->rbp,
-                                     stack_end_for(context, context->rsp)};
+    struct prof_rule_cache cache = {memory->entries,
+                                    (void *)((uint64_t *)memory->entries + entries), entries - 1};
+    struct prof_unwinder unwinder = {context->rip ^ PROF_FRAME_INTERRUPTED, context->rsp,
+                                     context->rbp, stack_end_for(context, context->rsp)};
     struct prof_unwinder_rest rest = {context, &context->r10, &context->r11};
     uint64_t *next = callers;
     uint64_t *const last = callers + depth;

@@ -18,6 +18,7 @@
 #ifndef PROF_SHELL_COMMAND_H
 #define PROF_SHELL_COMMAND_H
 
+#include "profiler/core/config.h"
 #include "profiler/core/machine.h"
 #include "profiler/core/text.h"
 #include "shell/tickprof_shell.h"

@@ -17,9 +17,9 @@ static bool passes_over(const struct prof_command *command, const struct prof_pa
 {
     if (parameter->named_only)
         return true;
-    if (command->parameters[command->parameter_count - 1].kind != PROF_PARAMETER_COMMAND ||
-        parameter->required || parameter->kind == PROF_PARAMETER_CHOICE ||
-        parameter->kind == PROF_PARAMETER_COMMAND)
+    if (!prof_is_kind(&command->parameters[command->parameter_count - 1], PROF_PARAMETER_COMMAND) ||
+        parameter->required || prof_is_kind(parameter, PROF_PARAMETER_CHOICE) ||
+        prof_is_kind(parameter, PROF_PARAMETER_COMMAND))
         return false;
     return word.length && !prof_is_one_of(word.bytes[0], "-0123456789") &&
            !prof_text_is_any_case(word, "all");
@@ -32,10 +32,10 @@ uint32_t prof_place_item(const struct prof_arguments *arguments, const struct pr
     const struct prof_parameter *parameters = command->parameters;
     uint32_t index = *position;
     for (; index < command->parameter_count; index++) {
-        if (parameters[index].kind == PROF_PARAMETER_REST)
+        if (prof_is_kind(&parameters[index], PROF_PARAMETER_REST))
             return index;
-        bool is_taken =
-            prof_argument_given(arguments, index) && parameters[index].kind != PROF_PARAMETER_WORDS;
+        bool is_taken = prof_argument_given(arguments, index) &&
+                        !prof_is_kind(&parameters[index], PROF_PARAMETER_WORDS);
         if (!is_taken && !passes_over(command, &parameters[index], item->value))
             break;
     }
@@ -45,7 +45,7 @@ uint32_t prof_place_item(const struct prof_arguments *arguments, const struct pr
                !prof_parameter_is_named(&parameters[index], item->name))
             index++;
     } else if (index < command->parameter_count) {
-        *position = index + (parameters[index].kind != PROF_PARAMETER_WORDS);
+        *position = index + (!prof_is_kind(&parameters[index], PROF_PARAMETER_WORDS));
     }
     return index;
 }
@@ -87,9 +87,9 @@ static enum prof_status store_item(struct prof_arguments *arguments, uint32_t in
     const struct prof_command *command = arguments->command;
     const struct prof_parameter *parameter = &command->parameters[index];
     struct prof_text value = item->value;
-    bool is_list =
-        parameter->kind == PROF_PARAMETER_WORDS || parameter->kind == PROF_PARAMETER_REST;
-    if (!value.length && parameter->kind != PROF_PARAMETER_REST)
+    bool is_list = prof_is_kind(parameter, PROF_PARAMETER_WORDS) ||
+                   prof_is_kind(parameter, PROF_PARAMETER_REST);
+    if (!value.length && !prof_is_kind(parameter, PROF_PARAMETER_REST))
         return item->name.length ? fail_missing(command, parameter) : PROF_OK;
     if (prof_argument_given(arguments, index))
         return is_list ? PROF_OK
@@ -99,8 +99,8 @@ static enum prof_status store_item(struct prof_arguments *arguments, uint32_t in
     if (prof_is_numeric(parameter))
         return prof_read_value(command, parameter, value, &arguments->values[index].number);
 
-    bool takes_rest = parameter->kind == PROF_PARAMETER_REST ||
-                      (parameter->kind == PROF_PARAMETER_COMMAND &&
+    bool takes_rest = prof_is_kind(parameter, PROF_PARAMETER_REST) ||
+                      (prof_is_kind(parameter, PROF_PARAMETER_COMMAND) &&
                        prof_word_unquoted(value).length == value.length);
     if (is_list)
         value.bytes = item->name.bytes;
@@ -134,12 +134,12 @@ static enum prof_status check_required(const struct prof_arguments *arguments)
         const struct prof_parameter *parameter = &command->parameters[index];
         bool given = prof_argument_given(arguments, index);
         bool is_missing = parameter->required && !given;
-        if (given && !prof_is_numeric(parameter)) {
+        if (PROF_MORE_COMMANDS && given && !prof_is_numeric(parameter)) {
             struct prof_text text = prof_argument_text(arguments, index);
             struct prof_text first;
-            if (parameter->kind == PROF_PARAMETER_TEXT)
+            if (prof_is_kind(parameter, PROF_PARAMETER_TEXT))
                 is_missing = !text.length;
-            else if (parameter->kind == PROF_PARAMETER_COMMAND)
+            else if (prof_is_kind(parameter, PROF_PARAMETER_COMMAND))
                 is_missing = !prof_take_command(&text, &first);
         }
         if (is_missing)
@@ -163,7 +163,7 @@ enum prof_status prof_parse(struct prof_text text, uint32_t nesting,
     if (nesting >= PROF_MAX_NESTING)
         return prof_fail(PROF_ERROR_ARGUMENT, "%s: commands and scripts nest at most %d deep.",
                          command->name, PROF_MAX_NESTING);
-    const char *problem = prof_quote_problem(text);
+    const char *problem = PROF_MORE_COMMANDS ? prof_quote_problem(text) : NULL;
     if (!problem && arguments->parenthesized && text.bytes[text.length - 1] != ')')
         problem = "\"(\" needs a \")\" at the end of the command";
     if (problem)
@@ -171,4 +171,15 @@ enum prof_status prof_parse(struct prof_text text, uint32_t nesting,
     rest.length -= arguments->parenthesized;
     enum prof_status status = read_items(arguments, prof_trimmed(rest));
     return status == PROF_OK ? check_required(arguments) : status;
+}
+
+bool prof_argument_given(const struct prof_arguments *arguments, uint32_t index)
+{
+    return arguments->given >> index & 1;
+}
+
+uint32_t prof_argument_number(const struct prof_arguments *arguments, uint32_t index)
+{
+    return prof_argument_given(arguments, index) ? arguments->values[index].number
+                                                 : arguments->command->parameters[index].preset;
 }

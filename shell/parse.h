@@ -18,7 +18,7 @@ uint32_t prof_place_item(const struct prof_arguments *arguments, const struct pr
 
 bool prof_parameter_is_named(const struct prof_parameter *parameter, struct prof_text name);
 
-/* The nested command's text; empty if there is none. */
-struct prof_text prof_nested_text(const struct prof_arguments *arguments);
+/* Parses all that a command nests, and prints the first error. */
+enum prof_status prof_check_nested(const struct prof_arguments *outer);
 
 #endif

@@ -6,27 +6,6 @@
 #include "profiler/core/print.h"
 #include "shell/parse.h"
 
-/* Not inlined, so that its frame is gone by the time that the command runs. */
-static PROF_NOINLINE enum prof_status check_nested_commands(const struct prof_arguments *outer)
-{
-    struct prof_text unchecked[PROF_MAX_NESTING];
-    uint32_t depth = 0;
-    unchecked[depth++] = prof_nested_text(outer);
-    while (depth) {
-        struct prof_text text;
-        struct prof_arguments inner;
-        if (!prof_take_command(&unchecked[depth - 1], &text)) {
-            depth--;
-            continue;
-        }
-        enum prof_status status = prof_parse(text, outer->nesting + depth, &inner);
-        if (status != PROF_OK)
-            return status;
-        unchecked[depth++] = prof_nested_text(&inner);
-    }
-    return PROF_OK;
-}
-
 enum prof_status prof_fail_long_line(void)
 {
     return prof_fail(PROF_ERROR_ARGUMENT,
@@ -43,8 +22,10 @@ enum prof_status prof_run_line(struct prof_text line, uint32_t nesting)
     while (status == PROF_OK && prof_take_command(&line, &text)) {
         struct prof_arguments arguments;
         status = prof_parse(text, nesting, &arguments);
+#if PROF_MORE_COMMANDS
         if (status == PROF_OK)
-            status = check_nested_commands(&arguments);
+            status = prof_check_nested(&arguments);
+#endif
         if (status == PROF_OK)
             status = arguments.command->run(&arguments);
         /* "No Profiler Statistic" is an answer and not an error, so the line goes on. */
@@ -63,17 +44,4 @@ enum prof_status prof_command(const char *line)
     if (!line)
         return PROF_ERROR_ARGUMENT;
     return prof_run_line(prof_without_byte_order_mark(prof_text_of(line)), 0);
-}
-
-enum prof_status prof_run_nested(const struct prof_arguments *arguments)
-{
-    return prof_run_line(prof_nested_text(arguments), arguments->nesting + 1U);
-}
-
-bool prof_peek_nested(const struct prof_arguments *arguments, struct prof_arguments *nested)
-{
-    struct prof_text sequence = prof_nested_text(arguments);
-    struct prof_text first;
-    return prof_take_command(&sequence, &first) &&
-           prof_parse(first, arguments->nesting + 1U, nested) == PROF_OK;
 }

@@ -52,20 +52,35 @@ void prof_command_names(prof_name_visitor *visit, void *context)
     }
 }
 
+#if PROF_MORE_COMMANDS
 static void offer_command_name(void *nearest, const char *name)
 {
     prof_nearest_offer(nearest, name);
 }
 
-enum prof_status prof_fail_unknown_command(struct prof_text name)
+static void print_command_hint(struct prof_text name)
 {
     struct prof_nearest nearest = {.wanted = name};
     prof_command_names(offer_command_name, &nearest);
+    prof_nearest_print(&nearest);
+    if (PROF_WITH_HELP && !nearest.count)
+        prof_print(" Help lists the commands.");
+}
+#else
+static void print_command_hint(struct prof_text name)
+{
+    (void)name;
+    prof_print(" Use Prof, ProfRep or ProfStop.");
+}
+#endif
+
+enum prof_status prof_fail_unknown_command(struct prof_text name)
+{
     prof_print_error_prefix();
     prof_print("Unknown command ");
     prof_print_typed(name);
     prof_print(".");
-    prof_nearest_print(&nearest);
-    prof_print(PROF_WITH_HELP && !nearest.count ? " Help lists the commands.\n" : "\n");
+    print_command_hint(name);
+    prof_print("\n");
     return PROF_ERROR_NOT_FOUND;
 }

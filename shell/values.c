@@ -25,15 +25,14 @@ void prof_print_command_error(const struct prof_command *command)
     prof_print("%s: ", command->name);
 }
 
-void prof_print_list_separator(uint32_t index, bool is_last)
+static uint32_t decimals_of(const struct prof_parameter *parameter)
 {
-    if (index)
-        prof_print(is_last ? " or " : ", ");
+    return PROF_MORE_COMMANDS ? parameter->decimals : 0;
 }
 
 void prof_print_scaled(const struct prof_parameter *parameter, uint32_t value)
 {
-    uint32_t decimals = parameter->decimals;
+    uint32_t decimals = decimals_of(parameter);
     for (; decimals && value % 10 == 0; decimals--)
         value /= 10;
     prof_print("%s", prof_decimal(value, decimals).text);
@@ -47,13 +46,14 @@ void prof_print_allowed(const struct prof_parameter *parameter)
         prof_print_scaled(parameter, parameter->max);
     } else if (parameter->kind == PROF_PARAMETER_SWITCH) {
         prof_print("ON or OFF");
-    } else if (parameter->kind == PROF_PARAMETER_CPU) {
-        prof_print(parameter->one_cpu ? "a CPU's number" : "a CPU's number or all");
-    } else {
+    } else if (prof_is_kind(parameter, PROF_PARAMETER_CHOICE)) {
         for (uint32_t index = 0; parameter->choices[index]; index++) {
-            prof_print_list_separator(index, !parameter->choices[index + 1]);
+            if (index)
+                prof_print(parameter->choices[index + 1] ? ", " : " or ");
             prof_print("%s", parameter->choices[index]);
         }
+    } else {
+        prof_print("a CPU's number%s", parameter->one_cpu ? "" : " or all");
     }
 }
 
@@ -92,11 +92,11 @@ static const char *read_ranged(const struct prof_parameter *parameter, struct pr
 {
     bool negative = prof_take_byte(&word, '-');
     uint64_t number = 0;
-    if (!read_fixed_point(word, parameter->decimals, &number)) {
+    if (!read_fixed_point(word, decimals_of(parameter), &number)) {
         if (!prof_text_to_number(word, &number))
-            return parameter->decimals ? "is not a number, or has too many decimals"
-                                       : "is not a whole number";
-        for (uint32_t place = 0; place < parameter->decimals && number <= UINT32_MAX; place++)
+            return decimals_of(parameter) ? "is not a number, or has too many decimals"
+                                          : "is not a whole number";
+        for (uint32_t place = 0; place < decimals_of(parameter) && number <= UINT32_MAX; place++)
             number *= 10;
     }
     *value = (uint32_t)number;
@@ -125,7 +125,7 @@ enum prof_status prof_read_value(const struct prof_command *command,
         return read_cpu_value(parameter, word, value);
     if (parameter->kind == PROF_PARAMETER_NUMBER) {
         problem = read_ranged(parameter, word, value);
-    } else if (parameter->kind == PROF_PARAMETER_CHOICE) {
+    } else if (prof_is_kind(parameter, PROF_PARAMETER_CHOICE)) {
         if (find_choice(parameter->choices, word, value))
             problem = NULL;
     } else if (find_choice(switch_words, word, value)) {

@@ -7,7 +7,13 @@
 /* True for the kinds whose value is a number rather than a piece of the line. */
 PROF_INLINE bool prof_is_numeric(const struct prof_parameter *parameter)
 {
-    return parameter->kind < PROF_PARAMETER_TEXT;
+    return !PROF_MORE_COMMANDS || parameter->kind < PROF_PARAMETER_TEXT;
+}
+
+/* For the kinds that a build without PROF_MORE_COMMANDS lacks, so that their code drops out. */
+PROF_INLINE bool prof_is_kind(const struct prof_parameter *parameter, enum prof_parameter_kind kind)
+{
+    return PROF_MORE_COMMANDS && parameter->kind == kind;
 }
 
 /* Reads a numeric parameter's value, or prints why it cannot. */
@@ -20,9 +26,6 @@ void prof_print_allowed(const struct prof_parameter *parameter);
 
 /* Prints a number of the parameter's, without needless decimals. */
 void prof_print_scaled(const struct prof_parameter *parameter, uint32_t value);
-
-/* Prints what stands before item `index` of a list such as "a, b or c". */
-void prof_print_list_separator(uint32_t index, bool is_last);
 
 /* Prints a user's word in quotes, shortened if it is long. */
 void prof_print_typed(struct prof_text word);

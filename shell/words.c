@@ -1,4 +1,4 @@
-/* The grammar's lowest layer: spaces, quotes, escapes and comments. */
+/* The grammar's lowest layer: spaces, quotes and comments. */
 #include "shell/words.h"
 
 #define PROF_SPACES " \t\r\n"
@@ -38,9 +38,7 @@ static bool opens_quote(struct prof_text text, size_t at)
     return text.bytes[at] == '"';
 }
 
-/* The last byte of the piece that starts at `at`: a closing quote, or that byte itself.
- * The text's length if the quote is never closed. */
-static size_t piece_end(struct prof_text text, size_t at)
+size_t prof_piece_end(struct prof_text text, size_t at)
 {
     if (!opens_quote(text, at))
         return at;
@@ -55,7 +53,7 @@ static size_t piece_end(struct prof_text text, size_t at)
 /* A "/" among the stops stands for "//". */
 size_t prof_find_unquoted(struct prof_text text, const char *stops)
 {
-    for (size_t at = 0; at < text.length; at = piece_end(text, at) + 1) {
+    for (size_t at = 0; at < text.length; at = prof_piece_end(text, at) + 1) {
         bool lone_slash =
             text.bytes[at] == '/' && (at + 1 == text.length || text.bytes[at + 1] != '/');
         if (prof_is_one_of(text.bytes[at], stops) && !lone_slash)
@@ -127,69 +125,9 @@ bool prof_take_item(struct prof_text *rest, struct prof_item *item)
     return found;
 }
 
-/* Reads the byte at `*at`, inside quotes, and steps to its last character. */
-static char read_quoted_byte(struct prof_text text, size_t *at)
-{
-    const char *here = text.bytes + *at;
-    size_t left = text.length - *at;
-    if (here[0] != '\\' || left < 2)
-        return here[0];
-    if (prof_is_one_of(here[1], "\\\"'nt")) {
-        *at += 1;
-        return (char)(here[1] == 'n' ? '\n' : here[1] == 't' ? '\t' : here[1]);
-    }
-    if (here[1] != 'x' || left < 4)
-        return here[0];
-    const char number[] = {'0', 'x', here[2], here[3]};
-    uint64_t value = 0;
-    if (!prof_text_to_number((struct prof_text){number, sizeof number}, &value))
-        return here[0];
-    *at += 3;
-    return (char)value;
-}
-
-/* Decodes into `size` bytes, and says whether a zero byte was among them. */
-static size_t decode_quotes(struct prof_text word, char *to, size_t size, bool *has_zero)
-{
-    size_t length = 0;
-    for (size_t start = 0, end = 0; start < word.length; start = end + 1) {
-        end = piece_end(word, start);
-        bool quoted = end > start;
-        struct prof_text piece = prof_slice(word, start + quoted, end + !quoted);
-        for (size_t at = 0; at < piece.length; at++, length++) {
-            char byte = read_quoted_byte(piece, &at);
-            *has_zero |= !byte;
-            if (length < size)
-                to[length] = byte;
-        }
-    }
-    return length;
-}
-
-size_t prof_word_decode(struct prof_text word, char *to, size_t size)
-{
-    bool has_zero = false;
-    size_t length = decode_quotes(word, to, size, &has_zero);
-    if (size)
-        to[length < size ? length : size - 1] = '\0';
-    return length;
-}
-
 struct prof_text prof_word_unquoted(struct prof_text word)
 {
-    if (word.length >= 2 && piece_end(word, 0) == word.length - 1)
+    if (word.length >= 2 && prof_piece_end(word, 0) == word.length - 1)
         return prof_slice(word, 1, word.length - 1);
     return word;
-}
-
-const char *prof_quote_problem(struct prof_text text)
-{
-    for (size_t at = 0; at < text.length; at = piece_end(text, at) + 1) {
-        if (piece_end(text, at) == text.length)
-            return at && text.bytes[at - 1] == '\\' ? "within a quoted sequence, quote with '...'"
-                                                    : "a quote is not closed";
-    }
-    bool has_zero = false;
-    decode_quotes(text, NULL, 0, &has_zero);
-    return has_zero ? "text cannot hold a zero byte" : NULL;
 }

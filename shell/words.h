@@ -25,6 +25,10 @@ bool prof_is_one_of(char byte, const char *set);
 struct prof_text prof_trimmed(struct prof_text text);
 struct prof_text prof_without_byte_order_mark(struct prof_text text);
 
+/* The last byte of the piece that starts at `at`: a closing quote, or that byte itself.
+ * The text's length if the quote is never closed. */
+size_t prof_piece_end(struct prof_text text, size_t at);
+
 /* The offset of the first byte of `stops` outside quotes, or the text's length. */
 size_t prof_find_unquoted(struct prof_text text, const char *stops);
 

@@ -35,6 +35,11 @@
 #define PROF_WITH_SCRIPTS (!PROF_MINIMAL)
 #endif
 
+/* Prof, ProfRep and ProfStop take only numbers. A build with no other command leaves out
+ * text arguments, nested commands and the search for near names. */
+#define PROF_MORE_COMMANDS                                                                         \
+    (PROF_WITH_VIEWS || PROF_WITH_EXPORTS || PROF_WITH_SECTIONS || PROF_WITH_HELP)
+
 #if PROF_WITH_COUNTERS && !PROF_WITH_SECTIONS
 #error "PROF_WITH_COUNTERS needs PROF_WITH_SECTIONS"
 #endif

@@ -1,16 +1,5 @@
-/* How a handler reads its arguments. */
+/* How a handler reads the arguments that are pieces of its line. */
 #include "shell/parse.h"
-
-bool prof_argument_given(const struct prof_arguments *arguments, uint32_t index)
-{
-    return arguments->given >> index & 1;
-}
-
-uint32_t prof_argument_number(const struct prof_arguments *arguments, uint32_t index)
-{
-    return prof_argument_given(arguments, index) ? arguments->values[index].number
-                                                 : arguments->command->parameters[index].preset;
-}
 
 static struct prof_text argument_as_typed(const struct prof_arguments *arguments, uint32_t index)
 {
@@ -61,12 +50,4 @@ bool prof_argument_next_word(const struct prof_arguments *arguments, uint32_t in
                      : take_listed_word(&rest, parameter, word);
     *position = all.length - rest.length;
     return found;
-}
-
-struct prof_text prof_nested_text(const struct prof_arguments *arguments)
-{
-    uint32_t count = arguments->command->parameter_count;
-    if (!count || arguments->command->parameters[count - 1].kind != PROF_PARAMETER_COMMAND)
-        return (struct prof_text){arguments->source, 0};
-    return prof_argument_text(arguments, count - 1);
 }

@@ -88,8 +88,7 @@ static void type_keys(struct session *session)
         if (!session->keys.length || guest->relay.awaits_banner)
             continue;
         guest->relay.guards_screen = false;
-        if (strpbrk(session->keys.bytes, "\r\n"))
-            guest->is_at_prompt = false;
+        guest->is_at_prompt = false;
         guest_send(guest, session->keys.bytes, session->keys.length);
         buffer_clear(&session->keys);
     }
@@ -99,14 +98,12 @@ static void type_keys(struct session *session)
 static void give_profile_so_far(struct dialogue *dialogue)
 {
     struct relay *relay = &dialogue->guest.relay;
-    if (!dialogue_await_prompt(dialogue))
+    if (!dialogue_await_prompt(dialogue) ||
+        !dialogue_type_quietly(dialogue, "ProfRep 0xFFFFFFFF", "reporting") ||
+        strstr(relay->hidden.bytes, "Profiler Not Active"))
         return;
-    if (dialogue_type_quietly(dialogue, "ProfStop; ProfFuncs", "reporting")) {
-        print_note("The profile so far:");
+    if (dialogue_type_quietly(dialogue, "ProfFuncs", "reporting"))
         relay_reveal(relay);
-        if (dialogue->options->out)
-            dialogue_export_all(dialogue);
-    }
 }
 
 static int open_input(const char *script)

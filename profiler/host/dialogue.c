@@ -7,25 +7,29 @@
 #include <string.h>
 
 #include "profiler/host/process.h"
+#include "profiler/host/prompt.h"
 #include "profiler/host/status.h"
 #include "profiler/include/tickprof.h"
 
 #define CTRL_C "\003"
 
+static const char booting[] = "booting";
+
 /* In seconds. */
 static const double boot_limit = 180;
 static const double silence_after_stop = 20;
+static const double limit_after_stop = 600;
 static const double doubled_signal = 0.2; /* timeout(1) signals its child and then its group */
 static const double progress_delay = 0.5;
 static const double progress_period = 0.25;
 static const double pause_in_output = 0.05;
-static const double pause_at_new_prompt = 1;
+static const double pause_before_another_ctrl_c = 3;
 
 void dialogue_start(struct dialogue *dialogue, const struct machine *machine)
 {
     const struct options *options = machine->options;
     dialogue->options = options;
-    dialogue->activity = "booting";
+    dialogue->activity = booting;
     dialogue->activity_start = seconds_now();
     dialogue->guest.relay.awaits_banner = !is_other_kernel(options);
     dialogue->guest.relay.guards_screen = true;
@@ -37,24 +41,37 @@ void dialogue_start(struct dialogue *dialogue, const struct machine *machine)
     guest_start(&dialogue->guest, machine);
 }
 
+bool dialogue_is_guessing(const struct dialogue *dialogue)
+{
+    return is_other_kernel(dialogue->options) && !dialogue->guest.has_prompted;
+}
+
 bool dialogue_is_over(const struct dialogue *dialogue)
 {
     const struct guest *guest = &dialogue->guest;
-    return dialogue->has_given_up || guest->has_ended || guest->has_exited ||
-           (guest->has_panicked && (guest->has_prompted || !is_other_kernel(dialogue->options)));
+    return dialogue->has_given_up || guest->has_ended ||
+           ((guest->has_exited || guest->has_panicked) && !dialogue_is_guessing(dialogue));
+}
+
+/* Only the user's own work is interrupted, never the launcher's lines that fetch its profile. */
+static void interrupt_guest(struct dialogue *dialogue)
+{
+    struct guest *guest = &dialogue->guest;
+    if (guest->is_at_prompt || guest->relay.is_muted)
+        return;
+    guest_send(guest, CTRL_C, 1);
+    dialogue->ctrl_c_count++;
 }
 
 static void stop_early(struct dialogue *dialogue, int status)
 {
-    struct guest *guest = &dialogue->guest;
     dialogue->stop_status = status;
     dialogue->stop_time = seconds_now();
-    bool can_answer =
-        guest->has_prompted || (!is_other_kernel(dialogue->options) && !guest->relay.awaits_banner);
-    if (!can_answer || (status != STATUS_TIMEOUT && status != STATUS_INTERRUPTED))
+    if (dialogue_is_guessing(dialogue) || dialogue->guest.relay.awaits_banner ||
+        (status != STATUS_TIMEOUT && status != STATUS_INTERRUPTED))
         dialogue->has_given_up = true;
-    else if (!guest->is_at_prompt && !guest->relay.is_muted)
-        guest_send(guest, CTRL_C, 1);
+    else
+        interrupt_guest(dialogue);
 }
 
 static void mind_signals(struct dialogue *dialogue, double now)
@@ -69,34 +86,41 @@ static void mind_signals(struct dialogue *dialogue, double now)
         dialogue->has_given_up = true;
 }
 
-static void give_up(struct dialogue *dialogue, const char *what, double seconds)
+static void give_up(struct dialogue *dialogue, const char *reason)
 {
     relay_reveal(&dialogue->guest.relay);
-    print_error("the guest %s within %.0f s", what, seconds);
+    print_error("%s", reason);
     dialogue->has_given_up = true;
     if (!dialogue->stop_status)
         dialogue->stop_status = STATUS_CRASH;
 }
 
+/* A Ctrl-C that overtook its line is lost, so a guest that stays quiet gets a second. */
+static void mind_stopped_guest(struct dialogue *dialogue, double now)
+{
+    double quiet = guest_quiet_seconds(&dialogue->guest);
+    if (quiet > silence_after_stop || now - dialogue->stop_time > limit_after_stop)
+        give_up(dialogue, "the guest did not answer Ctrl-C, so there is no profile");
+    else if (quiet > pause_before_another_ctrl_c && dialogue->ctrl_c_count == 1)
+        interrupt_guest(dialogue);
+}
+
 static void mind_time(struct dialogue *dialogue, double now)
 {
-    const struct guest *guest = &dialogue->guest;
+    const struct relay *relay = &dialogue->guest.relay;
     double limit = dialogue->options->timeout_seconds;
-    if (guest->relay.awaits_banner) {
+    if (relay->awaits_banner) {
         /* With words of the user's, QEMU may be waiting for a debugger. */
-        if (now - dialogue->activity_start > boot_limit &&
-            (limit > 0 || !dialogue->options->qemu_arguments.count))
-            give_up(dialogue, "did not boot", boot_limit);
+        bool may_wait = limit == 0 && dialogue->options->qemu_arguments.count;
+        if (now - dialogue->activity_start > boot_limit && !may_wait)
+            give_up(dialogue, "the guest did not boot");
     } else if (dialogue->stop_status) {
-        double since = guest->relay.is_muted || guest->last_output > dialogue->stop_time
-                           ? guest->last_output
-                           : dialogue->stop_time;
-        if (now - since > silence_after_stop)
-            give_up(dialogue, "did not answer Ctrl-C", silence_after_stop);
-    } else if (dialogue->deadline == 0 && limit > 0) {
-        dialogue->deadline = now + limit;
-    } else if (dialogue->deadline > 0 && now > dialogue->deadline && !guest->relay.is_muted) {
-        stop_early(dialogue, STATUS_TIMEOUT);
+        mind_stopped_guest(dialogue, now);
+    } else if (limit > 0 && !relay->is_muted) {
+        if (dialogue->deadline == 0)
+            dialogue->deadline = now + limit;
+        else if (now > dialogue->deadline)
+            stop_early(dialogue, STATUS_TIMEOUT);
     }
 }
 
@@ -122,15 +146,13 @@ static void show_progress(struct dialogue *dialogue, double now)
 bool dialogue_poll(struct dialogue *dialogue, int input)
 {
     struct guest *guest = &dialogue->guest;
-    bool is_booting = guest->relay.awaits_banner || is_other_kernel(dialogue->options);
-    double previous_output = guest->last_output;
     bool has_input = guest_poll(guest, input);
     double now = seconds_now();
-    if (is_booting && !guest->relay.awaits_banner && guest->last_output != previous_output)
+    if (guest->has_spoken && !guest->relay.awaits_banner && dialogue->activity == booting)
         dialogue->activity = NULL;
     if (guest->has_prompted)
         guest->relay.guards_screen = false;
-    if (input >= 0 && now - guest->last_output > pause_in_output)
+    if (input >= 0 && guest_quiet_seconds(guest) > pause_in_output)
         relay_pause(&guest->relay);
     mind_signals(dialogue, now);
     if (!dialogue_is_over(dialogue)) {
@@ -140,37 +162,21 @@ bool dialogue_poll(struct dialogue *dialogue, int input)
     return has_input;
 }
 
-/* Without --prompt, the first unfinished line at which the guest pauses is taken for its prompt,
- * if it ends as prompts do; that last character is looked for from then on. */
-static bool shows_prompt(struct dialogue *dialogue)
+bool dialogue_sees_prompt(struct dialogue *dialogue)
 {
-    const struct guest *guest = &dialogue->guest;
-    struct buffer line = {0}, *prompt = &dialogue->prompt;
-    double quiet = seconds_now() - guest->last_output;
-    if (quiet < pause_in_output || guest->relay.blocks.is_inside)
-        return false;
-    strip_escapes(&guest->last_line, &line);
-    while (line.length && line.bytes[line.length - 1] == ' ')
-        line.length--;
-    if (!prompt->length && line.length && quiet > pause_at_new_prompt &&
-        strchr(">$#%:]?", line.bytes[line.length - 1]))
-        buffer_add(prompt, line.bytes + line.length - 1, 1);
-    while (prompt->length > 1 && prompt->bytes[prompt->length - 1] == ' ')
-        prompt->length--;
-    bool is_shown =
-        prompt->length && line.length >= prompt->length &&
-        !memcmp(line.bytes + line.length - prompt->length, prompt->bytes, prompt->length);
-    buffer_free(&line);
-    return is_shown;
+    struct guest *guest = &dialogue->guest;
+    if (dialogue_is_guessing(dialogue) && prompt_is_shown(&dialogue->prompt, guest))
+        guest->is_at_prompt = true;
+    return guest->is_at_prompt;
 }
 
 bool dialogue_await_prompt(struct dialogue *dialogue)
 {
-    struct guest *guest = &dialogue->guest;
-    while (!guest->is_at_prompt && !dialogue_is_over(dialogue)) {
+    while (!dialogue_sees_prompt(dialogue) && !dialogue_is_over(dialogue)) {
+        if (dialogue_is_guessing(dialogue) && !dialogue->prompt.length &&
+            prompt_is_overdue(&dialogue->guest, dialogue->options))
+            break;
         dialogue_poll(dialogue, -1);
-        if (is_other_kernel(dialogue->options) && !guest->has_prompted && shows_prompt(dialogue))
-            guest->is_at_prompt = true;
     }
     dialogue->activity = NULL;
     dialogue->runs_planned = 0;
@@ -201,19 +207,14 @@ bool dialogue_type_quietly(struct dialogue *dialogue, const char *line, const ch
     relay->is_muted = relay->hides_prompt = true;
     if (!dialogue_type(dialogue, line, activity))
         return false;
+    /* A Ctrl-C that came after its command had ended gets a prompt of its own. */
+    while (dialogue->guest.line_status == PROF_ERROR_CANCELLED) {
+        dialogue->guest.is_at_prompt = false;
+        if (!dialogue_await_prompt(dialogue))
+            return false;
+    }
     relay->is_muted = false;
     return dialogue->guest.line_status == PROF_OK;
-}
-
-bool dialogue_export_all(struct dialogue *dialogue)
-{
-    static const char *const lines[] = {"ProfExport folded", "ProfExport pprof", "ProfExport svg",
-                                        "ProfExport csv", "ProfExport trace"};
-    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
-        if (!dialogue_type_quietly(dialogue, lines[i], "exporting"))
-            return false;
-    dialogue_type_quietly(dialogue, "ProfExport sections", "exporting"); /* there may be none */
-    return !dialogue_is_over(dialogue);
 }
 
 int dialogue_finish(struct dialogue *dialogue)

@@ -19,6 +19,7 @@ struct dialogue {
     double deadline; /* 0 for none */
     int stop_status; /* STATUS_TIMEOUT, or STATUS_SIGNAL plus a signal, once stopped early */
     double stop_time;
+    unsigned ctrl_c_count;
     bool has_given_up;
 
     /* For a kernel with no debug console. */
@@ -33,15 +34,17 @@ bool dialogue_poll(struct dialogue *dialogue, int input);
 /* True once no more prompts will come. */
 bool dialogue_is_over(const struct dialogue *dialogue);
 
+/* True for another kernel, unless it has announced a prompt on the debug console. */
+bool dialogue_is_guessing(const struct dialogue *dialogue);
+
+bool dialogue_sees_prompt(struct dialogue *dialogue);
+
 /* These return false if no prompt came. `activity` may be NULL, for no progress. */
 bool dialogue_await_prompt(struct dialogue *dialogue);
 bool dialogue_type(struct dialogue *dialogue, const char *line, const char *activity);
 
 /* Types a line of the launcher's own, and shows none of it. True if the line succeeded. */
 bool dialogue_type_quietly(struct dialogue *dialogue, const char *line, const char *activity);
-
-/* Asks for every export. The relay's block reader gets them. */
-bool dialogue_export_all(struct dialogue *dialogue);
 
 /* Ends QEMU. If the dialogue ended early or badly, says why and returns the exit status; else 0. */
 int dialogue_finish(struct dialogue *dialogue);

@@ -66,13 +66,20 @@ void guest_start(struct guest *guest, const struct machine *machine)
     words_free(&command);
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
         close(theirs[channel]);
-    guest->last_output = seconds_now();
+    guest->last_traffic = seconds_now();
     buffer_clear(&guest->last_line);
 }
 
 void guest_send(struct guest *guest, const char *bytes, size_t count)
 {
     buffer_add(&guest->to_send, bytes, count);
+    guest->has_listened = true;
+    guest->last_traffic = seconds_now();
+}
+
+double guest_quiet_seconds(const struct guest *guest)
+{
+    return seconds_now() - guest->last_traffic;
 }
 
 static void send_waiting(struct guest *guest)
@@ -105,7 +112,7 @@ static void read_serial(struct guest *guest)
         return;
     relay_feed(&guest->relay, bytes->bytes, bytes->length);
     guest->has_spoken = true;
-    guest->last_output = seconds_now();
+    guest->last_traffic = seconds_now();
     buffer_add(last_line, bytes->bytes, bytes->length);
     const char *newline = memrchr(last_line->bytes, '\n', last_line->length);
     if (newline)

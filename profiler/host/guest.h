@@ -20,10 +20,10 @@ struct guest {
     int exit_status;
 
     /* From QEMU. */
-    bool has_spoken; /* on the serial port */
+    bool has_spoken, has_listened; /* bytes have come from, and gone to, the serial port */
     bool has_ended, was_reset;
     int qemu_status;
-    double last_output;      /* when, by seconds_now */
+    double last_traffic;     /* on the serial port, by seconds_now */
     struct buffer last_line; /* the serial output since the last newline */
 
     pid_t qemu;
@@ -36,6 +36,9 @@ struct guest {
 void guest_start(struct guest *guest, const struct machine *machine);
 
 void guest_send(struct guest *guest, const char *bytes, size_t count);
+
+/* How long nothing has crossed the serial port, either way. */
+double guest_quiet_seconds(const struct guest *guest);
 
 /* Carries bytes for a short while at most, less if a signal waits.
  * Returns true if `input`, a descriptor or -1, can be read. */

@@ -111,6 +111,16 @@ static double parse_decimal(const char *name, const char *text, const char *unit
     return value;
 }
 
+/* The kernel supplies these, and glibc's own archives would not load. */
+static bool is_part_of_libc(const char *library)
+{
+    static const char *const parts[] = {"c", "m", "pthread", "rt", "dl"};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (strcmp(library, parts[i]) == 0)
+            return true;
+    return false;
+}
+
 static void take_letter(struct options *options, int letter, const char *value)
 {
     if (letter == 'h')
@@ -119,6 +129,8 @@ static void take_letter(struct options *options, int letter, const char *value)
         fail(STATUS_USAGE, "there is no option -s%s" SEE_HELP, value);
     if (strchr("lLIDU", letter) && !*value)
         fail(STATUS_USAGE, "-%c needs a value" SEE_HELP, letter);
+    if (letter == 'l' && is_part_of_libc(value))
+        return;
     bool is_library = letter == 'l' || letter == 'L';
     words_format(is_library ? &options->library_flags : &options->compiler_flags, "-%c%s", letter,
                  value);

@@ -115,26 +115,43 @@ static bool profile(struct run *run, const char *line)
 
 static void fetch_exports(struct run *run)
 {
-    struct guest *guest = &run->dialogue.guest;
-    guest->relay.blocks = (struct block_reader){.found = keep_block, .context = run};
-    if (dialogue_export_all(&run->dialogue) || guest->line_status == PROF_ERROR_NO_SAMPLES)
-        return;
-    run->has_lost_export = true;
-    if (!dialogue_is_over(&run->dialogue))
-        relay_reveal(&guest->relay);
+    static const char *const lines[] = {"ProfExport folded", "ProfExport pprof", "ProfExport svg",
+                                        "ProfExport csv", "ProfExport trace"};
+    struct dialogue *dialogue = &run->dialogue;
+    dialogue->guest.relay.blocks = (struct block_reader){.found = keep_block, .context = run};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines && !run->has_lost_export; i++) {
+        if (dialogue_type_quietly(dialogue, lines[i], "exporting"))
+            continue;
+        run->has_lost_export = true;
+        if (!dialogue_is_over(dialogue))
+            relay_reveal(&dialogue->guest.relay);
+    }
+    dialogue_type_quietly(dialogue, "ProfExport sections", "exporting"); /* there may be none */
+    run->has_lost_export |= dialogue_is_over(dialogue);
+}
+
+/* The samples of the module's own task: loading it is the shell's work. */
+static double count_module_samples(const struct run *run)
+{
+    const struct buffer *folded = file_set_find(&run->exports, "profile.folded");
+    bool is_named_shell = file_set_find(&run->machine.files, "shell");
+    double samples = 0;
+    const char *line = folded ? folded->bytes : "";
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
+        const char *count = memrchr(line, ' ', (size_t)(end - line));
+        if (count && !starts_with(line, "idle ") &&
+            (is_named_shell || !starts_with(line, "shell;")))
+            samples += strtod(count, NULL);
+    }
+    return samples;
 }
 
 static void warn_if_short(const struct run *run)
 {
-    const struct buffer *csv = file_set_find(&run->exports, RESULT_CSV);
-    struct function_times times = {0};
-    if (csv)
-        free(function_times_parse(csv, &times));
-    double samples = times.busy_samples;
-    function_times_free(&times);
+    double samples = count_module_samples(run);
     if (samples >= SOUND_SAMPLES)
         return;
-    /* The first run also loads the module, so later ones give fewer samples: aim high. */
+    /* So few samples are a rough measure of the run, so aim high. */
     double repeat = run->facts.repeats * 2 * SOUND_SAMPLES / fmax(samples, 1);
     double step = pow(10, floor(log10(repeat)));
     print_note("This run is too short for a sound profile: %.0f samples, where %d are needed.\n"

@@ -10,6 +10,10 @@
 #include "profiler/host/status.h"
 #include "profiler/include/tickprof.h"
 
+enum {
+    SILENT_SECONDS_AT_END = 30
+};
+
 struct script {
     int input; /* -1 after its end */
     const char *name;
@@ -62,6 +66,19 @@ static bool make_typeable(struct buffer *line)
     return true;
 }
 
+static int status_for_failed_line(const struct guest *guest, size_t modules_before)
+{
+    bool is_module = guest->line_status == PROF_ERROR_FAILED &&
+                     guest->modules_ended != modules_before && guest->module_status;
+    return is_module ? status_for_module(guest->module_status) : STATUS_SCRIPT_ERROR;
+}
+
+static bool has_line_failed(const struct dialogue *dialogue)
+{
+    return !dialogue->stop_status && !dialogue_is_over(dialogue) &&
+           dialogue->guest.line_status != PROF_OK;
+}
+
 static int type_line(struct script *script, struct dialogue *dialogue)
 {
     struct guest *guest = &dialogue->guest;
@@ -72,33 +89,42 @@ static int type_line(struct script *script, struct dialogue *dialogue)
                     script->line_number);
         return STATUS_SCRIPT_ERROR;
     }
-    if (!dialogue_type(dialogue, script->line.bytes, guest->has_prompted ? "running" : NULL) ||
-        dialogue->stop_status || guest->line_status == PROF_OK)
+    dialogue_type(dialogue, script->line.bytes, guest->has_prompted ? "running" : NULL);
+    if (!has_line_failed(dialogue))
         return STATUS_OK;
     relay_end_line(&guest->relay);
     print_note("Stopped at the error in %s, line %zu.", script->name, script->line_number);
-    bool is_module = guest->line_status == PROF_ERROR_FAILED &&
-                     guest->modules_ended != modules_before && guest->module_status;
-    return is_module ? status_for_module(guest->module_status) : STATUS_SCRIPT_ERROR;
+    return status_for_failed_line(guest, modules_before);
 }
 
-/* Another kernel that is given nothing to do is left to run until it powers off. */
-static void await_end_of_idle_guest(struct dialogue *dialogue)
+/* A kernel that shows no prompt may still be at work, so it gets time to finish. */
+static void await_last_prompt(struct dialogue *dialogue)
 {
-    while (!dialogue->guest.has_prompted && !dialogue_is_over(dialogue))
+    while (!dialogue_sees_prompt(dialogue) && !dialogue_is_over(dialogue)) {
+        if (dialogue_is_guessing(dialogue) && dialogue->options->timeout_seconds == 0 &&
+            guest_quiet_seconds(&dialogue->guest) > SILENT_SECONDS_AT_END) {
+            relay_end_line(&dialogue->guest.relay);
+            print_note("Powering off: the input has ended, and the guest was silent for %d s.\n"
+                       "With --timeout it may be silent for longer.",
+                       SILENT_SECONDS_AT_END);
+            return;
+        }
         dialogue_poll(dialogue, -1);
+    }
 }
 
 int script_type(struct dialogue *dialogue, int input, const char *name)
 {
     struct script script = {.input = input, .name = name};
     int status = STATUS_OK;
-    while (status == STATUS_OK && next_line(&script, dialogue) && dialogue_await_prompt(dialogue))
-        if (!dialogue->stop_status)
-            status = type_line(&script, dialogue);
-    if (!script.line_number && !dialogue->options->prompt)
-        await_end_of_idle_guest(dialogue);
-    dialogue_await_prompt(dialogue);
+    if (dialogue_await_prompt(dialogue) && has_line_failed(dialogue)) {
+        relay_end_line(&dialogue->guest.relay);
+        print_note("Stopped at the error in the startup script.");
+        status = status_for_failed_line(&dialogue->guest, 0);
+    }
+    while (status == STATUS_OK && next_line(&script, dialogue))
+        status = type_line(&script, dialogue);
+    await_last_prompt(dialogue);
     decoder_finish(&script.decoder, &script.text);
     buffer_free(&script.text);
     buffer_free(&script.line);

@@ -4,7 +4,7 @@
 GROUPS_run := build run $(if $(DISPLAY)$(WAYLAND_DISPLAY),window) $(if $(filter-out 0,$(UEFI)),uefi)
 GROUPS_test := build test
 GROUPS_lint := build lint
-GROUPS_bench := build bench
+GROUPS_bench := build bench $(if $(filter-out 0,$(PEER)),peer)
 GROUPS_fuzz := build fuzz
 GROUPS_build := build
 GROUPS_deps := $(GROUPS_run) test lint bench fuzz

@@ -1,54 +1,18 @@
 """Profiles whose right answer is known. Each takes enough samples for four standard deviations."""
 
 import re
-from collections import Counter
 
 import pytest
 
 from machine import BUILD, Machine
-from objects import compile_object, link_for_host, run
-
-
-def function_of(symbol):
-    """f, for f.part.0, "f (a.c)" and callgrind's f'2."""
-    return re.match(r"[^.' ]+", symbol)[0]
-
-
-def shares(counts):
-    total = sum(counts.values())
-    return Counter({name: 100 * count / total for name, count in counts.items()})
-
-
-def sampled(machine, line):
-    """Hits by function, and the report, of a line that starts with Prof."""
-    report = machine.command(f"{line}; ProfRep")
-    assert machine.status == 0, report
-    hits = Counter()
-    for count, symbol in re.findall(r"^ *[\d.]+ ([0-9A-F]{8}):&?(.*)", report, re.M):
-        hits[function_of(symbol.partition("+")[0])] += int(count, 16)
-    return hits, report
-
-
-def counted_by_callgrind(module, folder, *arguments):
-    """Instructions by function."""
-    output = folder / "callgrind.out"
-    run("valgrind", "--tool=callgrind", "--compress-strings=no", f"--callgrind-out-file={output}",
-        link_for_host(module, folder), *arguments)
-    counts = Counter()
-    function = previous = ""
-    for line in output.read_text().splitlines():
-        if line.startswith("fn="):
-            function = function_of(line[3:])
-        elif re.match(r"[-+*\d]", line) and not previous.startswith("calls="):
-            counts[function] += int(line.split()[1])
-        previous = line
-    return counts
+from objects import compile_object
+from profiles import counted_by_callgrind, own_functions, sampled, shares
 
 
 @pytest.mark.parametrize("name, rounds", [("zlib", 16), ("stb", 5)])
 def test_shares_are_within_a_point_of_callgrinds(exact, tmp_path, name, rounds):
     module = BUILD / "modules" / f"{name}.o"
-    own = set(map(function_of, re.findall(r" [tT] ([^.].*)", run("nm", module))))
+    own = own_functions(module)
     counts = counted_by_callgrind(module, tmp_path, rounds)
     hits, _ = sampled(exact, f"Prof rate=20000; Run {name} {rounds}")
     assert sum(hits[function] for function in own) >= 40000
@@ -120,6 +84,7 @@ def test_each_of_four_cpus_shows_its_own_idle_share(smp):
 
 @pytest.mark.parametrize("name", ["zlib", "stb", "split", "irqoff"])
 def test_a_demo_checks_its_result_and_its_argument(exact, name):
-    assert re.fullmatch(f"{name}.{{1,{80 - len(name)}}}\n", output := exact.command(f"Run {name} 1"))
+    output = exact.command(f"Run {name} 1")
+    assert re.fullmatch(f"{name}.{{1,{80 - len(name)}}}\n", output)
     assert output.endswith("checked\n")
     assert exact.command(f"Run {name} many").startswith(f"Usage: Run {name} [rounds]")

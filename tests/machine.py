@@ -231,13 +231,13 @@ class Machine:
     def press(self, *chords):
         """Presses keys by QEMU's names, as in press("a", "shift-pgup", "ctrl-c")."""
         for chord in chords:
+            # The keyboard holds only 16 bytes, so wait until the guest has taken the last ones.
+            self.wait_until(lambda: not self._keyboard_is_full())
             keys = chord.split("-")
             steps = [(key, True) for key in keys] + [(key, False) for key in reversed(keys)]
             self.monitor("input-send-event", events=[
                 {"type": "key", "data": {"down": down, "key": {"type": "qcode", "data": key}}}
                 for key, down in steps])
-            # The keyboard holds only 16 bytes, so wait until the guest has taken them.
-            self.wait_until(lambda: not self._keyboard_is_full())
 
     def _keyboard_is_full(self):
         status = self.monitor("human-monitor-command", **{"command-line": "i /b 0x64"})

@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#define RING_SIZE 0x20000
+#define RING_SIZE 0x10000
 #define CONTROL_C 3
 
 static uint8_t ring[RING_SIZE];

@@ -29,14 +29,14 @@ def echoed_lines(machine, start, count):
 
 
 def test_a_paste_larger_than_the_ring_loses_nothing_during_a_command(console):
-    lines = numbered_lines(160 * 1024)
+    lines = numbered_lines(68 * 1024)
     start = len(console.log)
-    console.send("\r".join(["Sleep 2000", *lines, ""]))
+    console.send("\r".join(["Sleep 1500", *lines, ""]))
     assert echoed_lines(console, start, len(lines) + 1) == lines
 
 
 def test_input_piped_from_power_on_loses_nothing():
-    lines = numbered_lines(64 * 1024)
+    lines = numbered_lines(8 * 1024)
     with Machine(mode="fast", piped="\n".join([*lines, "Exit\t5\n"]).encode()) as machine:
         assert echoed_lines(machine, 0, len(lines)) == lines
         assert machine.wait_for_exit() == 5

@@ -1,5 +1,6 @@
 """The ISO boots, samples and powers off on each kind of machine."""
 
+import contextlib
 import re
 
 import pexpect
@@ -48,7 +49,8 @@ def test_without_a_serial_port_the_keyboard_and_screen_do_it_all():
     with Machine(serial=False) as machine:
         machine.type("Prof; Busy 100; ProfRep\n")
         wait_for_screen(machine, lambda screen: "&busy_work+0x" in screen.text, columns=84)
-        machine.press("ctrl-d")
+        with contextlib.suppress(OSError, ValueError):  # QEMU may end before it answers
+            machine.press("ctrl-d")
         assert machine.wait_for_exit() == 0
 
 

@@ -13,11 +13,13 @@ void prof_cursor_start(struct prof_cursor *cursor, const struct prof_tally *tall
 {
     cursor->tally = tally;
     cursor->slot = NULL;
+    cursor->certain = 0;
+    cursor->slot_words = prof_session.depth + 2;
     cursor->random = 1;
     enter_cpu(cursor, 0);
 }
 
-bool prof_cursor_next(struct prof_cursor *cursor)
+bool prof_cursor_search(struct prof_cursor *cursor)
 {
     for (;;) {
         while (PROF_UNLIKELY(cursor->wanted == 0)) {
@@ -26,7 +28,7 @@ bool prof_cursor_next(struct prof_cursor *cursor)
             enter_cpu(cursor, cursor->cpu + 1);
         }
         const uint64_t *slot = cursor->next_slot;
-        cursor->next_slot += prof_session.depth + 2;
+        cursor->next_slot += cursor->slot_words;
 
         /* Selection sampling: every choice of `wanted` slots among those left is as likely. */
         uint32_t left = cursor->slots_left--;
@@ -39,6 +41,11 @@ bool prof_cursor_next(struct prof_cursor *cursor)
         if (tally->cpus[cursor->cpu].tasks[prof_sample_task_row(slot)].chosen &&
             prof_sample_time(slot) >= tally->filter->since) {
             cursor->slot = slot;
+            if (cursor->wanted == cursor->slots_left && !tally->filter->task.length &&
+                !tally->filter->since) {
+                cursor->certain = cursor->wanted;
+                cursor->wanted = 0;
+            }
             return true;
         }
     }

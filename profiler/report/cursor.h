@@ -12,14 +12,26 @@ struct prof_cursor {
     uint32_t cpu;
 
     uint32_t slots_left, wanted;
+    uint32_t certain; /* slots ahead that are all wanted; the two counts above leave them out */
     const uint64_t *next_slot;
+    uint64_t slot_words;
     uint64_t random;
 };
 
 void prof_cursor_start(struct prof_cursor *cursor, const struct prof_tally *tally);
 
+bool prof_cursor_search(struct prof_cursor *cursor);
+
 /* Moves to the next sample, the first at the start. False at the end. */
-bool prof_cursor_next(struct prof_cursor *cursor);
+PROF_INLINE bool prof_cursor_next(struct prof_cursor *cursor)
+{
+    if (PROF_UNLIKELY(cursor->certain == 0))
+        return prof_cursor_search(cursor);
+    cursor->certain--;
+    cursor->slot = cursor->next_slot;
+    cursor->next_slot += cursor->slot_words;
+    return true;
+}
 
 /* The words of profiler/sample/frame.h, innermost first. Idle has one frame. */
 PROF_INLINE const uint64_t *prof_sample_frames(const uint64_t *slot)

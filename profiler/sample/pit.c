@@ -42,7 +42,7 @@ static struct {
     volatile uint32_t *ioapic;
     uint32_t pin;
     uint64_t tsc_hz;
-} pit_driver;
+} pit_driver = {.due = PROF_PIT_STOPPED, .random = 1};
 
 static void route_pit(uint32_t entry)
 {
@@ -75,8 +75,7 @@ bool prof_pit_claim(uint32_t cpu)
 {
     uint64_t now = prof_cycles();
     uint64_t tick = __atomic_load_n(&pit_driver.due, __ATOMIC_ACQUIRE);
-    if (PROF_UNLIKELY(cpu >= PROF_MAX_CPUS || tick == 0))
-        return false;
+    uint64_t *claimed = &pit_driver.claimed[cpu % PROF_MAX_CPUS];
 
     if (now >= tick) {
         /* The first CPU to get here begins the next period. */
@@ -87,10 +86,10 @@ bool prof_pit_claim(uint32_t cpu)
             begin_period(now);
     } else {
         tick = __atomic_load_n(&pit_driver.last_tick, __ATOMIC_ACQUIRE);
-        if (pit_driver.claimed[cpu] == tick)
+        if (*claimed == tick)
             return false;
     }
-    pit_driver.claimed[cpu] = tick;
+    *claimed = tick;
     return true;
 }
 
@@ -142,8 +141,6 @@ const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin)
         return NULL;
     pit_driver.ioapic = ioapic;
     pit_driver.pin = pin;
-    pit_driver.random = 1;
-    pit_driver.due = PROF_PIT_STOPPED;
     stop_pit(); /* the firmware leaves it running */
     return &timer;
 }

@@ -9,8 +9,8 @@
 #include "kernel/task/lock.h"
 #include "profiler/core/print.h"
 #include "profiler/image/build.h"
-#include "profiler/sample/session.h"
 #include "profiler/include/tickprof_port.h"
+#include "profiler/sample/session.h"
 
 #define SLOT_GAP ((uint64_t)64 * 1024) /* unmapped, so that an overrun faults */
 #define KIB 1024
@@ -33,7 +33,7 @@ void module_print_no_memory(const char *name, size_t bytes)
 
 static void *allocate_pages(const struct module *module, size_t size)
 {
-    void *memory = pages_allocate(pages_for(size + 1));
+    void *memory = pages_allocate(pages_for(size));
     if (!memory)
         module_print_no_memory(module->file->name, size);
     return memory;
@@ -42,7 +42,7 @@ static void *allocate_pages(const struct module *module, size_t size)
 static void free_pages(const void *memory, size_t size)
 {
     if (memory)
-        pages_free((void *)memory, pages_for(size + 1));
+        pages_free((void *)memory, pages_for(size));
 }
 
 static void *allocate_zeroed(const struct file *file, size_t size)
@@ -86,19 +86,26 @@ static struct module_slot *add_slot(struct module *module)
     return slot;
 }
 
-/* The first pass finds the size. */
-static bool build_in_two_passes(const struct module *module, struct prof_build *build)
+/* Tables seldom outgrow their file, so the first try is nearly always the last. */
+static bool build_tables(const struct module *module, struct prof_build *build)
 {
-    enum prof_status status = prof_build_tables(build);
-    if (status == PROF_ERROR_MEMORY && build->size) {
-        build->output_size = build->size;
-        build->output = allocate_pages(module, build->size);
+    enum prof_status status = PROF_ERROR_MEMORY;
+    for (size_t size = module->file->size; size > build->output_size; size = build->size) {
+        free_pages(build->output, build->output_size);
+        build->output_size = size;
+        build->output = allocate_pages(module, size);
         if (!build->output)
             return false;
         status = prof_build_tables(build);
     }
-    return status == PROF_OK ||
-           OBJECT_FAIL(&module->object, "%s.", build->problem ? build->problem : "is too large");
+    if (status != PROF_OK)
+        return OBJECT_FAIL(&module->object, "%s.",
+                           build->problem ? build->problem : "is too large");
+    size_t kept = pages_for(build->size) * PAGE_SIZE;
+    if (build->output_size > kept)
+        free_pages((uint8_t *)build->output + kept, build->output_size - kept);
+    build->output_size = build->size;
+    return true;
 }
 
 static bool build_from_view(const struct module *module, void *view_memory,
@@ -108,7 +115,7 @@ static bool build_from_view(const struct module *module, void *view_memory,
     build->elf = view.elf;
     build->scratch_size = prof_build_scratch_needed(&view.elf);
     build->scratch = allocate_pages(module, build->scratch_size);
-    bool built = build->scratch && build_in_two_passes(module, build);
+    bool built = build->scratch && build_tables(module, build);
     free_pages(build->scratch, build->scratch_size);
     build->unwind_damaged |= view.unwind_damaged;
     build->lines_damaged |= view.lines_damaged;

@@ -12,7 +12,7 @@ _Alignas(8192) char aligned[3] = "ab";
 _Thread_local int exported_local = 7;
 static _Thread_local _Alignas(128) long zeroed_local[3];
 static _Thread_local int private_local = 9;
-static const int plugins[] __attribute__((section("plugins"), used)) = {11, 12};
+static const int plugin_ids[] __attribute__((section("plugins"), used)) = {11, 12};
 static const char *const names[] = {"zero", "one", "two"};
 int (*volatile indirect)(const char *) = puts;
 

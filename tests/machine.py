@@ -62,6 +62,7 @@ class Machine:
             self._serial = self._connect(command, "serial", "-serial", "chardev:serial")
         else:
             command += ["-serial", "none"]
+        command += ["-global", "fw_cfg_io.x-file-slots=256"]  # the default leaves about 20 free
         for name, contents in (files or {}).items():
             command += self._host_file(f"opt/tickprof/{name}", contents)
         if settings:

@@ -162,3 +162,16 @@ size_t strftime(char *to, size_t size, const char *format, const struct tm *date
     to[length] = '\0';
     return length;
 }
+
+char *asctime(const struct tm *date)
+{
+    struct libc *state = libc();
+    return strftime(state->date_text, sizeof(state->date_text), "%c\n", date) ? state->date_text
+                                                                              : NULL;
+}
+
+char *ctime(const time_t *when)
+{
+    const struct tm *date = gmtime(when);
+    return date ? asctime(date) : NULL;
+}

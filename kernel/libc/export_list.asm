@@ -87,7 +87,7 @@ export_as libc_strtol_c23, __isoc23_strtol, __isoc23_strtoll, __isoc23_strtoimax
 export_as libc_strtoul_c23, __isoc23_strtoul, __isoc23_strtoull, __isoc23_strtoumax
 export_as libc_sscanf, sscanf, __isoc99_sscanf, __isoc23_sscanf
 export_as libc_vsscanf, vsscanf, __isoc99_vsscanf, __isoc23_vsscanf
-export qsort, qsort_r, bsearch, rand, random, srand48, drand48, lrand48, mrand48
+export qsort, qsort_r, bsearch, rand, rand_r, random, srand48, drand48, lrand48, mrand48
 export_also srand, srandom
 
 ; Output
@@ -105,6 +105,8 @@ export_as libc_return_zero, isatty
 ; The input, which is at its end
 export_as libc_return_zero, fread, __fread_chk, fgets, __fgets_chk
 export_as libc_return_end_of_file, fgetc, getc, getchar, ungetc, __uflow, getline, getdelim
+export_as libc_return_end_of_file, scanf, __isoc99_scanf, __isoc23_scanf
+export_as libc_return_end_of_file, fscanf, __isoc99_fscanf, __isoc23_fscanf
 
 ; _FORTIFY_SOURCE
 export __chk_fail, __memcpy_chk, __mempcpy_chk, __memmove_chk, __memset_chk, __explicit_bzero_chk
@@ -115,7 +117,7 @@ export __vasprintf_chk
 
 ; Time
 export clock, clock_gettime, clock_getres, timespec_get, time, gettimeofday
-export sleep, usleep, nanosleep, difftime, strftime
+export sleep, usleep, nanosleep, difftime, strftime, asctime, ctime
 export_also gmtime, localtime
 export_also gmtime_r, localtime_r
 export_also mktime, timegm
@@ -134,7 +136,7 @@ export_as lroundf, llroundf
 export_as ldexp, scalbn
 export_as ldexpf, scalbnf
 
-; A run has one thread, which is root's
+; A run has one thread, and is the superuser
 export_as libc_return_zero, pthread_mutex_init, pthread_mutex_destroy, pthread_mutex_lock
 export_as libc_return_zero, pthread_mutex_trylock, pthread_mutex_unlock, pthread_mutexattr_init
 export_as libc_return_zero, pthread_mutexattr_destroy, pthread_mutexattr_settype, sched_yield
@@ -143,7 +145,7 @@ export_as libc_return_zero, getuid, geteuid
 ; Calls that always fail
 export access, close, closedir, dlclose, dlerror, dlopen, dlsym, fchmod, fchown, fdopen, getcwd
 export mkdir, mremap, munmap, opendir, pclose, popen, pthread_create, pthread_join, readlink
-export remove, rename, rmdir, sysconf, system, unlink, utime
+export remove, rename, rmdir, sigaction, sysconf, system, unlink, utime
 export_also fcntl, fcntl64
 export_also fopen, fopen64
 export_also freopen, freopen64
@@ -159,6 +161,7 @@ export_also open, open64
 export_also pread, pread64
 export_also pwrite, pwrite64
 export_also readdir, readdir64
+export_also signal, __sysv_signal
 export_also stat, stat64, lstat, lstat64
 export_also tmpfile, tmpfile64
 

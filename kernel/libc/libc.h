@@ -42,6 +42,7 @@ struct libc {
     char *token_rest;
     char error_text[32];
     struct tm calendar;
+    char date_text[48];
 };
 
 /* The calling run's. */

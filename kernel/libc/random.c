@@ -9,6 +9,9 @@
 #define SEED_MODULUS 2147483647
 #define WARM_UP_STEPS (10 * RANDOM_WORDS)
 
+#define EXAMPLE_MULTIPLIER 1103515245U
+#define EXAMPLE_INCREMENT 12345
+
 /* POSIX fixes these. */
 #define RAND48_BITS 48
 #define RAND48_MULTIPLIER 0x5DEECE66DU
@@ -49,6 +52,17 @@ int rand(void)
 long random(void)
 {
     return rand();
+}
+
+/* Three steps of ISO C's example generator give 11, 10 and 10 bits. */
+int rand_r(unsigned *seed)
+{
+    uint32_t result = 0;
+    for (uint32_t step = 0; step < 3; step++) {
+        *seed = *seed * EXAMPLE_MULTIPLIER + EXAMPLE_INCREMENT;
+        result = result << 10 | (*seed >> 16) % (step ? 1U << 10 : 1U << 11);
+    }
+    return (int)result;
 }
 
 void srand48(long seed)

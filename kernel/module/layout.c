@@ -133,12 +133,16 @@ static bool place_parts(struct layout *layout)
     return true;
 }
 
-/* The symbols that a linker supplies: the GOT's address, and __start_NAME and __stop_NAME. */
+/* The symbols that a linker supplies. __start_NAME and __stop_NAME bound the section NAME. */
 static bool find_linker_symbol(const struct layout *layout, const char *name, uint64_t *offset)
 {
     const struct object *object = layout->object;
     if (prof_string_equal(name, "_GLOBAL_OFFSET_TABLE_")) {
         *offset = layout->parts[PART_GOT].start;
+        return true;
+    }
+    if (prof_string_equal(name, "_TLS_MODULE_BASE_")) {
+        *offset = layout->parts[PART_THREAD_LOCALS].start;
         return true;
     }
     bool is_start = object_name_starts(name, "__start_");

@@ -42,6 +42,7 @@ REFUSALS = {
 }
 CRASHES = {
     "null": ("crashed: page fault: read of 0x0", "go_wrong"),
+    "null_call": ("crashed: page fault: jump to 0x0", "go_wrong"),
     "library": ("crashed: page fault: read of 0x8", "go_wrong"),
     "constant": ("crashed: page fault: write to", "go_wrong"),
     "divide": ("crashed: division by zero", "go_wrong"),
@@ -115,7 +116,7 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def machine(files):
     with Machine(cpus=2, files=files, screen=False) as booted:
-        booted.command("Run trouble")  # a file's tables are kept from its first run
+        booted.command("Run trouble result")  # a file's tables are kept from its first run
         yield booted
 
 
@@ -142,7 +143,8 @@ def test_runs_at_once_have_their_own_data(machine):
 
 
 def test_a_result_other_than_zero_is_shown_and_fails_the_line(machine):
-    assert machine.command("Run trouble; Run echo") == "no newline\nERROR: trouble returned 3\n"
+    assert machine.command("Run trouble result; Run echo") == (
+        "no newline\nERROR: trouble returned 3\n")
     assert machine.status != 0 and last_module_status(machine) == 3
 
 

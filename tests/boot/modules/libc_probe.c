@@ -291,7 +291,7 @@ static void random_numbers(void)
         for (int round = 0; round < 100; round++) {
             result("%d", rand());
             result("%ld", round % 2 ? lrand48() : mrand48());
-            result("%a", drand48());
+            result("%a %d", drand48(), rand_r(&(unsigned){(unsigned)bits()}));
         }
         srand(seeds[index % COUNT(seeds)]);
         srand48(seeds[index % COUNT(seeds)]);
@@ -331,6 +331,7 @@ static void dates(void)
         char text[200];
         size_t length = strftime(text, sizeof(text), "%c|%F %T|%A %B %j %u %w %y %r %D %%",
                                  gmtime_r(&when, &date));
+        result("%s", asctime(&date));
         date.tm_mon += (int)below(60) - 30;
         date.tm_mday += (int)below(100) - 50;
         result("%zu %s %ld", length, text, timegm(&date));

@@ -60,6 +60,8 @@ static KEPT int go_wrong(const char *how)
     char small[4];
     if (strcmp(how, "null") == 0)
         return *(volatile int *)(long)zero;
+    if (strcmp(how, "null_call") == 0)
+        return ((int (*)(void))(long)zero)() + 1;
     if (strcmp(how, "library") == 0)
         return printf("%s%d", (char *)(long)(zero + 8), 1) + 1;
     if (strcmp(how, "divide") == 0)

@@ -20,6 +20,9 @@ SECTIONS {
         libc_text_start = .;
         */kernel/kernel/libc/*.o(.text .text.*)
         libc_text_end = .;
+        bytes_text_start = .;
+        */kernel/memory/bytes.o(.text .text.*)
+        bytes_text_end = .;
         *(.text .text.*)
     } :code
     . = ALIGN(4K);

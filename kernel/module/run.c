@@ -11,6 +11,7 @@
 #include "kernel/task/guard.h"
 #include "kernel/task/thread.h"
 #include "profiler/core/print.h"
+#include "profiler/image/map.h"
 #include "profiler/report/backtrace.h"
 
 /* What a Unix shell shows after SIGABRT and SIGINT. */
@@ -53,6 +54,20 @@ static enum prof_status report_result(const char *name, int result)
     return result ? prof_fail(PROF_ERROR_FAILED, "%s returned %d", name, result) : PROF_OK;
 }
 
+/* A call through a null pointer stands in no function, so its backtrace starts at the call. */
+static struct prof_context last_place_in_code(struct prof_context context)
+{
+    if (context.rip >= PAGE_SIZE || context.rsp < context.stack_low ||
+        context.rsp > context.stack_high - sizeof(uint64_t))
+        return context;
+    uint64_t in_call = *(const uint64_t *)context.rsp - 1;
+    if (prof_mapping_at(in_call)) {
+        context.rip = in_call;
+        context.rsp += sizeof(uint64_t);
+    }
+    return context;
+}
+
 static enum prof_status report_crash(const char *name, const struct guard_outcome *outcome,
                                      const struct program_notes *notes)
 {
@@ -60,7 +75,8 @@ static enum prof_status report_crash(const char *name, const struct guard_outcom
         prof_fail(PROF_ERROR_FAILED, "%s crashed: %s", name, outcome->fault);
     else
         prof_fail(PROF_ERROR_FAILED, "%s %s", name, notes->abort_reason);
-    prof_print_backtrace(&outcome->context);
+    struct prof_context place = last_place_in_code(outcome->context);
+    prof_print_backtrace(&place);
     launcher_report("module", STATUS_CRASHED);
     return PROF_ERROR_FAILED;
 }

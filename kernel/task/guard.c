@@ -110,11 +110,26 @@ static bool is_between(uint64_t address, const uint8_t *start, const uint8_t *li
     return address >= (uint64_t)start && address < (uint64_t)limit;
 }
 
+static bool only_modules_run(uint64_t address)
+{
+    return !is_between(address, kernel_start, kernel_text_end) ||
+           is_between(address, libc_text_start, libc_text_end);
+}
+
+/* Modules share memcpy and its kin with the kernel. They keep no frame, so the caller is on top. */
+static bool is_copying_for_module(const struct hardware_frame *frame)
+{
+    struct stack stack = thread_current()->stack;
+
+    return is_between(frame->rip, bytes_text_start, bytes_text_end) && frame->rsp >= stack.low &&
+           frame->rsp <= stack.high - sizeof(uint64_t) &&
+           only_modules_run(*(const uint64_t *)frame->rsp);
+}
+
 /* Kernel code with interrupts off may be a handler, or be in the middle of a switch. */
 static bool is_safe_place(const struct hardware_frame *frame)
 {
-    if (!is_between(frame->rip, kernel_start, kernel_text_end) ||
-        is_between(frame->rip, libc_text_start, libc_text_end))
+    if (only_modules_run(frame->rip) || is_copying_for_module(frame))
         return true;
     return (frame->rflags & FLAG_INTERRUPTS) &&
            !is_between(frame->rip, library_text_start, library_text_end);

@@ -211,7 +211,7 @@ def test_samples_outlive_every_kind_of_bad_module(machine):
     assert "share_50" in report and machine.command("ProfRep").endswith(report)
 
 
-@pytest.mark.parametrize("how", ["plain", "cli", "sleep", "malloc"])
+@pytest.mark.parametrize("how", ["plain", "cli", "cli_memset", "sleep", "malloc"])
 def test_ctrl_c_ends_a_module_and_leaves_the_profile_running(machine, how):
     free = machine.free_memory()
     machine.send(f"Prof; Run trouble spin {how}\r")

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define BLOCK_SIZE (32 << 20)
 #define KEPT __attribute__((noipa))
 
 static volatile int zero;
@@ -31,9 +32,11 @@ static KEPT void smash(void)
 static KEPT void spin(const char *how)
 {
     puts("spinning");
-    if (strcmp(how, "cli") == 0)
+    if (strncmp(how, "cli", 3) == 0)
         __asm__ volatile("cli");
     while (!zero) {
+        if (strcmp(how, "cli_memset") == 0)
+            fill(block, BLOCK_SIZE);
         if (strcmp(how, "sleep") == 0)
             sleep(1000);
         if (strcmp(how, "malloc") == 0)
@@ -87,7 +90,7 @@ static KEPT int go_wrong(const char *how)
 
 int main(int argc, char **argv)
 {
-    block = malloc(1 << 20);
+    block = malloc(BLOCK_SIZE);
     printf("no newline");
     if (argc > 2)
         spin(argv[2]);

@@ -93,7 +93,8 @@ class Machine:
             path = self.folder / f"file{len(list(self.folder.iterdir()))}"
             path.write_bytes(contents)
             contents = path
-        return ["-fw_cfg", f"name={name.replace(',', ',,')},file={str(contents).replace(',', ',,')}"]
+        name, path = (str(text).replace(",", ",,") for text in (name, contents))
+        return ["-fw_cfg", f"name={name},file={path}"]
 
     def _start_monitor(self):
         self._monitor.settimeout(TIMEOUT)

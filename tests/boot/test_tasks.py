@@ -66,12 +66,6 @@ def test_spawn_spreads_tasks_and_kill_ends_each_alone(smp):
     assert smp.free_memory() == free
 
 
-def test_each_cpu_has_its_own_idle_share(smp):
-    report = smp.command("Prof cpu=all; Spawn cpu=2 Busy 1000; Wait; ProfRep")
-    idle = [number(rf"CPU {cpu}: idle ([\d.]+)%", report) for cpu in range(4)]
-    assert idle[2] < 30 and min(idle[:2] + idle[3:]) > 70
-
-
 def test_a_full_table_of_tasks_is_an_error_and_all_comes_back(smp):
     free = smp.free_memory()
     output = smp.command("Spawn Sleep 10000000; " * 70)

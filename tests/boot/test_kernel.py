@@ -1,0 +1,130 @@
+"""What the kernel promises the code that it runs: its registers, its ending, and its output."""
+
+import re
+
+import pytest
+
+from machine import BUILD, Machine, clean
+from objects import compile_object, run
+from screen_reader import HEIGHT, WIDTH, wait_for_screen
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return {"awkward": compile_object(tmp_path_factory.mktemp("kernel") / "a.o", "awkward.c")}
+
+
+@pytest.fixture(scope="module")
+def one(files):
+    with Machine(files=files, arguments=["-cpu", "max"]) as machine:
+        machine.command('Run awkward say ""')
+        yield machine
+
+
+@pytest.fixture(scope="module")
+def three(files):
+    with Machine(cpus=3, files=files) as machine:
+        yield machine
+
+
+def test_registers_and_the_red_zone_outlive_ticks_and_task_switches(one, three):
+    for machine, avx in (one, "avx"), (three, ""):
+        runs = "".join(f"Spawn cpu=0 Run awkward registers {n} {avx}; " for n in (11, 22, 33))
+        output = machine.command(f"Prof 8 rate=20000; {runs} Wait; ProfStop")
+        assert output.count("kept") == 3, output
+
+
+@pytest.mark.parametrize("sampling", ["ProfStop", "Prof rate=20000"])
+@pytest.mark.parametrize("case", ["library", "print", "halt"])
+def test_ctrl_c_ends_code_that_keeps_interrupts_off(one, case, sampling):
+    free = one.free_memory()
+    one.send(f"{sampling}; Run awkward {case}\r")
+    one.expect("begun")
+    assert "awkward was ended" in one.interrupt()
+    one.command("ProfStop")
+    assert one.free_memory() == free
+
+
+@pytest.mark.parametrize("case", ["library", "print", "halt"])
+def test_kill_ends_code_that_keeps_interrupts_off_on_another_cpu(three, case):
+    three.send(f"Spawn cpu=2 Run awkward {case}\r")
+    three.expect("begun")
+    task = re.search(r"Task (\d+)", three.wait_for_prompt())[1]
+    assert "awkward was ended" in three.command(f"Kill {task}")
+
+
+def test_ctrl_c_frees_the_shell_from_a_background_task_that_holds_its_cpu(one):
+    one.send("Spawn Run awkward library; Wait\r")
+    one.expect("begun")
+
+    def has_ended():
+        one.press("ctrl-c")
+        return b"was ended" in one.log[start:]
+
+    start = len(one.log)
+    one.wait_until(has_ended)
+    one.send("Tasks\r")
+    while "Free memory" not in (output := one.wait_for_prompt()):
+        pass
+    assert "awkward" not in output.partition("Name")[2]
+
+
+@pytest.mark.parametrize("case, message", [
+    ("deep-print", "stack overflow"),
+    ("no-room", "stack overflow"),
+    ("no-stack", "page fault"),
+    ("vector", "unexpected interrupt 0x55"),
+    ("kernel-write", "(protected)"),
+])
+def test_an_awkward_fault_ends_the_module_alone(one, case, message):
+    free = one.free_memory()
+    output = one.command(f"Run awkward {case}")
+    assert "awkward crashed" in output and message in output
+    assert re.search(r"main|print_ever_deeper", output)
+    assert (one.command("Sleep 5"), one.free_memory()) == ("", free)
+
+
+def test_lines_of_different_cpus_do_not_mix(three):
+    lines = [letter * 60 for letter in "abc"]
+    output = three.command("".join(f"Spawn cpu={cpu} Run awkward lines {line}; "
+                                   for cpu, line in enumerate(lines)) + "Wait")
+    assert [output.splitlines().count(line) for line in lines] == [100] * 3
+
+
+def test_a_fault_under_a_kernel_lock_is_a_panic_with_a_backtrace(files):
+    address = re.search(r"(\w+) T thread_hold\n", run("nm", BUILD / "kernel.elf"))[1]
+    with Machine(cpus=2, files=files) as machine:
+        with pytest.raises(AssertionError, match="the kernel panicked"):
+            machine.command(f"Spawn cpu=1 Run awkward panic {address}; Wait")
+        text = clean(machine.log.decode())
+    assert "KERNEL PANIC on CPU 1 in task awkward: invalid instruction" in text
+    assert re.search(r"main\+0x.*guard_main\+0x.*has stopped", text, re.S)
+
+
+def show(machine, text, expected):
+    """Writes text on a cleared screen, and waits for its first lines to be those expected."""
+    escaped = "".join(f"\\x{byte:02x}" for byte in f"\033[H\033[2J{text}\033[r\033[20H".encode())
+    machine.command(f'Run awkward say "{escaped}"')
+    return wait_for_screen(machine, lambda screen: screen.lines[:len(expected)] == expected)
+
+
+@pytest.mark.parametrize("text, expected", [
+    ("ab\033[3;5Hc\033[2A\033[2Dd\0337\033[2He\0338f", ["ab df", "e", "    c"]),
+    ("abcdef\033[3D\033[K\nabcdef\033[3D\033[1K\nabc\033[2K", ["abc", "    ef", ""]),
+    ("a\nbb\nc\033[2;2H\033[J", ["a", "b", ""]),
+    ("top\n1\n2\n3\nend\033[2;4r\033[4H\n4\n5", ["top", "3", "4", "5", "end"]),
+    ("top\n1\n2\n3\nend\033[2;4r\033[2H\033M0", ["top", "0", "1", "2", "end"]),
+    ("x" * 80 + "\n" + "y" * 81 + "\tz\b\bw", ["x" * 80, "y" * 80, "y      wz"]),
+    ("old\033[?1049h\033[Hlive\nview\033[?1049l text", ["old text", ""]),
+    ("é ┌─┐ 漢 \033[99999999999;0;;;;;;;;;;;;;;;;;;;;;;1z.", ["é ┌─┐ ? ."]),
+], ids=["cursor", "erase-line", "erase-screen", "region", "reverse", "wrap", "spare-page", "utf-8"])
+def test_the_screen_obeys_as_an_xterm_does(one, text, expected):
+    show(one, text, expected)
+
+
+def test_256_colours_and_eighth_blocks(one):
+    screen = show(one, "done\n\033[38;5;196;48;5;21m▎▌▂█\033[0m", ["done"])
+    red, blue, area = (255, 0, 0), (0, 0, 255), WIDTH * HEIGHT
+    assert [screen.colors(column, 1) for column in range(4)] == [
+        {red: area // 4, blue: area * 3 // 4}, {red: area // 2, blue: area // 2},
+        {red: area // 4, blue: area * 3 // 4}, {red: area}]

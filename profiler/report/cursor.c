@@ -15,6 +15,7 @@ void prof_cursor_start(struct prof_cursor *cursor, const struct prof_tally *tall
     cursor->slot = NULL;
     cursor->certain = 0;
     cursor->slot_words = prof_session.depth + 2;
+    cursor->unfiltered = false;
     cursor->random = 1;
     enter_cpu(cursor, 0);
 }
@@ -38,8 +39,9 @@ bool prof_cursor_search(struct prof_cursor *cursor)
         cursor->wanted--;
 
         const struct prof_tally *tally = cursor->tally;
-        if (tally->cpus[cursor->cpu].tasks[prof_sample_task_row(slot)].chosen &&
-            prof_sample_time(slot) >= tally->filter->since) {
+        if ((tally->cpus[cursor->cpu].tasks[prof_sample_task_row(slot)].chosen &&
+             prof_sample_time(slot) >= tally->filter->since) ||
+            cursor->unfiltered) {
             cursor->slot = slot;
             if (cursor->wanted == cursor->slots_left && !tally->filter->task.length &&
                 !tally->filter->since) {

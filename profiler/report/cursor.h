@@ -10,6 +10,8 @@ struct prof_cursor {
     const struct prof_tally *tally;
     const uint64_t *slot; /* the current sample */
     uint32_t cpu;
+    /* Set it after the start to get all tasks and times too, whose frames may have no site. */
+    bool unfiltered;
 
     uint32_t slots_left, wanted;
     uint32_t certain; /* slots ahead that are all wanted; the two counts above leave them out */

@@ -2,6 +2,7 @@
 #ifndef PROF_REPORT_PLACE_H
 #define PROF_REPORT_PLACE_H
 
+#include "profiler/core/machine.h"
 #include "profiler/image/map.h"
 
 struct prof_place {
@@ -15,5 +16,14 @@ struct prof_place {
 };
 
 void prof_locate(uint64_t frame, struct prof_place *place);
+
+/* Its file is NULL, and its line 0, if the place has none. */
+PROF_INLINE struct prof_line prof_line_at(const struct prof_place *place)
+{
+    struct prof_line line;
+    if (place->image && prof_tables_find_line(place->image->tables, place->instruction, &line))
+        return line;
+    return (struct prof_line){NULL, 0};
+}
 
 #endif

@@ -61,7 +61,7 @@ static bool add_stack(struct tree_builder *builder, const struct prof_cursor *cu
         level += step;
         levels--;
     }
-    if (levels == 0 && (options->focus || !options->by_task))
+    if (levels == 0 && (options->focus || !options->by_task || options->without_idle))
         return true;
 
     struct prof_node *node = builder->root;

@@ -5,6 +5,8 @@
 #include "profiler/report/tally.h"
 
 #define PROF_TRUNCATED "[truncated]"
+/* A task, [truncated], the callers and the interrupted function. */
+#define PROF_MAX_TREE_DEPTH (PROF_MAX_DEPTH + 3)
 
 struct prof_node {
     struct prof_entry entry;
@@ -20,6 +22,7 @@ struct prof_tree_options {
     /* The first level is the task's name, and idle is a task with no frames. Otherwise idle
      * samples are left out. */
     bool by_task;
+    bool without_idle; /* even by task */
     /* The first level is the interrupted function, with its callers below. */
     bool inverted;
     /* If set, only the stacks that hold this function, and only from its outermost call

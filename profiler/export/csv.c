@@ -1,0 +1,32 @@
+/* profile.csv: one row a function, hottest first, and idle last. */
+#include "profiler/export/export.h"
+#include "profiler/export/names.h"
+#include "profiler/report/functions.h"
+
+static void write_function_record(struct prof_stream *stream, const struct prof_tally *tally,
+                                  const struct prof_function *function)
+{
+    prof_stream_csv_field(stream, function->name);
+    prof_stream_put(stream, ",");
+    prof_stream_csv_field(stream, prof_function_module(function));
+    prof_stream_print(stream, ",%u,%u,%lu,%lu\n", function->self, function->total.samples,
+                      prof_samples_to_ns(tally, function->self),
+                      prof_samples_to_ns(tally, function->total.samples));
+}
+
+enum prof_status prof_export_csv(struct prof_tally *tally, const void *options)
+{
+    (void)options;
+    size_t count = 0;
+    const struct prof_ranked *ranked = prof_rank_functions(tally, false, &count);
+    struct prof_stream *stream = ranked ? prof_stream_open("profile.csv") : NULL;
+    if (!stream)
+        return PROF_ERROR_MEMORY;
+
+    prof_stream_put(stream, "function,module,self_samples,total_samples,self_ns,total_ns\n");
+    for (size_t i = 0; i < count && !stream->cancelled; i++)
+        write_function_record(stream, tally, ranked[i].item);
+    if (tally->idle_function)
+        write_function_record(stream, tally, tally->idle_function);
+    return prof_stream_close(stream);
+}

@@ -1,0 +1,31 @@
+/* The events of trace.json, in Chrome's trace event format.
+ *
+ * Perfetto and speedscope both want each track's spans properly nested, in the order of their
+ * starts, and a parent before a child that starts with it. speedscope adds start and length in
+ * floating point, so spans that end together are safe only in whole microseconds. */
+#ifndef PROF_EXPORT_TRACE_H
+#define PROF_EXPORT_TRACE_H
+
+#include "profiler/export/stream.h"
+
+/* A viewer shows each as a process, and its tracks as threads. */
+enum prof_trace_group {
+    PROF_TRACE_SAMPLES = 1,
+    PROF_TRACE_SECTIONS
+};
+
+/* Tracks count from 1: Perfetto takes thread 0 for the idle task. */
+struct prof_track {
+    struct prof_stream *stream;
+    enum prof_trace_group group;
+    uint32_t number;
+};
+
+void prof_trace_name_group(const struct prof_track *track, const char *name);
+void prof_trace_name_track(const struct prof_track *track, const char *name);
+
+/* Times are nanoseconds since the profile started, pauses included. */
+void prof_trace_span(const struct prof_track *track, const char *name, uint64_t start_ns,
+                     uint64_t end_ns);
+
+#endif

@@ -138,9 +138,28 @@ static void print_row(const struct file *file, uint32_t name_columns)
     prof_print("\n");
 }
 
+static const struct prof_parameter modules_parameters[] = {
+    [RUN_NAME] = {.name = "name",
+                  .kind = PROF_PARAMETER_TEXT,
+                  .names = module_names,
+                  .help = "Check and load this one now, outside any profile"},
+};
+
+static enum prof_status load_module(const struct prof_arguments *arguments)
+{
+    const struct file *file = find_file(arguments);
+    if (!file)
+        return PROF_ERROR_NOT_FOUND;
+    if (!module_prepare(file))
+        return PROF_ERROR_FORMAT;
+    prof_print("%s is ready to run.\n", file->name);
+    return PROF_OK;
+}
+
 static enum prof_status list_modules(const struct prof_arguments *arguments)
 {
-    (void)arguments;
+    if (prof_argument_text(arguments, RUN_NAME).length)
+        return load_module(arguments);
     uint32_t name_columns = sizeof("Module") - 1;
     for (const struct file *file = files(); file; file = file->next)
         name_columns =
@@ -162,4 +181,5 @@ const struct prof_command run_command = {.name = "Run",
 const struct prof_command modules_command = {.name = "Modules",
                                              .summary = "Lists the modules and scripts",
                                              .example = "Modules",
-                                             .run = list_modules};
+                                             .run = list_modules,
+                                             PROF_PARAMETERS(modules_parameters)};

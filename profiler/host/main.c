@@ -17,10 +17,8 @@ static const struct {
     enum command command;
     int (*run)(const struct options *options);
 } commands[] = {
-    {"boot", COMMAND_BOOT, boot_command},
-    {"run", COMMAND_RUN, run_command},
-    {"diff", COMMAND_DIFF, diff_command},
-    {"extract", COMMAND_EXTRACT, extract_command},
+    {"boot", COMMAND_BOOT, boot_command},    {"run", COMMAND_RUN, run_command},
+    {"diff", COMMAND_DIFF, diff_command},    {"extract", COMMAND_EXTRACT, extract_command},
     {"embed", COMMAND_EMBED, embed_command},
 };
 

@@ -21,6 +21,7 @@ enum {
 
 struct run {
     const struct options *options;
+    char *name; /* the module's */
     struct machine machine;
     struct dialogue dialogue;
     struct file_set exports;
@@ -69,10 +70,10 @@ static void add_repeat_script(struct run *run, const struct buffer *run_line)
 static char *prepare(struct run *run)
 {
     const struct options *options = run->options;
-    char *name = guest_name(options->files.items[0]);
+    run->name = guest_name(options->files.items[0]);
     struct buffer run_line = {0}, module = {0};
     buffer_format(&run_line, "Run");
-    add_word(&run_line, name);
+    add_word(&run_line, run->name);
     for (size_t i = 0; i < options->module_arguments.count; i++)
         add_word(&run_line, options->module_arguments.items[i]);
     if (run_line.length > MAX_RUN_LINE)
@@ -81,13 +82,31 @@ static char *prepare(struct run *run)
     if (options->repeat > 1)
         add_repeat_script(run, &run_line);
     compile_module(options, &options->files, &module);
-    file_set_put(&run->machine.files, name, &module);
+    file_set_put(&run->machine.files, run->name, &module);
     char *line = format_text("Profile rate=%u depth=%u %s", options->rate, options->depth,
                              options->repeat > 1 ? "Source " REPEAT_SCRIPT : run_line.bytes);
     buffer_free(&run_line);
     buffer_free(&module);
-    free(name);
     return line;
+}
+
+/* Its tables are built before sampling starts: that work is neither the module's nor repeated. */
+static bool boot_and_load(struct run *run)
+{
+    struct dialogue *dialogue = &run->dialogue;
+    struct relay *relay = &dialogue->guest.relay;
+    relay->is_muted = relay->hides_prompt = true;
+    dialogue_start(dialogue, &run->machine);
+    if (!dialogue_await_prompt(dialogue))
+        return false;
+    struct buffer line = {0};
+    buffer_format(&line, "Modules");
+    add_word(&line, run->name);
+    bool is_loaded = dialogue_type_quietly(dialogue, line.bytes, "loading");
+    buffer_free(&line);
+    if (relay->hidden.bytes && !starts_with(relay->hidden.bytes, run->name))
+        relay_reveal(relay); /* more than "NAME is ready": an error, or notes on its tables */
+    return is_loaded && !dialogue->stop_status;
 }
 
 /* Returns false if the module never ran. */
@@ -95,12 +114,6 @@ static bool profile(struct run *run, const char *line)
 {
     struct dialogue *dialogue = &run->dialogue;
     struct guest *guest = &dialogue->guest;
-    guest->relay.is_muted = guest->relay.hides_prompt = true;
-    dialogue_start(dialogue, &run->machine);
-    if (!dialogue_await_prompt(dialogue) || dialogue->stop_status)
-        return false;
-    guest->relay.is_muted = false;
-    buffer_clear(&guest->relay.hidden);
     dialogue->runs_planned = run->options->repeat;
     if (!dialogue_type(dialogue, line, "profiling"))
         return false;
@@ -134,7 +147,7 @@ static void fetch_exports(struct run *run)
 static double count_module_samples(const struct run *run)
 {
     const struct buffer *folded = file_set_find(&run->exports, "profile.folded");
-    bool is_named_shell = file_set_find(&run->machine.files, "shell");
+    bool is_named_shell = strcmp(run->name, "shell") == 0;
     double samples = 0;
     const char *line = folded ? folded->bytes : "";
     for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
@@ -185,7 +198,7 @@ int run_command(const struct options *options)
     const char *folder = options->out ? options->out : DEFAULT_FOLDER;
     folder_require_writable(folder);
     char *line = prepare(&run);
-    bool has_run = profile(&run, line);
+    bool has_run = boot_and_load(&run) && profile(&run, line);
     free(line);
     if (has_run)
         fetch_exports(&run);

@@ -97,7 +97,7 @@ static void print_command_help(const struct prof_command *command)
         print_usage_of(parameter);
         name_columns = (uint32_t)prof_max(name_columns, prof_text_of(parameter->name).length);
     }
-    prof_print("\n%s.\n%s", command->summary, command->parameter_count ? "\n" : "");
+    prof_print(command->parameter_count ? "\n%s.\n\n" : "\n%s.\n", command->summary);
     for (uint32_t index = 0; index < command->parameter_count; index++)
         print_parameter_help(&command->parameters[index], name_columns);
     prof_print("\nExample: " PROF_CYAN "%s" PROF_PLAIN "\n", command->example);

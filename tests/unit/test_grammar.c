@@ -221,7 +221,7 @@ static void help_comes_from_the_declaration(void **state)
     (void)state;
     prof_command("help tune");
     const char *help = host_output();
-    assert_contains(help, "Tune depth=0 cpu_num=0 leave_it=OFF share=1\nTunes.\n");
+    assert_contains(help, "Tune depth=0 cpu_num=0 leave_it=OFF share=1\nTunes.\n\n  depth  ");
     assert_contains(help, "ON or OFF; default OFF; also called leave\n");
     assert_contains(help, "Example: Tune 3\n");
     prof_command("Help Wrap");

@@ -196,13 +196,13 @@ static void link_module(const struct options *options, const struct words *input
 
 static void add_input(const struct options *options, const char *path, struct words *inputs)
 {
-    require_file(path);
     enum input_kind kind = kind_of(path);
     if (kind == INPUT_OTHER)
         fail(STATUS_USAGE,
              "%s is not source (.c .s .S .asm), an object (.o) or an archive (.a).\n"
              "Arguments for the module go after --",
              path);
+    require_file(path);
     if (kind == INPUT_OBJECT || kind == INPUT_ARCHIVE) {
         words_add(inputs, path);
         return;

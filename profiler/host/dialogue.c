@@ -220,12 +220,20 @@ bool dialogue_type_quietly(struct dialogue *dialogue, const char *line, const ch
 int dialogue_finish(struct dialogue *dialogue)
 {
     struct guest *guest = &dialogue->guest;
+    /* Our kernel always says when it powers off. */
+    bool has_vanished = guest->has_ended && !guest->has_exited && !guest->was_closed &&
+                        !dialogue_is_guessing(dialogue);
     guest_stop(guest);
     if (dialogue->stop_status == STATUS_TIMEOUT)
         print_error("timed out after %g s (--timeout)", dialogue->options->timeout_seconds);
     else if (dialogue->stop_status == STATUS_INTERRUPTED)
         print_note("Interrupted.");
     int failure = guest_report_failure(guest);
+    if (!failure && has_vanished) {
+        relay_reveal(&guest->relay);
+        print_error("the guest stopped without a word: it was powered off, or QEMU was ended");
+        failure = STATUS_CRASH;
+    }
     return dialogue->stop_status ? dialogue->stop_status : failure;
 }
 

@@ -154,6 +154,7 @@ static void read_monitor_line(struct guest *guest, const char *line)
     if (!strstr(line, "\"SHUTDOWN\""))
         return;
     guest->was_reset = strstr(line, "\"guest-reset\"");
+    guest->was_closed = strstr(line, "\"host-ui\"");
 }
 
 static void read_message_line(struct guest *guest, const char *line)

@@ -21,7 +21,7 @@ struct guest {
 
     /* From QEMU. */
     bool has_spoken, has_listened; /* bytes have come from, and gone to, the serial port */
-    bool has_ended, was_reset;
+    bool has_ended, was_reset, was_closed; /* closed: by its window */
     int qemu_status;
     double last_traffic;     /* on the serial port, by seconds_now */
     struct buffer last_line; /* the serial output since the last newline */

@@ -1,0 +1,32 @@
+/* Ends badly, in the way that its argument names. A number is returned as the status. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((noinline)) static void spin(void)
+{
+    puts("spinning");
+    for (;;)
+        __asm__ volatile("");
+}
+
+/* With an empty interrupt table, the first exception resets the machine. */
+static void triple_fault(void)
+{
+    static const char empty_table[10];
+    __asm__ volatile("cli; lidt %0; int3" : : "m"(empty_table));
+}
+
+int main(int argc, char **argv)
+{
+    const char *way = argv[argc - 1];
+    if (strcmp(way, "spin") == 0)
+        spin();
+    if (strcmp(way, "reset") == 0)
+        triple_fault();
+    if (strcmp(way, "fault") == 0)
+        __builtin_trap();
+    for (volatile int turn = 0; turn < 100000; turn++)
+        continue;
+    return atoi(way);
+}

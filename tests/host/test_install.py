@@ -1,0 +1,79 @@
+"""make dist, make install, make uninstall and make run."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from launcher import EXPORTS, PROGRAMS, contents, environment, self_samples, tickprof
+from machine import ROOT
+
+INSTALLED = {"bin/tickprof", "share/tickprof/tickprof.iso", "include/tickprof.h",
+             "share/man/man1/tickprof.1"}
+
+
+def run(*command, cwd, typed=""):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment(), input=typed,
+                          capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def tarball(tmp_path_factory):
+    build = tmp_path_factory.mktemp("dist")
+    run("make", "dist", f"BUILD={build}", cwd=ROOT)
+    assert (build / "dist/tickprof.c").exists() and (build / "dist/tickprof.h").exists()
+    [path] = build.glob("dist/tickprof-*.tar.gz")
+    return path
+
+
+def unpack(tarball, tmp_path):
+    (tmp_path / "my sources").mkdir()
+    run("tar", "xf", tarball, cwd=tmp_path / "my sources")
+    [source] = (tmp_path / "my sources").iterdir()
+    assert not (source / "build").exists() and not (source / ".git").exists()
+    return source
+
+
+def clone(tarball, tmp_path):
+    origin = unpack(tarball, tmp_path)
+    run("git", "init", cwd=origin)
+    run("git", "add", ".", cwd=origin)
+    run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c",
+        "commit.gpgsign=false", "commit", "-m", "All", cwd=origin)
+    run("git", "clone", origin.as_uri(), "clone", cwd=origin.parent)
+    return origin.parent / "clone"
+
+
+@pytest.mark.parametrize("fetch", [unpack, clone])
+def test_installed_moved_and_used_without_the_source(tarball, tmp_path, fetch):
+    source = fetch(tarball, tmp_path)
+    run("make", "-j2", "install", f"PREFIX={tmp_path}/my prefix", cwd=source)
+    run("make", "dist", cwd=source)
+    shutil.rmtree(source.parent)
+    prefix = (tmp_path / "my prefix").rename(tmp_path / "moved, it's")
+    work = tmp_path / "work"
+    work.mkdir()
+    (work / "link").symlink_to(prefix / "bin/tickprof")
+    (work / "sort.c").write_text("#include <tickprof.h>\n" + (PROGRAMS / "work.c").read_text())
+    done = tickprof("run", "sort.c", cwd=work, program=work / "link")
+    assert done.returncode == 0, done.stderr
+    assert set(contents(work / "tickprof-out")) >= EXPORTS
+    assert self_samples(work / "tickprof-out")["first"] > 1000
+
+
+def test_destdir_and_uninstall(tmp_path):
+    places = (f"DESTDIR={tmp_path}/a 'stage'", "PREFIX=/opt/tick prof")
+    prefix = tmp_path / "a 'stage'/opt/tick prof"
+    run("make", "install", *places, cwd=ROOT)
+    assert set(contents(prefix)) >= INSTALLED
+    (prefix / "bin/other").touch()
+    run("make", "uninstall", *places, cwd=ROOT)
+    assert set(contents(prefix)) == {"bin/other"}
+    assert not (prefix / "share/tickprof").exists()
+
+
+def test_make_run_reaches_the_prompt():
+    output = run("make", "run", "CPUS=2", cwd=ROOT, typed="Tasks\n")
+    assert "2 CPUs" in output and "tickprof> Tasks" in output and "Free memory" in output

@@ -1,0 +1,147 @@
+"""tickprof boot, from scripts and at a terminal, with our kernel and with another."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import termios
+
+import pytest
+
+from launcher import (CRASH, FAILURE, PROGRAMS, SCRIPT_ERROR, TICKPROF, TIMED_OUT, at_terminal,
+                      block, contents, environment, eventually, is_running, qemu_of, self_samples,
+                      status_of, tickprof)
+from machine import ISO, TIMEOUT
+
+MISBEHAVE = PROGRAMS / "misbehave.c"
+PROMPT = "tickprof> "
+CTRL_RIGHT_BRACKET = "\x1d"
+OTHER_EXPORT = b"task;main 3\n"
+
+
+def test_piped_input_is_all_typed_and_blocks_pass_through_for_extract(tmp_path):
+    filler = "".join(f"# {number} {'x' * 900}\n" for number in range(20))
+    done = tickprof("boot", cwd=tmp_path,
+                    typed=f"{filler}Profile Busy 50\nProfExport csv; ProfExport pprof".encode())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("Tickprof ") and "\x1b" not in done.stdout
+    assert re.findall(r"^tickprof> (#.*\n)", done.stdout, re.M) == filler.splitlines(keepends=True)
+    assert os.listdir(tmp_path) == []
+    assert tickprof("extract", "-", cwd=tmp_path, typed=done.stdout.encode()).returncode == 0
+    done = tickprof("diff", "tickprof-out", "tickprof-out", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "") and "exact mode" in done.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_script_from_windows_with_files_and_out(tmp_path, encoding):
+    many = [tmp_path / f"script{number}.txt" for number in range(40)]
+    for path in many:
+        path.write_bytes("Busy 5\r\n".encode(encoding))
+    long_name = tmp_path / ("w" * 60 + ".c")
+    long_name.write_bytes((PROGRAMS / "work.c").read_bytes())
+    (tmp_path / "lines").write_bytes(
+        f"Prof\t3\r\n\r\nSource script39\r\nRun {'w' * 42}\r\nProfExport csv\r\nExit 9"
+        .encode(encoding))
+    done = tickprof("boot", *many, long_name, "--script", "lines", "--out", "a, b", cwd=tmp_path)
+    assert done.returncode == 9 and "ERROR" not in done.stdout + done.stderr
+    assert "Saved a, b/profile.csv" in done.stdout and "TICKPROF-" not in done.stdout
+    assert self_samples(tmp_path / "a, b")["first"] == pytest.approx(160, rel=0.15)
+
+
+@pytest.mark.parametrize("line, status", [("Nonsense", SCRIPT_ERROR), ("Run misbehave 5", 5)])
+def test_a_script_stops_at_its_first_error(tmp_path, line, status):
+    done = tickprof("boot", MISBEHAVE, cwd=tmp_path, typed=f"Sleep 1\r\n{line}\r\nTasks\r\n".encode())
+    assert done.returncode == status and "line 2" in done.stderr
+    assert "ERROR: " in done.stdout and "Tasks" not in done.stdout
+
+
+def test_a_timeout_in_a_script_gives_the_profile_so_far(tmp_path):
+    done = tickprof("boot", MISBEHAVE, "--timeout", 4, cwd=tmp_path,
+                    typed=b"Prof; Run misbehave spin\nTasks\n")
+    assert done.returncode == TIMED_OUT and "Tasks" not in done.stdout
+    assert re.search(r"\d+ +spin +misbehave", done.stdout)
+
+
+def test_a_terminal_by_uefi(tmp_path):
+    """One boot, as UEFI is slow: no noise, keys typed early, Ctrl-C, a saved export, the way out."""
+    with at_terminal("boot", MISBEHAVE, "--uefi", "--mode", "fast", cwd=tmp_path) as child:
+        child.expect_exact("Ctrl-]")
+        child.send("Profile Run misbehave spin\r")
+        child.expect("Tickprof")
+        assert not re.search(r"Bds|GRUB|\x1b\[[0-9;=]*[HJh]", child.before)
+        child.expect("spinning")
+        child.expect_exact("\n")
+        child.sendintr()
+        child.expect("was ended")
+        child.expect_exact(PROMPT)
+        child.send("ProfExport svg\r")
+        child.expect_exact("Saved tickprof-out/profile.svg")
+        assert "TICKPROF-" not in child.before and "\n|" not in child.before
+        child.expect_exact(PROMPT)
+        child.send(CTRL_RIGHT_BRACKET)
+        assert status_of(child) == 0
+    assert b"</svg>" in (tmp_path / "tickprof-out/profile.svg").read_bytes()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV])
+def test_qemu_ends_with_the_launcher_and_the_terminal_is_restored(tmp_path, ending):
+    master, terminal = pty.openpty()
+    before = termios.tcgetattr(terminal)
+    with subprocess.Popen([TICKPROF, "boot", "--", "-S"], cwd=tmp_path, env=environment(),
+                          stdin=terminal, stdout=terminal, stderr=terminal) as launcher:
+        try:
+            qemu = eventually(lambda: qemu_of(launcher.pid))
+            assert termios.tcgetattr(terminal) != before
+        finally:
+            launcher.send_signal(ending)
+        assert launcher.wait(TIMEOUT) in (-ending, 128 + ending)
+    eventually(lambda: not is_running(qemu))
+    eventually(lambda: termios.tcgetattr(terminal) == before)
+    os.close(master)
+    os.close(terminal)
+
+
+def test_a_full_disk_under_the_output_is_named(tmp_path):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([TICKPROF, "boot", "--iso", ISO], stdin=subprocess.DEVNULL,
+                              stdout=full, stderr=subprocess.PIPE, text=True, timeout=TIMEOUT)
+    assert done.returncode == FAILURE and "No space left on device" in done.stderr
+
+
+@pytest.fixture
+def other_os(tmp_path):
+    (tmp_path / "export.txt").write_text(block("profile.folded", OTHER_EXPORT))
+    subprocess.run(["nasm", "-fbin", PROGRAMS / "other_os.asm", "-o", "os, 1:.img"], cwd=tmp_path,
+                   check=True)
+    return "boot", "--disk", "os, 1:.img", "--out", "out"
+
+
+def test_another_kernel_gets_every_line_and_its_export_is_saved(tmp_path, other_os):
+    done = tickprof(*other_os, cwd=tmp_path, typed=b"one\nexport\ntwo")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == ("Other OS\nos$ one\nos$ export\nSaved out/profile.folded (12 bytes)\n"
+                           "os$ two\nos$ \n")
+    assert contents(tmp_path / "out") == {"profile.folded": OTHER_EXPORT}
+
+
+@pytest.mark.parametrize("line, options, status, message", [
+    ("reset", [], CRASH, "was reset"),
+    ("hang", ["--timeout", 8], TIMED_OUT, "timed out"),
+    ("x", ["--", "-device", "isa-debug-exit,iobase=0xf4"], 3 * 2 + 1, ""),
+])
+def test_how_another_kernel_ends(tmp_path, other_os, line, options, status, message):
+    done = tickprof(*other_os, "--prompt", "os$ ", *options, cwd=tmp_path,
+                    typed=f"export\n{line}\n".encode())
+    assert done.returncode == status and message in done.stderr
+    assert contents(tmp_path / "out") == {"profile.folded": OTHER_EXPORT}
+
+
+def test_another_kernel_at_a_terminal_can_be_left_when_it_hangs(tmp_path, other_os):
+    with at_terminal(*other_os, cwd=tmp_path) as child:
+        child.expect_exact("os$ ")
+        assert "Other OS" in child.before and "\x1b[2J" not in child.before
+        child.send("hang\r")
+        child.expect("hang")
+        child.send(CTRL_RIGHT_BRACKET)
+        assert status_of(child) == 0

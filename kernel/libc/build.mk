@@ -7,4 +7,4 @@ LIBC_FLAGS := -D_GNU_SOURCE -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE -fno-
 $(BUILD)/kernel/kernel/libc/%.o: KERNEL_ISA := $(LIBC_FLAGS)
 
 # Modules get the compiler's helpers, such as 128-bit division, from its own library.
-KERNEL_LIBS += $(shell $(CC) -print-libgcc-file-name)
+KERNEL_LIBS += "$$($(CC) -print-libgcc-file-name)"

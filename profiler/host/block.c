@@ -20,6 +20,23 @@ enum {
     MAX_LINE = 4096 /* of a longer line, the end is kept */
 };
 
+/* After a block the library says where it went, which is not true of one that is saved. */
+static const char *const notices[] = {"Sent ", "To save it "};
+
+static bool is_notice(const struct buffer *line, bool is_whole)
+{
+    for (size_t i = 0; i < sizeof notices / sizeof *notices; i++)
+        if (starts_with(line->bytes, notices[i]) ||
+            (!is_whole && starts_with(notices[i], line->bytes)))
+            return true;
+    return false;
+}
+
+bool block_reader_may_own_line(const struct block_reader *reader)
+{
+    return reader->is_inside || (reader->follows_block && is_notice(&reader->line, false));
+}
+
 static bool is_plain_name(const char *name)
 {
     size_t length = strspn(name, ALPHANUMERICS "._-");
@@ -32,6 +49,7 @@ static void open_block(struct block_reader *reader, const char *name, size_t nam
     snprintf(block->name, sizeof block->name, "%.*s", (int)name_length, name);
     block->first_line = reader->lines_ended + 1;
     block->damage = NULL;
+    block->is_cancelled = false;
     buffer_clear(&block->content);
     reader->is_inside = true;
 }
@@ -82,11 +100,14 @@ static const char *find_damage(const struct buffer *content, const char *text)
 
 static void read_end(struct block_reader *reader, const char *text)
 {
-    const struct block *block = &reader->block;
+    struct block *block = &reader->block;
     size_t name_length = strcspn(text, " ");
     bool is_same = name_length == strlen(block->name) && starts_with(text, block->name);
     if (reader->is_inside && (is_same || block->damage)) {
-        close_block(reader, find_damage(&block->content, text + name_length));
+        const char *rest = text + name_length;
+        block->is_cancelled = starts_with(rest, " cancelled");
+        close_block(reader,
+                    block->is_cancelled ? "it was cancelled" : find_damage(&block->content, rest));
         return;
     }
     block_reader_cut(reader);
@@ -123,7 +144,8 @@ static bool read_line(struct block_reader *reader, const char *line)
     const char *begin = strstr(line, BLOCK_BEGIN);
     if (begin)
         read_begin(reader, begin + strlen(BLOCK_BEGIN));
-    if (begin || end)
+    reader->follows_block = end || (reader->follows_block && is_notice(&reader->line, true));
+    if (begin || reader->follows_block)
         return true;
     const char *bar = strrchr(line, '|');
     return reader->is_inside && bar && read_base64(&reader->block.content, bar + 1);

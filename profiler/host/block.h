@@ -22,6 +22,7 @@ struct block {
     char name[BLOCK_MAX_NAME + 2]; /* one more than is allowed, to tell a long name */
     size_t first_line;
     struct buffer content;
+    bool is_cancelled;
     const char *damage; /* NULL for a good block */
 };
 
@@ -30,7 +31,7 @@ struct block_reader {
     void (*found)(void *context, const struct block *block);
     void *context;
 
-    bool is_inside;
+    bool is_inside, follows_block;
     struct block block;
 
     struct buffer line; /* so far, without escapes and control characters */
@@ -46,6 +47,9 @@ enum block_step {
 };
 
 enum block_step block_reader_step(struct block_reader *reader, char byte);
+
+/* True if the line so far may yet turn out to be data, or the library's notice after a block. */
+bool block_reader_may_own_line(const struct block_reader *reader);
 
 /* Reports a block that is under way as cut short. */
 void block_reader_cut(struct block_reader *reader);

@@ -28,6 +28,8 @@ struct session {
 static void save_block(void *context, const struct block *block)
 {
     struct session *session = context;
+    if (block->is_cancelled)
+        return;
     relay_end_line(&session->dialogue.guest.relay);
     if (block->damage)
         block_print_damage(block);

@@ -20,7 +20,7 @@ struct guest {
     int exit_status;
 
     /* From QEMU. */
-    bool has_spoken, has_listened; /* bytes have come from, and gone to, the serial port */
+    bool has_spoken, has_listened;         /* bytes have come from, and gone to, the serial port */
     bool has_ended, was_reset, was_closed; /* closed: by its window */
     int qemu_status;
     double last_traffic;     /* on the serial port, by seconds_now */

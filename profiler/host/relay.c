@@ -96,7 +96,7 @@ static void end_line(struct relay *relay, enum block_step step, char byte)
 static bool holds_whole_lines(const struct relay *relay)
 {
     return relay->awaits_banner || relay->hides_next_line || relay->hides_prompt ||
-           relay->blocks.is_inside;
+           block_reader_may_own_line(&relay->blocks);
 }
 
 void relay_feed(struct relay *relay, const char *bytes, size_t count)

@@ -135,6 +135,8 @@ static void fetch_exports(struct run *run)
     for (size_t i = 0; i < sizeof lines / sizeof *lines && !run->has_lost_export; i++) {
         if (dialogue_type_quietly(dialogue, lines[i], "exporting"))
             continue;
+        if (!dialogue_is_over(dialogue) && strstr(dialogue->guest.relay.hidden.bytes, "no samples"))
+            return;
         run->has_lost_export = true;
         if (!dialogue_is_over(dialogue))
             relay_reveal(&dialogue->guest.relay);
@@ -212,7 +214,9 @@ int run_command(const struct options *options)
         print_note("Nothing was written to %s.", folder);
         return early_status ? early_status : STATUS_FAILURE;
     }
-    if (run.exports.count && !save(&run, folder))
+    if (!run.exports.count)
+        print_note("There are no samples, so nothing was written to %s.", folder);
+    else if (!save(&run, folder))
         return STATUS_FAILURE;
     if (run.facts.is_complete)
         warn_if_short(&run);

@@ -46,6 +46,7 @@ def test_a_script_from_windows_with_files_and_out(tmp_path, encoding):
     done = tickprof("boot", *many, long_name, "--script", "lines", "--out", "a, b", cwd=tmp_path)
     assert done.returncode == 9 and "ERROR" not in done.stdout + done.stderr
     assert "Saved a, b/profile.csv" in done.stdout and "TICKPROF-" not in done.stdout
+    assert "Sent " not in done.stdout and "tickprof extract" not in done.stdout
     assert self_samples(tmp_path / "a, b")["first"] == pytest.approx(160, rel=0.15)
 
 

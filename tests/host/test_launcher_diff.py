@@ -85,7 +85,7 @@ def test_without_a_limit_nothing_fails(tmp_path):
 
 
 def test_a_pass_on_too_few_samples_says_so(tmp_path):
-    assert "--repeat" in diff(tmp_path, {"a": 50, "b": 50}, {"a": 60, "b": 50}).stdout
+    assert "--repeat" in diff(tmp_path, {"a": 50, "b": 50}, {"a": 56, "b": 46}).stdout
 
 
 def test_a_renamed_module_matches_and_namesakes_stay_apart(tmp_path):

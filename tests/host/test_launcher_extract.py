@@ -70,6 +70,7 @@ DAMAGE = {
     "length is wrong": LINES[:2] + LINES[3:],
     "checksum is wrong": [LINES[0], LINES[2], LINES[1], *LINES[3:]],
     "last line is damaged": [*LINES[:-1], LINES[-1][:-6] + "\n"],
+    "cancelled": [*LINES[:2], "==TICKPROF-END trace.json cancelled==\n"],
     "not version 1": [LINES[0].replace(" 1 ", " 2 "), *LINES[1:]],
 }
 

@@ -110,8 +110,7 @@ static int put_field(char *to, size_t size, char letter, const struct tm *date)
                                                "May",       "June",     "July",     "August",
                                                "September", "October",  "November", "December"};
     const struct {
-        char letter;
-        const char *format;
+        char letter, format[sizeof("%02d")];
         int value;
     } numbers[] = {{'d', "%02d", date->tm_mday},
                    {'e', "%2d", date->tm_mday},

@@ -4,7 +4,6 @@
  * Each formula is written once, for long double; the macros make the three precisions from it. */
 #include <math.h>
 
-#include <limits.h>
 #include <stdbool.h>
 
 #define LOG2_E 1.442695040888963407359924681001892137L
@@ -37,8 +36,10 @@
 #define X87_REMAINDER(name, instruction)                                                           \
     INLINE long double name(long double x, long double y)                                          \
     {                                                                                              \
-        for (unsigned short status = REMAINDER_UNFINISHED; status & REMAINDER_UNFINISHED;)         \
-            __asm__(instruction "; fnstsw %1" : "+t"(x), "=a"(status) : "u"(y));                   \
+        __asm__("1: " instruction "; fnstsw %%ax; test %2, %%ax; jnz 1b"                           \
+                : "+t"(x)                                                                          \
+                : "u"(y), "i"(REMAINDER_UNFINISHED)                                                \
+                : "ax", "cc");                                                                     \
         return x;                                                                                  \
     }
 
@@ -105,8 +106,10 @@ static long double power(long double x, long double y)
     bool is_whole = nearest(y) == y;
     if (is_whole && magnitude(y) <= MAX_MULTIPLIED_POWER) {
         long double product = 1;
-        for (unsigned bits = (unsigned)magnitude(y); bits; bits >>= 1, x *= x)
+        for (unsigned bits = (unsigned)magnitude(y); bits; bits >>= 1) {
             product *= bits & 1 ? x : 1;
+            x *= x;
+        }
         return y < 0 ? 1 / product : product;
     }
     if (x < 0 && isfinite(x) && !is_whole)
@@ -234,7 +237,6 @@ static long double split_exponent(long double x, int *exponent)
     return x;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `type` cannot have them. */
 #define WITH_MORE_THAN_NUMBERS(type, suffix)                                                       \
     type ldexp##suffix(type x, int exponent)                                                       \
     {                                                                                              \
@@ -254,7 +256,6 @@ static long double split_exponent(long double x, int *exponent)
         *sine_of_x = (type)sine(reduced(x));                                                       \
         *cosine_of_x = (type)cosine(reduced(x));                                                   \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 WITH_MORE_THAN_NUMBERS(float, f)
 WITH_MORE_THAN_NUMBERS(double, )

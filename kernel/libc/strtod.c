@@ -134,7 +134,7 @@ static int64_t compare_exactly(const struct number *number, long double value)
 static long double round_to(const struct number *number, int32_t bits, int32_t min_exponent)
 {
     long double estimate = number->estimate;
-    if (number->is_hex || estimate == 0 || !isfinite(estimate))
+    if (number->is_hex || !number->digits || estimate == 0 || !isfinite(estimate))
         return estimate;
     int32_t exponent = binary_of(estimate).exponent + LDBL_MANT_DIG;
     long double step = ldexpl(1, (exponent > min_exponent ? exponent : min_exponent) - bits);

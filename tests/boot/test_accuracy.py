@@ -40,10 +40,10 @@ def test_work_with_interrupts_off_is_seen(exact):
 def test_work_in_step_with_the_scheduler_is_seen(tmp_path):
     module = compile_object(tmp_path / "in_step.o", "in_step.c")
     with Machine(files={"in_step": module}, screen=False) as machine:
-        hits, report = sampled(machine, "Prof; Run in_step 6000")
+        hits, report = sampled(machine, "Prof; Run in_step 8000")
     print(report[-300:])
     seconds = float(re.search(r"Total Time:([\d.]+)s", report)[1])
-    assert seconds == pytest.approx(6, rel=0.02), "it must wake on every tick"
+    assert seconds == pytest.approx(8, rel=0.02), "it must wake on every tick"
     assert float(re.search(r"in_step ([\d.]+)%", report)[1]) == pytest.approx(25, abs=3)
     assert shares(hits)["SYS_IDLE_PT"] == pytest.approx(75, abs=3)
 

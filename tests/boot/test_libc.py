@@ -40,8 +40,9 @@ def on_glibc(files):
             for name in ("probe", "fortified", "math")}
 
 
-@pytest.mark.parametrize("build, group", [("probe", group) for group in GROUPS]
-                         + [("fortified", group) for group in ("other_formats", "strings", "jumps")])
+@pytest.mark.parametrize("build, group", [
+    *(("probe", group) for group in GROUPS),
+    *(("fortified", group) for group in ("other_formats", "strings", "jumps"))])
 def test_results_equal_glibcs(machine, on_glibc, build, group):
     if machine.command(f"Run {build} {group}") != run(on_glibc[build], group):
         ours = machine.command(f"Run {build} {group} verbose").split("\n")

@@ -24,6 +24,11 @@ BUILDS = {
 HELLO = 'int puts(const char *); int main(void) { return puts("hello") < 0; }'
 ECHO = ('int printf(const char *, ...); int main(int n, char **v)'
         '{ while (*v) printf("[%s]", *v++); return 0; }')
+TEMPLATES = """extern "C" int printf(const char *, ...);
+template <class T> struct Counter { static T count; ~Counter() { printf("%d\\n", count); } };
+template <class T> T Counter<T>::count = 40;
+inline int next() { return Counter<int>::count++; }
+"""
 MISSING = [f"absent_function_{number}" for number in range(40)]
 REFUSALS = {
     "text": "is not an ELF object",
@@ -67,6 +72,17 @@ def spoiled(module, section):
     return bytes(contents)
 
 
+def shared_templates(folder):
+    """Two C++ files whose COMDAT groups ld -r has merged."""
+    bodies = ["Counter<int> last; int other() { return next(); }",
+              "int other(); int main() { return other() + 1 - next(); }"]
+    parts = [folder / f"part{index}.o" for index in range(len(bodies))]
+    for part, body in zip(parts, bodies):
+        run("g++", "-c", "-g", "-fno-exceptions", "-xc++", "-", "-o", part, stdin=TEMPLATES + body)
+    run("ld", "-r", *parts, "-o", folder / "templates.o")
+    return folder / "templates.o"
+
+
 def unusable_files(folder, build, hello):
     run("ar", "rc", folder / "archive.a", hello)
     run("strip", hello, "-o", folder / "stripped.o")
@@ -106,6 +122,7 @@ def files(tmp_path_factory):
            for section in (".eh_frame", ".rela.eh_frame", ".debug_line", ".rela.debug_line")},
         **unusable_files(folder, build, hello),
         "compressed": build("compressed", "twin.c", "-g -gz"),
+        "templates": shared_templates(folder),
         "echo": build("echo", ECHO),
         "twin": build("twin", "twin.c", "-O0"),
         "trouble": build("trouble", "trouble.c",
@@ -128,6 +145,10 @@ def last_module_status(machine):
 def test_an_object_behaves_as_when_ld_links_it_and_starts_afresh(machine, files, build):
     expected = run(link_for_host(files[build], files[build].parent), "word")
     assert machine.command(f"Run {build} word; Run {build} word") == expected * 2
+
+
+def test_merged_comdat_groups_are_one(machine):
+    assert machine.command("Run templates") == "42\n"
 
 
 def test_arguments_reach_main_as_typed(machine):

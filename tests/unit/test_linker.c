@@ -2,55 +2,26 @@
  * QEMU; here the sanitizers watch every access. */
 #include "tests/unit/support/host.h"
 
-#include "kernel/module/linked_view.h"
-#include "kernel/module/relocate.h"
+#include "kernel/module/object.h"
+#include "tests/unit/support/linker.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define BASE 0x10000000
 #define EXPORT_ADDRESS 0x123450
 #define MAX_FILE_SIZE 65536
 
 static _Alignas(8) uint8_t original[MAX_FILE_SIZE], file[MAX_FILE_SIZE];
 static size_t file_size;
 static uint64_t export_address;
-static struct linked_view view;
+static struct linking last;
 static struct object intact;
 
-static bool find_export(const char *name, uint64_t *address)
-{
-    (void)name;
-    *address = export_address;
-    return export_address != 0;
-}
-
-static bool fill(const struct layout *layout)
-{
-    uint8_t *image = calloc(1, layout->size);
-    void *view_memory = malloc(linked_view_size(layout->object));
-    view = linked_view_make(layout, BASE, view_memory);
-    bool filled = relocate_image(layout, BASE, image);
-    free(view_memory);
-    free(image);
-    return filled;
-}
-
-/* A copy of exactly `size` bytes lets the sanitizer see any read past the end. */
 static bool load(size_t size)
 {
-    static const struct layout_host host = {.find_export = find_export, .thread_block_size = 48};
-    void *copy = memcpy(malloc(size + !size), file, size);
-    struct object object;
-    struct layout layout;
-    bool loaded = object_open(&object, "demo", copy, size);
-    void *workspace = loaded ? calloc(1, layout_workspace_size(&object)) : NULL;
-    loaded = loaded && layout_plan(&layout, &object, &host, workspace) &&
-             (layout.size > MAX_FILE_SIZE || fill(&layout));
-    free(workspace);
-    free(copy);
-    return loaded;
+    last = link_on_host(file, size, export_address);
+    return last.loaded;
 }
 
 static void refused_with(const char *message)
@@ -85,7 +56,7 @@ static void an_intact_object_loads_in_silence(void **state)
 {
     (void)state;
     assert_true(load(file_size));
-    assert_false(view.unwind_damaged || view.lines_damaged);
+    assert_false(last.unwind_damaged || last.lines_damaged);
     assert_string_equal(host_output(), "");
 }
 
@@ -157,10 +128,10 @@ static void damaged_debug_relocations_cost_only_their_section(void **state)
     (void)state;
     first_relocation(".rela.debug_line")->r_offset = UINT64_MAX;
     assert_true(load(file_size));
-    assert_true(view.lines_damaged && !view.unwind_damaged);
+    assert_true(last.lines_damaged && !last.unwind_damaged);
     section(".rela.eh_frame")->sh_offset = UINT32_MAX;
     assert_true(load(file_size));
-    assert_true(view.unwind_damaged);
+    assert_true(last.unwind_damaged);
 }
 
 int main(void)

@@ -63,7 +63,7 @@ void cpu_init(uint32_t index)
         .cpu = index,
         .idle = true,
     };
-    write_msr(MSR_GS_BASE, (uint64_t)cpu);
+    prof_write_msr(MSR_GS_BASE, (uint64_t)cpu);
     load_descriptors(cpu);
     interrupt_load_table();
     fpu_enable();

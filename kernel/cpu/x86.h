@@ -24,18 +24,6 @@ PROF_INLINE _Noreturn void halt_for_ever(void)
         __asm__ volatile("cli; hlt");
 }
 
-PROF_INLINE uint64_t read_msr(uint32_t msr)
-{
-    uint32_t low, high;
-    __asm__ volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
-    return (uint64_t)high << 32 | low;
-}
-
-PROF_INLINE void write_msr(uint32_t msr, uint64_t value)
-{
-    __asm__ volatile("wrmsr" : : "c"(msr), "a"((uint32_t)value), "d"((uint32_t)(value >> 32)));
-}
-
 PROF_INLINE void out16(uint16_t port, uint16_t value)
 {
     __asm__ volatile("outw %0, %1" : : "a"(value), "Nd"(port));
@@ -44,6 +32,13 @@ PROF_INLINE void out16(uint16_t port, uint16_t value)
 PROF_INLINE void out32(uint16_t port, uint32_t value)
 {
     __asm__ volatile("outl %0, %1" : : "a"(value), "Nd"(port) : "memory");
+}
+
+PROF_INLINE uint32_t in32(uint16_t port)
+{
+    uint32_t value;
+    __asm__ volatile("inl %1, %0" : "=a"(value) : "Nd"(port));
+    return value;
 }
 
 /* Describes the place of its own use, for a backtrace. */

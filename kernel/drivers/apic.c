@@ -92,7 +92,7 @@ static void calibrate_timer(void)
 void apic_init(void)
 {
     silence_8259();
-    local = paging_map_physical(read_msr(MSR_APIC_BASE) & -PAGE_SIZE, PAGE_SIZE);
+    local = paging_map_physical(prof_read_msr(MSR_APIC_BASE) & -PAGE_SIZE, PAGE_SIZE);
     ioapic = paging_map_physical(acpi.ioapic_address, PAGE_SIZE);
     apic_enable();
     calibrate_timer();

@@ -65,7 +65,7 @@ static void switch_to(struct cpu *cpu, struct thread *next)
         fpu_save(&previous->fpu);
     if (!next->task.idle) {
         fpu_restore(&next->fpu);
-        write_msr(MSR_FS_BASE, next->fs_base);
+        prof_write_msr(MSR_FS_BASE, next->fs_base);
     }
     prof_task_switch(cpu->index, &next->task);
     cpu->current = next;

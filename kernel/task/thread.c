@@ -141,7 +141,7 @@ void thread_set_fs_base(uint64_t base)
 {
     thread_current()->fs_base = base;
     atomic_signal_fence(memory_order_seq_cst);
-    write_msr(MSR_FS_BASE, base);
+    prof_write_msr(MSR_FS_BASE, base);
 }
 
 void thread_reset_fpu(void)

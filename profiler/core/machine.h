@@ -28,6 +28,9 @@ void prof_interrupts_restore(uint64_t flags);
 struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf);
 uint8_t prof_in8(uint16_t port);
 void prof_out8(uint16_t port, uint8_t value);
+uint64_t prof_read_msr(uint32_t msr);
+void prof_write_msr(uint32_t msr, uint64_t value);
+uint64_t prof_read_pmc(uint32_t counter);
 
 #else
 
@@ -70,6 +73,26 @@ PROF_INLINE uint8_t prof_in8(uint16_t port)
 PROF_INLINE void prof_out8(uint16_t port, uint8_t value)
 {
     __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
+}
+
+PROF_INLINE uint64_t prof_read_msr(uint32_t msr)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
+    return (uint64_t)high << 32 | low;
+}
+
+PROF_INLINE void prof_write_msr(uint32_t msr, uint64_t value)
+{
+    __asm__ volatile("wrmsr" : : "c"(msr), "a"((uint32_t)value), "d"((uint32_t)(value >> 32)));
+}
+
+/* The fence waits for earlier instructions, so that their events are in the count. */
+PROF_INLINE uint64_t prof_read_pmc(uint32_t counter)
+{
+    uint32_t low, high;
+    __asm__ volatile("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(counter));
+    return (uint64_t)high << 32 | low;
 }
 
 #endif

@@ -29,6 +29,8 @@ $(LAUNCHER_HEADER): profiler/include/tickprof.h
 all: $(LAUNCHER)
 TEST_INPUTS += $(LAUNCHER)
 
+include profiler/host/plugin/build.mk
+
 .PHONY: run install uninstall dist
 
 RUN_OPTIONS = --window $(if $(CPUS),--cpus '$(CPUS)') $(if $(MODE),--mode '$(MODE)') \

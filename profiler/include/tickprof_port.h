@@ -13,6 +13,7 @@ extern "C" {
 #endif
 
 struct prof_timer;
+struct prof_counter_source;
 
 struct prof_port {
     /* Tier 1. The block holds all state, samples and scratch space; 64 KiB is enough to start. */
@@ -29,13 +30,16 @@ struct prof_port {
     /* Tier 4: a timer of the profiler's own, in place of `tick_hz`. */
     const struct prof_timer *timer;
 
+    /* Optional: where `Counters` gets its events. Without it, it gives cycles alone. */
+    const struct prof_counter_source *counters;
+
     /* The most addresses that one CPU's array should hold; 0 for as many as fit. */
     size_t max_addresses;
 
     /* The console. */
-    bool color;                                            /* it understands ANSI colours */
+    bool color;                                              /* it understands ANSI colours */
     void (*console_size)(uint32_t *columns, uint32_t *rows); /* else 80 by 24 */
-    void (*write_export)(const char *bytes, size_t count); /* the serial port; else `write` */
+    void (*write_export)(const char *bytes, size_t count);   /* the serial port; else `write` */
     bool (*cancelled)(void); /* true once the user has asked the calling command to end */
 
     /* A lock that may sleep. Without it, a call made during another returns PROF_ERROR_BUSY. */
@@ -143,6 +147,48 @@ uint64_t prof_pit_measure_tsc(void);
 /* Call it in the NMI handler, on every CPU, before prof_tick. True if the NMI is the PIT's.
  * NMIs merge, so look at your other sources even then. Any context. */
 bool prof_pit_claim(uint32_t cpu);
+
+/* ---- Optional: event counters ---- */
+
+enum prof_event {
+    PROF_EVENT_CYCLES,
+    PROF_EVENT_INSTRUCTIONS,
+    PROF_EVENT_ICACHE_MISSES,
+    PROF_EVENT_ITLB_MISSES,
+    PROF_EVENT_INSTRUCTION_STALLS, /* cycles */
+    PROF_EVENT_DCACHE_ACCESSES,
+    PROF_EVENT_DCACHE_MISSES,
+    PROF_EVENT_DTLB_MISSES,
+    PROF_EVENT_WRITE_BACKS,
+    PROF_EVENT_DATA_STALLS, /* cycles */
+    PROF_EVENT_STORE_BUFFER_FULL,
+    PROF_EVENT_STORE_BUFFER_STALLS, /* cycles */
+    PROF_EVENT_BRANCHES,
+    PROF_EVENT_BRANCH_MISSES,
+    PROF_EVENT_TAKEN_BRANCHES,
+    PROF_EVENT_KINDS
+};
+
+#define PROF_COUNTERS 5 /* cycles and four events */
+
+/* Both functions are called on `cpu` itself, with interrupts off, and in interrupt handlers too. */
+struct prof_counter_source {
+    const char *name; /* for reports, in at most 68 columns */
+    bool is_simulated;
+    uint32_t width; /* the bits after which a value wraps */
+    /* Makes counter i count events[i], from any value. Returns bit i for each that does. */
+    uint32_t (*start)(uint32_t cpu, const enum prof_event events[PROF_COUNTERS]);
+    void (*read)(uint32_t cpu, uint64_t values[PROF_COUNTERS]);
+};
+
+/* Intel's or AMD's counters, or NULL if CPUID shows none. `Counters` takes them for itself, and
+ * leaves them counting. They never interrupt. */
+const struct prof_counter_source *prof_hardware_counters(void);
+
+/* The counters of our QEMU plugin, from the mapped BAR 2 of an ivshmem device (PCI 1af4:1110).
+ * NULL if that memory is somebody else's or the plugin is not running. It is only ever read. */
+#define PROF_SIMULATED_COUNTERS_SIZE 0x10000
+const struct prof_counter_source *prof_simulated_counters(const volatile void *memory);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,9 @@ _Thread_local uint32_t host_cpu;
 struct prof_cpuid (*host_cpuid)(uint32_t leaf, uint32_t subleaf);
 uint8_t (*host_in8)(uint16_t port);
 void (*host_out8)(uint16_t port, uint8_t value);
+uint64_t (*host_read_msr)(uint32_t msr);
+void (*host_write_msr)(uint32_t msr, uint64_t value);
+uint64_t (*host_read_pmc)(uint32_t counter);
 
 static void *block;
 static char *printed, *handed_out;
@@ -44,6 +47,21 @@ void prof_out8(uint16_t port, uint8_t value)
 {
     if (host_out8)
         host_out8(port, value);
+}
+
+uint64_t prof_read_msr(uint32_t msr)
+{
+    return host_read_msr(msr);
+}
+
+void prof_write_msr(uint32_t msr, uint64_t value)
+{
+    host_write_msr(msr, value);
+}
+
+uint64_t prof_read_pmc(uint32_t counter)
+{
+    return host_read_pmc(counter);
 }
 
 static void capture(const char *bytes, size_t count)

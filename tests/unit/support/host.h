@@ -15,11 +15,14 @@
 extern uint64_t host_cycles;
 extern _Thread_local uint32_t host_cpu;
 
-/* Optional devices. Without them CPUID and the ports read 0. */
+/* Optional devices. Without them CPUID and the ports read 0, and there are no MSRs. */
 struct prof_cpuid;
 extern struct prof_cpuid (*host_cpuid)(uint32_t leaf, uint32_t subleaf);
 extern uint8_t (*host_in8)(uint16_t port);
 extern void (*host_out8)(uint16_t port, uint8_t value);
+extern uint64_t (*host_read_msr)(uint32_t msr);
+extern void (*host_write_msr)(uint32_t msr, uint64_t value);
+extern uint64_t (*host_read_pmc)(uint32_t counter);
 
 /* A port with a 1 GHz clock, a fixed 1000 Hz tick and no colour, for a test to adjust. */
 struct prof_port host_port(uint32_t cpu_count, size_t memory_size);

@@ -57,6 +57,9 @@ enum {
     PROF_KIND_PLT = 0xFF
 };
 
+/* The PLT's one rule becomes two rows an entry, so a small file could ask for a vast table. */
+#define PROF_MAX_PLT_SIZE (256u << 10)
+
 struct prof_cfi_state {
     int64_t cfa_offset;
     uint8_t kind;     /* of the rule, or PROF_KIND_PLT */
@@ -251,7 +254,10 @@ static void advance_cfi(struct prof_cfi_machine *machine, uint64_t distance)
         prof_reader_fail(&machine->program);
         return;
     }
-    if (machine->overflowed)
+    if (machine->state.kind == PROF_KIND_PLT)
+        machine->builder->plt_size += distance;
+    if (machine->overflowed ||
+        (machine->state.kind == PROF_KIND_PLT && machine->builder->plt_size > PROF_MAX_PLT_SIZE))
         machine->state.kind = PROF_RULE_UNSUPPORTED;
     if (machine->state.kind == PROF_KIND_PLT)
         put_plt_rows(machine, machine->at + (uint32_t)distance);

@@ -1,8 +1,8 @@
 /* Walks a stack by the images' unwind rules.
  *
  * Nearly every frame is plain: its CFA is rsp plus a constant. Those are walked in a short loop
- * straight from the CPU's cache. Other rules take the general step. A caller is recorded only once
- * its address is known to be code, and nothing is read but the stack from rsp upwards. */
+ * straight from the CPU's cache, and other rules take the general step. A caller is recorded only
+ * once its address is known to be code, and nothing is read but the stack from rsp upwards. */
 #include "profiler/sample/unwind.h"
 
 #include "profiler/image/map.h"
@@ -13,50 +13,94 @@ enum {
     PROF_LOWEST_CODE = 4096,
     PROF_RING_MASK = 3,
     /* How much a kernel may keep above a task's first frame, such as saved registers. */
-    PROF_STACK_TOP_SLACK = 256
-};
-
-/* A step's result is an enum prof_stack_end, or this. */
-enum {
+    PROF_STACK_TOP_SLACK = 256,
+    /* As the cfa_offset of a cached rule: it overruns any stack, and so ends the short loop. */
+    PROF_OUTERMOST_OFFSET = -1,
+    /* A step's result is an enum prof_stack_end, or this. */
     PROF_STEP_TAKEN = PROF_STACK_LOST + 1
 };
 
+/* A second copy of the short loop serves stacks that are plain from the start, and cached. */
+#ifdef __OPTIMIZE_SIZE__
+#define PROF_WALK_IN_REGISTERS false
+#else
+#define PROF_WALK_IN_REGISTERS true
+#endif
+
 typedef uint64_t __attribute__((may_alias, aligned(1))) prof_stack_word;
 
-/* The cache is an array of keys and an array of rules, both indexed by a frame's low bits.
- * The key is the frame if its rule is plain, and the frame's complement if it is not. */
+/* The cache's memory is an array of keys and an array of rules, both indexed by a frame's low bits.
+ * The key is the frame if the short loop can use the rule, and else the frame's complement. */
 struct prof_rule_cache {
     uint64_t *keys;
     struct prof_rule *rules;
     uint64_t mask;
 };
 
-struct prof_unwinder {
-    uint64_t frame; /* as in frame.h */
-    uint64_t rsp, rbp;
-    uint64_t high; /* the end of the stack that holds rsp, and never below rsp */
-};
-
-/* What only the rare rules need. */
-struct prof_unwinder_rest {
-    const struct prof_context *context;
-    const prof_stack_word *r10, *r11; /* valid while the frame is an interrupted one */
-};
-
-PROF_INLINE const prof_stack_word *stack_slot(uint64_t cfa, int64_t slot)
+PROF_INLINE struct prof_rule_cache rule_cache_of(const struct prof_unwind_cache *cache)
 {
-    return (const prof_stack_word *)(cfa + (uint64_t)slot * PROF_WORD);
+    uint64_t count = cache->size / (sizeof(uint64_t) + sizeof(struct prof_rule));
+    uint64_t *keys = cache->entries;
+    return (struct prof_rule_cache){keys, (struct prof_rule *)(keys + count), count - 1};
 }
 
-/* Whether `size` bytes that end at `end` lie between rsp and the end of the stack. */
-PROF_INLINE bool stack_holds(const struct prof_unwinder *unwinder, uint64_t end, uint64_t size)
+PROF_INLINE uint64_t stack_word(uint64_t cfa, int64_t slot)
 {
-    return end <= unwinder->high && end >= unwinder->rsp && end - unwinder->rsp >= size;
+    return *(const prof_stack_word *)(cfa + (uint64_t)slot * PROF_WORD);
+}
+
+/* Walks from a frame whose key is in the cache, until it has loaded a frame whose key is not.
+ * `*place` counts up to 0 as the array that ends at `last` fills. */
+PROF_INLINE int walk_plain_frames(struct prof_rule_cache cache, struct prof_unwind_registers *at,
+                                  uint64_t *last, int64_t *place)
+{
+    /* rsp as a negative distance from the stack's end, so that the carry flag checks the bound. */
+    uint64_t origin = at->high + 1;
+    uint64_t distance = at->rsp - origin;
+    uint64_t entry = at->frame & cache.mask;
+    do {
+        uint64_t size = (uint64_t)(int64_t)cache.rules[entry].cfa_offset;
+        if (PROF_UNLIKELY(__builtin_add_overflow(distance, size, &distance))) {
+            bool is_outermost = (int64_t)size == PROF_OUTERMOST_OFFSET || distance + 1 == size;
+            return is_outermost ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
+        }
+        if (cache.rules[entry].rbp_slot)
+            at->rbp = stack_word(origin + distance, cache.rules[entry].rbp_slot);
+        at->frame = stack_word(origin + distance, -1);
+        entry = at->frame & cache.mask;
+        if (PROF_UNLIKELY(cache.keys[entry] != at->frame)) {
+            at->rsp = origin + distance;
+            return prof_frame_was_interrupted(at->frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
+        }
+        if (PROF_UNLIKELY(!*place))
+            return PROF_STACK_TOO_DEEP;
+        last[(*place)++] = at->frame;
+    } while (true);
+}
+
+static PROF_NOINLINE void fill_cache_entry(uint64_t frame, uint64_t *key, struct prof_rule *rule)
+{
+    uint64_t instruction = prof_frame_instruction(frame);
+    const struct prof_mapping *mapping = prof_mapping_at(instruction);
+    if (!mapping) {
+        *key = frame ^ 1; /* matches no frame of this entry, since code may be attached later */
+        rule->kind = PROF_RULE_NO_CODE;
+        return;
+    }
+    *rule = prof_tables_find_rule(mapping->image->tables, (uint32_t)(instruction - mapping->start));
+    bool is_plain = rule->kind == PROF_RULE_RSP && rule->cfa_offset >= PROF_WORD &&
+                    rule->rbp_slot <= 0 && -rule->rbp_slot * PROF_WORD <= rule->cfa_offset;
+    if (rule->kind == PROF_RULE_OUTERMOST) {
+        rule->cfa_offset = PROF_OUTERMOST_OFFSET;
+        is_plain = true;
+    }
+    *key = is_plain ? frame : ~frame;
 }
 
 /* The end of the context's stack that holds rsp, or 0 if neither does. */
 PROF_INLINE uint64_t stack_end_for(const struct prof_context *context, uint64_t rsp)
 {
+    /* Where one stack ends and the other begins, rsp is on the empty one. */
     if (PROF_LIKELY(rsp > context->stack_low && rsp <= context->stack_high))
         return context->stack_high;
     if (rsp >= context->interrupt_stack_low && rsp <= context->interrupt_stack_high)
@@ -64,216 +108,173 @@ PROF_INLINE uint64_t stack_end_for(const struct prof_context *context, uint64_t 
     return rsp == context->stack_low ? context->stack_high : 0;
 }
 
-PROF_INLINE bool rule_is_plain(struct prof_rule rule)
+/* Whether `size` bytes that end at `end` lie between rsp and the end of the stack. */
+PROF_INLINE bool stack_holds(const struct prof_unwind_registers *at, uint64_t end, uint64_t size)
 {
-    return rule.kind == PROF_RULE_RSP && rule.cfa_offset >= PROF_WORD && rule.rbp_slot <= 0 &&
-           -rule.rbp_slot * PROF_WORD <= rule.cfa_offset;
-}
-
-static PROF_NOINLINE void fill_cache_entry(uint64_t frame, uint64_t *key, struct prof_rule *rule)
-{
-    const struct prof_mapping *mapping = prof_mapping_at(prof_frame_instruction(frame));
-    if (!mapping) {
-        *key = frame ^ 1; /* matches no frame of this entry, since code may be attached later */
-        rule->kind = PROF_RULE_NO_CODE;
-        return;
-    }
-    uint32_t offset = (uint32_t)(prof_frame_instruction(frame) - mapping->start);
-    *rule = prof_tables_find_rule(mapping->image->tables, offset);
-    *key = rule_is_plain(*rule) ? frame : ~frame;
-}
-
-/* Makes the cache hold the frame's rule, and returns the entry. */
-PROF_INLINE uint64_t find_cache_entry(struct prof_rule_cache cache, uint64_t frame)
-{
-    uint64_t entry = frame & cache.mask;
-    if (cache.keys[entry] != frame && PROF_UNLIKELY(cache.keys[entry] != ~frame))
-        fill_cache_entry(frame, &cache.keys[entry], &cache.rules[entry]);
-    return entry;
+    return end <= at->high && end >= at->rsp && end - at->rsp >= size;
 }
 
 /* A frame that cannot be left is the outermost only if there is nothing above it. */
-PROF_INLINE enum prof_stack_end end_at_dead_end(const struct prof_unwinder *unwinder)
+PROF_INLINE int end_at_dead_end(const struct prof_unwind_registers *at)
 {
-    return unwinder->high == unwinder->rsp ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
+    return at->high == at->rsp ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
 }
 
-/* A zero rbp or return address ends a stack by convention, but garbage is often zero too. */
-PROF_INLINE enum prof_stack_end end_at_zero(const struct prof_unwinder *unwinder, bool has_callers)
+/* The caller's value of a register that is now `live`. A slot below rsp was popped already. */
+static uint64_t saved_register(const struct prof_unwind_registers *at, uint64_t cfa, int64_t slot,
+                               uint64_t live)
 {
-    bool believable =
-        unwinder->high - unwinder->rsp <= PROF_STACK_TOP_SLACK || (has_callers && !unwinder->rbp);
-    return believable ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
-}
-
-/* Where the register is saved; `live` if it is not, and NULL if it is lost. */
-PROF_INLINE const prof_stack_word *saved_register(const struct prof_unwinder *unwinder,
-                                                  uint64_t cfa, int64_t slot,
-                                                  const prof_stack_word *live)
-{
-    if (slot < 0)
-        return cfa - unwinder->rsp >= (uint64_t)-slot * PROF_WORD ? stack_slot(cfa, slot) : live;
-    return slot == PROF_SLOT_LIVE ? live : NULL;
-}
-
-PROF_INLINE uint64_t caller_rbp(const struct prof_unwinder *unwinder, uint64_t cfa, int64_t slot)
-{
-    uint64_t rbp = unwinder->rbp;
-    /* gcc leaves this rule in force after `pop rbp`, when rbp no longer points into the frame. */
-    if (slot == PROF_SLOT_AT_RBP)
-        return rbp >= unwinder->rsp && rbp <= cfa - PROF_WORD ? *stack_slot(rbp, 0) : rbp;
-    if (slot > 0)
+    if (slot <= 0)
+        return slot && cfa - at->rsp >= (uint64_t)-slot * PROF_WORD ? stack_word(cfa, slot) : live;
+    if (slot != PROF_SLOT_AT_RBP)
         return PROF_LOST_REGISTER;
-    return slot && cfa - unwinder->rsp >= (uint64_t)-slot * PROF_WORD ? *stack_slot(cfa, slot)
-                                                                      : rbp;
+    /* gcc leaves this rule in force after `pop rbp`, when rbp no longer points into the frame. */
+    return at->rbp >= at->rsp && at->rbp <= cfa - PROF_WORD ? stack_word(at->rbp, 0) : live;
 }
 
-PROF_INLINE int leave_call_frame(struct prof_unwinder *unwinder, uint64_t cfa, int64_t rbp_slot)
+PROF_INLINE int leave_call_frame(struct prof_unwind_registers *at, uint64_t cfa, int64_t rbp_slot)
 {
-    if (!stack_holds(unwinder, cfa, PROF_WORD))
-        return end_at_dead_end(unwinder);
-    unwinder->rbp = caller_rbp(unwinder, cfa, rbp_slot);
-    unwinder->frame = *stack_slot(cfa, -1);
-    unwinder->rsp = cfa;
-    return prof_frame_was_interrupted(unwinder->frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
+    if (!stack_holds(at, cfa, PROF_WORD))
+        return end_at_dead_end(at);
+    at->rbp = saved_register(at, cfa, rbp_slot, at->rbp);
+    at->frame = stack_word(cfa, -1);
+    at->rsp = cfa;
+    return prof_frame_was_interrupted(at->frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
 }
 
-PROF_INLINE int leave_interrupt_frame(struct prof_unwinder *unwinder,
-                                      struct prof_unwinder_rest *rest, uint64_t cfa,
+PROF_INLINE int leave_interrupt_frame(struct prof_unwind_state *state, uint64_t cfa,
                                       const struct prof_rule *rule)
 {
-    if (!stack_holds(unwinder, cfa, (uint64_t)-PROF_SLOT_INTERRUPT_RIP * PROF_WORD))
+    struct prof_unwind_registers *at = &state->at;
+    if (!stack_holds(at, cfa, (uint64_t)-PROF_SLOT_INTERRUPT_RIP * PROF_WORD))
         return PROF_STACK_LOST;
-    if (*stack_slot(cfa, PROF_SLOT_INTERRUPT_CS) & PROF_RING_MASK)
+    if (stack_word(cfa, PROF_SLOT_INTERRUPT_CS) & PROF_RING_MASK)
         return PROF_STACK_COMPLETE;
-    if (!prof_frame_was_interrupted(unwinder->frame))
-        rest->r10 = rest->r11 = NULL;
-    rest->r10 = saved_register(unwinder, cfa, rule->r10_slot, rest->r10);
-    rest->r11 = saved_register(unwinder, cfa, rule->r11_slot, rest->r11);
-    unwinder->rbp = caller_rbp(unwinder, cfa, rule->rbp_slot);
-    unwinder->frame = *stack_slot(cfa, PROF_SLOT_INTERRUPT_RIP) ^ PROF_FRAME_INTERRUPTED;
-    unwinder->rsp = *stack_slot(cfa, PROF_SLOT_INTERRUPT_RSP);
+    state->r10 = saved_register(at, cfa, rule->r10_slot, state->r10);
+    state->r11 = saved_register(at, cfa, rule->r11_slot, state->r11);
+    at->rbp = saved_register(at, cfa, rule->rbp_slot, at->rbp);
+    at->frame = stack_word(cfa, PROF_SLOT_INTERRUPT_RIP) ^ PROF_FRAME_INTERRUPTED;
+    at->rsp = stack_word(cfa, PROF_SLOT_INTERRUPT_RSP);
 
     /* The walk only ever goes up a stack, or from the interrupts' stack to the task's. */
-    uint64_t high = stack_end_for(rest->context, unwinder->rsp);
-    bool progresses =
-        high == unwinder->high ? unwinder->rsp >= cfa : high == rest->context->stack_high;
-    if (!progresses || !high) {
-        /* The interrupted address is still good, but this stack is too short for any step. */
-        unwinder->rsp = 0;
+    uint64_t high = stack_end_for(state->context, at->rsp);
+    if (!high || (high == at->high ? at->rsp < cfa : high != state->context->stack_high)) {
+        /* The interrupted address is still good, but no step fits a stack of one byte. */
+        at->rsp = 0;
         high = 1;
     }
-    unwinder->high = high;
-    return prof_frame_was_interrupted(unwinder->frame) ? PROF_STEP_TAKEN : PROF_STACK_LOST;
+    at->high = high;
+    return prof_frame_was_interrupted(at->frame) ? PROF_STEP_TAKEN : PROF_STACK_LOST;
 }
 
-PROF_INLINE int take_general_step(struct prof_unwinder *unwinder, struct prof_unwinder_rest *rest,
-                                  const struct prof_rule *rule, bool has_callers)
+PROF_INLINE int follow_frame_pointer(struct prof_unwind_registers *at, uint8_t kind, bool has_callers)
 {
-    uint64_t offset = (uint64_t)(int64_t)rule->cfa_offset;
-    uint64_t cfa = unwinder->rbp + offset;
-    int64_t rbp_slot = (int64_t)rule->rbp_slot;
+    if (!at->rbp && has_callers)
+        return PROF_STACK_COMPLETE;
+    if (kind == PROF_RULE_NEVER_RETURNS || at->rbp < at->rsp || at->rbp % PROF_WORD)
+        return end_at_dead_end(at);
+    return leave_call_frame(at, at->rbp + (uint64_t)2 * PROF_WORD, -2);
+}
+
+PROF_INLINE int take_general_step(struct prof_unwind_state *state, const struct prof_rule *rule,
+                                  bool has_callers)
+{
+    struct prof_unwind_registers *at = &state->at;
     uint8_t kind = rule->kind;
-    if (kind == PROF_RULE_RBP) {
-        /* the CFA is as above */
-    } else if (kind == PROF_RULE_RSP) {
-        cfa = unwinder->rsp + offset;
-    } else if (kind == PROF_RULE_INTERRUPT_RSP || kind == PROF_RULE_INTERRUPT_RBP) {
-        return leave_interrupt_frame(
-            unwinder, rest, kind == PROF_RULE_INTERRUPT_RSP ? unwinder->rsp + offset : cfa, rule);
-    } else if (kind == PROF_RULE_R10 || kind == PROF_RULE_R11) {
-        const prof_stack_word *base = kind == PROF_RULE_R10 ? rest->r10 : rest->r11;
-        if (!base || !prof_frame_was_interrupted(unwinder->frame))
-            return PROF_STACK_LOST;
-        cfa = *base + offset;
-    } else if (kind == PROF_RULE_AT_RBP) {
-        if (!stack_holds(unwinder, cfa + PROF_WORD, PROF_WORD))
-            return PROF_STACK_LOST;
-        cfa = *stack_slot(cfa, 0);
-    } else if (kind >= PROF_RULE_UNKNOWN || (kind == PROF_RULE_NEVER_RETURNS && unwinder->rbp)) {
-        return end_at_dead_end(unwinder);
-    } else if (!unwinder->rbp) {
-        return has_callers ? PROF_STACK_COMPLETE : end_at_dead_end(unwinder);
-    } else {
-        if (unwinder->rbp < unwinder->rsp || unwinder->rbp % PROF_WORD)
-            return end_at_dead_end(unwinder);
-        cfa = unwinder->rbp + (uint64_t)2 * PROF_WORD;
-        rbp_slot = -2;
-    }
-    return leave_call_frame(unwinder, cfa, rbp_slot);
+    uint64_t offset = (uint64_t)(int64_t)rule->cfa_offset;
+    if (PROF_LIKELY(kind == PROF_RULE_RBP))
+        return leave_call_frame(at, at->rbp + offset, rule->rbp_slot);
+    if (kind >= PROF_RULE_UNKNOWN)
+        return end_at_dead_end(at);
+    if (kind == PROF_RULE_NO_CODE || kind >= PROF_RULE_FRAME_POINTER)
+        return follow_frame_pointer(at, kind, has_callers);
+
+    if (!prof_frame_was_interrupted(at->frame)) /* a callee is free to change them */
+        state->r10 = state->r11 = PROF_LOST_REGISTER;
+    uint64_t cfa = offset + (kind == PROF_RULE_RSP || kind == PROF_RULE_INTERRUPT_RSP ? at->rsp
+                             : kind == PROF_RULE_R10                                  ? state->r10
+                             : kind == PROF_RULE_R11                                  ? state->r11
+                                                                                      : at->rbp);
+    if (kind >= PROF_RULE_INTERRUPT_RSP)
+        return leave_interrupt_frame(state, cfa, rule);
+    if (kind == PROF_RULE_AT_RBP)
+        cfa = stack_holds(at, cfa + PROF_WORD, PROF_WORD) ? stack_word(cfa, 0) : 0;
+    return leave_call_frame(at, cfa, rule->rbp_slot);
 }
 
-/* A return address outside every image is garbage, unless there is no image to judge it by. */
-PROF_INLINE int judge_unknown_caller(const struct prof_unwinder *unwinder, bool has_callers)
+/* A return address outside every image is garbage, unless there is no image to judge it by.
+ * Zero ends a stack by convention, but garbage is often zero too. */
+PROF_INLINE int judge_unknown_caller(const struct prof_unwind_registers *at, bool has_callers)
 {
-    int64_t address = (int64_t)unwinder->frame;
-    if (!address)
-        return end_at_zero(unwinder, has_callers);
-    if (prof_frame_was_interrupted(unwinder->frame) && prof_images())
-        return PROF_STACK_LOST;
-    bool is_canonical = address >> 56 == 0 || address >> 56 == -1;
-    if (!prof_images() && is_canonical && unwinder->frame >= PROF_LOWEST_CODE)
+    if (!at->frame && (at->high - at->rsp <= PROF_STACK_TOP_SLACK || (has_callers && !at->rbp)))
+        return PROF_STACK_COMPLETE;
+    bool is_canonical = at->frame >> 56 == 0 || at->frame >> 56 == UINT8_MAX;
+    if (!prof_images() && is_canonical && at->frame >= PROF_LOWEST_CODE)
         return PROF_STEP_TAKEN;
-    return end_at_dead_end(unwinder);
+    return end_at_dead_end(at);
 }
 
-PROF_INLINE struct prof_walk walk_result(const uint64_t *callers, const uint64_t *next, int end)
+/* Records the frame, unless it is the interrupted one, and moves to its caller or beyond. */
+PROF_INLINE int visit_frame(struct prof_unwind_cache *memory, int64_t depth, bool is_caller)
 {
-    return (struct prof_walk){(uint32_t)(next - callers), (enum prof_stack_end)end};
-}
-
-struct prof_walk prof_unwind(const struct prof_context *context,
-                             const struct prof_unwind_cache *memory, uint64_t *callers,
-                             uint32_t depth)
-{
-    uint64_t entries = memory->size / (sizeof(uint64_t) + sizeof(struct prof_rule));
-    struct prof_rule_cache cache = {memory->entries,
-                                    (void *)((uint64_t *)memory->entries + entries), entries - 1};
-    struct prof_unwinder unwinder = {context->rip ^ PROF_FRAME_INTERRUPTED, context->rsp,
-                                     context->rbp, stack_end_for(context, context->rsp)};
-    struct prof_unwinder_rest rest = {context, &context->r10, &context->r11};
-    uint64_t *next = callers;
-    uint64_t *const last = callers + depth;
-    if (PROF_UNLIKELY(!unwinder.high))
-        return walk_result(callers, next, PROF_STACK_LOST);
-    if (PROF_UNLIKELY(!cache.keys[0]))
-        cache.keys[0] = 1; /* an empty entry must not match a zero return address */
-
-    uint64_t entry = find_cache_entry(cache, unwinder.frame);
-    for (;;) {
-        if (PROF_LIKELY(cache.keys[entry] == unwinder.frame)) {
-            for (;;) {
-                uint64_t size = (uint32_t)cache.rules[entry].cfa_offset;
-                if (PROF_UNLIKELY(size > unwinder.high - unwinder.rsp))
-                    return walk_result(callers, next, end_at_dead_end(&unwinder));
-                unwinder.rsp += size;
-                if (cache.rules[entry].rbp_slot)
-                    unwinder.rbp = *stack_slot(unwinder.rsp, cache.rules[entry].rbp_slot);
-                unwinder.frame = *stack_slot(unwinder.rsp, -1);
-                entry = unwinder.frame & cache.mask;
-                if (PROF_UNLIKELY(cache.keys[entry] != unwinder.frame))
-                    break;
-                if (PROF_UNLIKELY(next == last))
-                    return walk_result(callers, next, PROF_STACK_TOO_DEEP);
-                *next++ = unwinder.frame;
-            }
-            if (PROF_UNLIKELY(prof_frame_was_interrupted(unwinder.frame)))
-                return walk_result(callers, next, PROF_STACK_LOST);
-        } else if (cache.rules[entry].kind == PROF_RULE_OUTERMOST) {
-            return walk_result(callers, next, PROF_STACK_COMPLETE);
-        } else {
-            int step = take_general_step(&unwinder, &rest, &cache.rules[entry], next != callers);
-            if (step != PROF_STEP_TAKEN)
-                return walk_result(callers, next, step);
-        }
-        entry = find_cache_entry(cache, unwinder.frame);
-        if (PROF_UNLIKELY(cache.rules[entry].kind == PROF_RULE_NO_CODE)) {
-            int step = judge_unknown_caller(&unwinder, next != callers);
-            if (step != PROF_STEP_TAKEN)
-                return walk_result(callers, next, step);
-        }
-        if (next == last)
-            return walk_result(callers, next, PROF_STACK_TOO_DEEP);
-        *next++ = unwinder.frame;
+    struct prof_unwind_state *state = &memory->state;
+    struct prof_rule_cache cache = rule_cache_of(memory);
+    uint64_t frame = state->at.frame;
+    uint64_t *key = &cache.keys[frame & cache.mask];
+    struct prof_rule *rule = &cache.rules[frame & cache.mask];
+    if (*key != ~frame && *key != frame)
+        fill_cache_entry(frame, key, rule);
+    if (is_caller) {
+        int step = rule->kind == PROF_RULE_NO_CODE ? judge_unknown_caller(&state->at, state->place != -depth)
+                                                   : PROF_STEP_TAKEN;
+        if (step != PROF_STEP_TAKEN || !state->place)
+            return step == PROF_STEP_TAKEN ? PROF_STACK_TOO_DEEP : step;
+        state->last[state->place++] = state->at.frame;
     }
+    if (*key != state->at.frame)
+        return take_general_step(state, rule, is_caller);
+
+    struct prof_unwind_registers at = state->at;
+    int64_t place = state->place;
+    int step = walk_plain_frames(rule_cache_of(memory), &at, state->last, &place);
+    state->at = at;
+    state->place = place;
+    return step;
+}
+
+static PROF_NOINLINE struct prof_walk walk_any_frames(struct prof_unwind_cache *cache, uint32_t depth,
+                                                      bool is_caller)
+{
+    struct prof_unwind_state *state = &cache->state;
+    state->r10 = state->context->r10;
+    state->r11 = state->context->r11;
+    int step;
+    while ((step = visit_frame(cache, depth, is_caller)) == PROF_STEP_TAKEN)
+        is_caller = true;
+    return (struct prof_walk){(uint32_t)(depth + state->place), (enum prof_stack_end)step};
+}
+
+struct prof_walk prof_unwind(const struct prof_context *context, struct prof_unwind_cache *cache,
+                             uint64_t *callers, uint32_t depth)
+{
+    struct prof_rule_cache rules = rule_cache_of(cache);
+    struct prof_unwind_registers at = {context->rip ^ PROF_FRAME_INTERRUPTED, context->rsp,
+                                       context->rbp, stack_end_for(context, context->rsp)};
+    int64_t place = -(int64_t)depth;
+    if (PROF_UNLIKELY(!at.high))
+        return (struct prof_walk){0, PROF_STACK_LOST};
+    if (PROF_UNLIKELY(!rules.keys[0]))
+        rules.keys[0] = 1; /* an empty entry must not match a zero return address */
+
+    bool is_cached = PROF_WALK_IN_REGISTERS && rules.keys[at.frame & rules.mask] == at.frame;
+    if (PROF_LIKELY(is_cached)) {
+        int step = walk_plain_frames(rules, &at, callers + depth, &place);
+        if (PROF_LIKELY(step != PROF_STEP_TAKEN))
+            return (struct prof_walk){(uint32_t)(depth + place), (enum prof_stack_end)step};
+    }
+    cache->state.at = at;
+    cache->state.context = context;
+    cache->state.last = callers + depth;
+    cache->state.place = place;
+    return walk_any_frames(cache, depth, is_cached);
 }

@@ -25,7 +25,7 @@ struct prof_builder {
     const struct prof_elf_section *main_code; /* the largest code section */
     struct prof_code_symbol *symbols;         /* header.symbols.count of them, by address */
     struct prof_rule last_rule;
-    uint64_t plt_size; /* so far */
+    uint64_t plt_size;         /* so far */
     struct prof_shape *shapes; /* room to trace a function of `shape_count` bytes */
     uint32_t shape_count;
 };

@@ -29,7 +29,7 @@ void prof_print_backtrace(const struct prof_context *context)
 {
     /* A cache of its own, since a tick may be using the CPU's at any moment. */
     _Alignas(16) uint64_t cache_entries[32] = {0};
-    struct prof_unwind_cache cache = {cache_entries, sizeof cache_entries};
+    struct prof_unwind_cache cache = {.entries = cache_entries, .size = sizeof cache_entries};
     uint64_t frames[PROF_BACKTRACE_FRAMES];
 
     frames[0] = context->rip ^ PROF_FRAME_INTERRUPTED;

@@ -29,19 +29,22 @@ enum {
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) prof_stack_word;
 
-/* The cache's memory is an array of keys and an array of rules, both indexed by a frame's low bits.
- * The key is the frame if the short loop can use the rule, and else the frame's complement. */
-struct prof_rule_cache {
-    uint64_t *keys;
-    struct prof_rule *rules;
-    uint64_t mask;
+/* The key is the frame if the short loop can use the rule, and else the frame's complement. */
+struct prof_cache_entry {
+    uint64_t key;
+    struct prof_rule rule;
 };
 
-PROF_INLINE struct prof_rule_cache rule_cache_of(const struct prof_unwind_cache *cache)
+/* An entry is chosen by the frame's low bits. Counting in words lets one instruction address it. */
+PROF_INLINE uint64_t cache_mask(const struct prof_unwind_cache *cache)
 {
-    uint64_t count = cache->size / (sizeof(uint64_t) + sizeof(struct prof_rule));
-    uint64_t *keys = cache->entries;
-    return (struct prof_rule_cache){keys, (struct prof_rule *)(keys + count), count - 1};
+    return cache->size / PROF_WORD - 1;
+}
+
+PROF_INLINE struct prof_cache_entry *cache_entry(uint64_t *words, uint64_t mask, uint64_t frame)
+{
+    return (struct prof_cache_entry *)&words[frame * (sizeof(struct prof_cache_entry) / PROF_WORD) &
+                                             mask];
 }
 
 PROF_INLINE uint64_t stack_word(uint64_t cfa, int64_t slot)
@@ -50,40 +53,53 @@ PROF_INLINE uint64_t stack_word(uint64_t cfa, int64_t slot)
 }
 
 /* Walks from a frame whose key is in the cache, until it has loaded a frame whose key is not.
- * `*place` counts up to 0 as the array that ends at `last` fills. */
-PROF_INLINE int walk_plain_frames(struct prof_rule_cache cache, struct prof_unwind_registers *at,
-                                  uint64_t *last, int64_t *place)
+ * This loop is most of a deep sample's cost: check a change with `make bench`. */
+PROF_INLINE int walk_plain_frames(struct prof_unwind_cache *cache,
+                                  const struct prof_cache_entry *entry)
 {
+    struct prof_unwind_state *state = &cache->state;
+    uint64_t *words = cache->entries;
+    uint64_t mask = cache_mask(cache);
+    uint64_t *last = state->last;
+    int64_t place = state->place;
     /* rsp as a negative distance from the stack's end, so that the carry flag checks the bound. */
-    uint64_t origin = at->high + 1;
-    uint64_t distance = at->rsp - origin;
-    uint64_t entry = at->frame & cache.mask;
-    do {
-        uint64_t size = (uint64_t)(int64_t)cache.rules[entry].cfa_offset;
-        if (PROF_UNLIKELY(__builtin_add_overflow(distance, size, &distance))) {
-            bool is_outermost = (int64_t)size == PROF_OUTERMOST_OFFSET || distance + 1 == size;
-            return is_outermost ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
+    const char *origin = (const char *)(state->at.high + 1);
+    uint64_t distance = state->at.rsp - (uintptr_t)origin;
+    int64_t size = entry->rule.cfa_offset;
+    int64_t rbp_slot = (int64_t)entry->rule.rbp_slot;
+    while (PROF_LIKELY((distance += (uint64_t)size) >= (uint64_t)size)) {
+        if (rbp_slot)
+            state->at.rbp =
+                *(const prof_stack_word *)(origin +
+                                           (int64_t)(distance + (uint64_t)rbp_slot * PROF_WORD));
+        uint64_t frame = *(const prof_stack_word *)(origin + (int64_t)distance - PROF_WORD);
+        entry = cache_entry(words, mask, frame);
+        if (PROF_UNLIKELY(entry->key != frame)) {
+            state->at.frame = frame;
+            state->at.rsp = state->at.high + 1 + distance;
+            state->place = place;
+            return prof_frame_was_interrupted(frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
         }
-        if (cache.rules[entry].rbp_slot)
-            at->rbp = stack_word(origin + distance, cache.rules[entry].rbp_slot);
-        at->frame = stack_word(origin + distance, -1);
-        entry = at->frame & cache.mask;
-        if (PROF_UNLIKELY(cache.keys[entry] != at->frame)) {
-            at->rsp = origin + distance;
-            return prof_frame_was_interrupted(at->frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
-        }
-        if (PROF_UNLIKELY(!*place))
+        size = entry->rule.cfa_offset;
+        rbp_slot = (int64_t)entry->rule.rbp_slot;
+        if (PROF_UNLIKELY(++place == 0)) {
+            state->place = -1;
             return PROF_STACK_TOO_DEEP;
-        last[(*place)++] = at->frame;
-    } while (true);
+        }
+        last[place] = frame;
+    }
+    state->place = place;
+    bool stack_was_empty = distance + 1 == (uint64_t)size;
+    return size == PROF_OUTERMOST_OFFSET || stack_was_empty ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
 }
 
-static PROF_NOINLINE void fill_cache_entry(uint64_t frame, uint64_t *key, struct prof_rule *rule)
+static PROF_NOINLINE void fill_cache_entry(struct prof_cache_entry *entry, uint64_t frame)
 {
+    struct prof_rule *rule = &entry->rule;
     uint64_t instruction = prof_frame_instruction(frame);
     const struct prof_mapping *mapping = prof_mapping_at(instruction);
     if (!mapping) {
-        *key = frame ^ 1; /* matches no frame of this entry, since code may be attached later */
+        entry->key = frame ^ 1; /* matches no frame of this entry: code may be attached later */
         rule->kind = PROF_RULE_NO_CODE;
         return;
     }
@@ -94,7 +110,7 @@ static PROF_NOINLINE void fill_cache_entry(uint64_t frame, uint64_t *key, struct
         rule->cfa_offset = PROF_OUTERMOST_OFFSET;
         is_plain = true;
     }
-    *key = is_plain ? frame : ~frame;
+    entry->key = is_plain ? frame : ~frame;
 }
 
 /* The end of the context's stack that holds rsp, or 0 if neither does. */
@@ -167,7 +183,8 @@ PROF_INLINE int leave_interrupt_frame(struct prof_unwind_state *state, uint64_t 
     return prof_frame_was_interrupted(at->frame) ? PROF_STEP_TAKEN : PROF_STACK_LOST;
 }
 
-PROF_INLINE int follow_frame_pointer(struct prof_unwind_registers *at, uint8_t kind, bool has_callers)
+PROF_INLINE int follow_frame_pointer(struct prof_unwind_registers *at, uint8_t kind,
+                                     bool has_callers)
 {
     if (!at->rbp && has_callers)
         return PROF_STACK_COMPLETE;
@@ -214,67 +231,66 @@ PROF_INLINE int judge_unknown_caller(const struct prof_unwind_registers *at, boo
     return end_at_dead_end(at);
 }
 
-/* Records the frame, unless it is the interrupted one, and moves to its caller or beyond. */
-PROF_INLINE int visit_frame(struct prof_unwind_cache *memory, int64_t depth, bool is_caller)
+PROF_INLINE struct prof_walk walk_result(const struct prof_unwind_state *state, int end)
 {
-    struct prof_unwind_state *state = &memory->state;
-    struct prof_rule_cache cache = rule_cache_of(memory);
-    uint64_t frame = state->at.frame;
-    uint64_t *key = &cache.keys[frame & cache.mask];
-    struct prof_rule *rule = &cache.rules[frame & cache.mask];
-    if (*key != ~frame && *key != frame)
-        fill_cache_entry(frame, key, rule);
-    if (is_caller) {
-        int step = rule->kind == PROF_RULE_NO_CODE ? judge_unknown_caller(&state->at, state->place != -depth)
-                                                   : PROF_STEP_TAKEN;
-        if (step != PROF_STEP_TAKEN || !state->place)
-            return step == PROF_STEP_TAKEN ? PROF_STACK_TOO_DEEP : step;
-        state->last[state->place++] = state->at.frame;
-    }
-    if (*key != state->at.frame)
-        return take_general_step(state, rule, is_caller);
-
-    struct prof_unwind_registers at = state->at;
-    int64_t place = state->place;
-    int step = walk_plain_frames(rule_cache_of(memory), &at, state->last, &place);
-    state->at = at;
-    state->place = place;
-    return step;
+    return (struct prof_walk){(uint32_t)(state->depth + state->place + 1),
+                              (enum prof_stack_end)end};
 }
 
-static PROF_NOINLINE struct prof_walk walk_any_frames(struct prof_unwind_cache *cache, uint32_t depth,
+PROF_INLINE int record_caller(struct prof_unwind_state *state, const struct prof_rule *rule)
+{
+    if (PROF_UNLIKELY(rule->kind == PROF_RULE_NO_CODE)) {
+        int step = judge_unknown_caller(&state->at, walk_result(state, 0).callers > 0);
+        if (step != PROF_STEP_TAKEN)
+            return step;
+    }
+    if (state->place == -1)
+        return PROF_STACK_TOO_DEEP;
+    state->last[++state->place] = state->at.frame;
+    return PROF_STEP_TAKEN;
+}
+
+/* `is_caller` is false while the frame is the interrupted one, which is not recorded. */
+static PROF_NOINLINE struct prof_walk walk_any_frames(struct prof_unwind_cache *cache,
                                                       bool is_caller)
 {
     struct prof_unwind_state *state = &cache->state;
     state->r10 = state->context->r10;
     state->r11 = state->context->r11;
-    int step;
-    while ((step = visit_frame(cache, depth, is_caller)) == PROF_STEP_TAKEN)
-        is_caller = true;
-    return (struct prof_walk){(uint32_t)(depth + state->place), (enum prof_stack_end)step};
+    int step = PROF_STEP_TAKEN;
+    for (; step == PROF_STEP_TAKEN; is_caller = true) {
+        uint64_t frame = state->at.frame;
+        struct prof_cache_entry *entry = cache_entry(cache->entries, cache_mask(cache), frame);
+        if (entry->key != ~frame && entry->key != frame)
+            fill_cache_entry(entry, frame);
+        if (is_caller && (step = record_caller(state, &entry->rule)) != PROF_STEP_TAKEN)
+            break;
+        step = entry->key == frame ? walk_plain_frames(cache, entry)
+                                   : take_general_step(state, &entry->rule, is_caller);
+    }
+    return walk_result(state, step);
 }
 
 struct prof_walk prof_unwind(const struct prof_context *context, struct prof_unwind_cache *cache,
                              uint64_t *callers, uint32_t depth)
 {
-    struct prof_rule_cache rules = rule_cache_of(cache);
-    struct prof_unwind_registers at = {context->rip ^ PROF_FRAME_INTERRUPTED, context->rsp,
-                                       context->rbp, stack_end_for(context, context->rsp)};
-    int64_t place = -(int64_t)depth;
-    if (PROF_UNLIKELY(!at.high))
+    struct prof_cache_entry *first = cache->entries;
+    if (PROF_UNLIKELY(!first->key))
+        first->key = 1; /* an empty entry must not match a zero return address */
+    struct prof_unwind_state *state = &cache->state;
+    uint64_t frame = context->rip ^ PROF_FRAME_INTERRUPTED;
+    state->at = (struct prof_unwind_registers){frame, context->rsp, context->rbp,
+                                               stack_end_for(context, context->rsp)};
+    if (PROF_UNLIKELY(!state->at.high))
         return (struct prof_walk){0, PROF_STACK_LOST};
-    if (PROF_UNLIKELY(!rules.keys[0]))
-        rules.keys[0] = 1; /* an empty entry must not match a zero return address */
+    state->context = context;
+    state->depth = depth;
+    state->last = callers + depth;
+    state->place = -1 - (int64_t)depth;
 
-    bool is_cached = PROF_WALK_IN_REGISTERS && rules.keys[at.frame & rules.mask] == at.frame;
-    if (PROF_LIKELY(is_cached)) {
-        int step = walk_plain_frames(rules, &at, callers + depth, &place);
-        if (PROF_LIKELY(step != PROF_STEP_TAKEN))
-            return (struct prof_walk){(uint32_t)(depth + place), (enum prof_stack_end)step};
-    }
-    cache->state.at = at;
-    cache->state.context = context;
-    cache->state.last = callers + depth;
-    cache->state.place = place;
-    return walk_any_frames(cache, depth, is_cached);
+    const struct prof_cache_entry *entry = cache_entry(cache->entries, cache_mask(cache), frame);
+    if (!PROF_WALK_IN_REGISTERS || PROF_UNLIKELY(entry->key != frame))
+        return walk_any_frames(cache, false);
+    int step = walk_plain_frames(cache, entry);
+    return step == PROF_STEP_TAKEN ? walk_any_frames(cache, true) : walk_result(state, step);
 }

@@ -7,7 +7,11 @@
 #include "tests/fuzz/specimen.h"
 #include "tests/unit/support/host.h"
 
-enum { STACK_SIZE = 256, CACHE_SIZE = 256, MAX_DEPTH = 16 };
+enum {
+    STACK_SIZE = 256,
+    CACHE_SIZE = 256,
+    MAX_DEPTH = 16
+};
 
 struct input {
     const uint8_t *at, *end;
@@ -27,9 +31,14 @@ static uint64_t next_word(struct input *input)
     uint8_t byte = next_byte(input);
     uint64_t value = (uint64_t)(kind >> 3) << 8 | byte;
     uint64_t code = input->tables->code_address + value % input->tables->code_size;
-    uint64_t words[] = {value, code, input->context.stack_low + value - 8,
-                        input->context.interrupt_stack_low + value - 8, input->context.stack_low + byte,
-                        ~value, code ^ PROF_FRAME_INTERRUPTED, value << 51};
+    uint64_t words[] = {value,
+                        code,
+                        input->context.stack_low + value - 8,
+                        input->context.interrupt_stack_low + value - 8,
+                        input->context.stack_low + byte,
+                        ~value,
+                        code ^ PROF_FRAME_INTERRUPTED,
+                        value << 51};
     return words[kind % PROF_COUNT_OF(words)];
 }
 
@@ -39,7 +48,7 @@ static void fill_stack(struct input *input, uint64_t low)
         ((uint64_t *)low)[i] = next_word(input);
 }
 
-static struct prof_walk walk_and_check(const struct input *input, const struct prof_unwind_cache *cache,
+static struct prof_walk walk_and_check(const struct input *input, struct prof_unwind_cache *cache,
                                        uint32_t depth)
 {
     uint64_t *callers = malloc(depth * sizeof *callers);
@@ -74,13 +83,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     context->interrupt_stack_low = (uintptr_t)malloc(STACK_SIZE);
     context->interrupt_stack_high = context->interrupt_stack_low + STACK_SIZE;
     uint32_t depth = next_byte(&input) % MAX_DEPTH;
-    uint64_t *registers[] = {&context->rip, &context->rsp, &context->rbp, &context->r10, &context->r11};
+    uint64_t *registers[] = {&context->rip, &context->rsp, &context->rbp, &context->r10,
+                             &context->r11};
     for (size_t i = 0; i < PROF_COUNT_OF(registers); i++)
         *registers[i] = next_word(&input);
     fill_stack(&input, context->stack_low);
     fill_stack(&input, context->interrupt_stack_low);
 
-    struct prof_unwind_cache cache = {calloc(1, CACHE_SIZE), CACHE_SIZE};
+    struct prof_unwind_cache cache = {.entries = calloc(1, CACHE_SIZE), .size = CACHE_SIZE};
     walk_and_check(&input, &cache, depth);
     walk_and_check(&input, &cache, depth); /* now from the cache */
 

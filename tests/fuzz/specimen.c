@@ -2,7 +2,9 @@
 
 #include "profiler/image/lookup.h"
 
-enum { LOOKUPS = 16 };
+enum {
+    LOOKUPS = 16
+};
 
 struct prof_elf specimen(void)
 {

@@ -1,5 +1,6 @@
-/* stepper LIBRARY runs the library's main one instruction at a time, on the host's own CPU. It keeps
- * the true stack by watching each call, and compares the unwinder's answer with it at every step. */
+/* stepper LIBRARY runs the library's main one instruction at a time, on the host's own CPU. It
+ * keeps the true stack by watching each call, and compares the unwinder's answer with it at every
+ * step. */
 #include <dlfcn.h>
 #include <err.h>
 #include <link.h>
@@ -12,7 +13,11 @@
 #include "tests/image/files.h"
 #include "tests/unit/support/host.h"
 
-enum { TRAP_FLAG = 0x100, MAX_DEPTH = 64, STACK_REACH = 1 << 20 };
+enum {
+    TRAP_FLAG = 0x100,
+    MAX_DEPTH = 64,
+    STACK_REACH = 1 << 20
+};
 
 static struct {
     uint64_t slot, address;
@@ -32,17 +37,22 @@ static bool is_call(const uint8_t *code)
 static void check_stack(const greg_t *registers)
 {
     static _Alignas(16) uint8_t entries[1024];
-    struct prof_unwind_cache cache = {entries, sizeof entries};
+    struct prof_unwind_cache cache = {.entries = entries, .size = sizeof entries};
     struct prof_context context = {
-        .rip = last_rip, .rsp = last_rsp, .rbp = (uint64_t)registers[REG_RBP],
-        .r10 = (uint64_t)registers[REG_R10], .r11 = (uint64_t)registers[REG_R11],
-        .stack_low = stack_top - STACK_REACH, .stack_high = stack_top,
+        .rip = last_rip,
+        .rsp = last_rsp,
+        .rbp = (uint64_t)registers[REG_RBP],
+        .r10 = (uint64_t)registers[REG_R10],
+        .r11 = (uint64_t)registers[REG_R11],
+        .stack_low = stack_top - STACK_REACH,
+        .stack_high = stack_top,
     };
     uint64_t callers[MAX_DEPTH];
     struct prof_walk walk = prof_unwind(&context, &cache, callers, MAX_DEPTH);
 
     /* The outermost call is this program's, which has no tables. */
-    bool is_right = walk.end == PROF_STACK_LOST ? walk.callers < call_count : walk.callers == call_count - 1;
+    bool is_right =
+        walk.end == PROF_STACK_LOST ? walk.callers < call_count : walk.callers == call_count - 1;
     for (uint32_t i = 0; is_right && i < walk.callers; i++)
         is_right = callers[i] == calls[call_count - 1 - i].address;
     steps++;
@@ -97,6 +107,7 @@ int main(int argc, char **argv)
     __asm__ volatile("nop; nop");
     library_main(0, NULL);
     __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~(uint64_t)TRAP_FLAG);
-    printf("{\"steps\": %u, \"lost\": %u, \"wrong\": %u, \"first_wrong\": \"%lx\"}\n", steps, lost, wrong, first_wrong);
+    printf("{\"steps\": %u, \"lost\": %u, \"wrong\": %u, \"first_wrong\": \"%lx\"}\n", steps, lost,
+           wrong, first_wrong);
     return 0;
 }

@@ -77,7 +77,7 @@ __typeof__(prof_unwind) __wrap_prof_unwind;
 __typeof__(prof_unwind) __real_prof_unwind;
 
 struct prof_walk __wrap_prof_unwind(const struct prof_context *context,
-                                    const struct prof_unwind_cache *cache, uint64_t *callers,
+                                    struct prof_unwind_cache *cache, uint64_t *callers,
                                     uint32_t depth)
 {
     const struct fake_sample *sample = sample_in_tick;

@@ -41,3 +41,4 @@ all: $(KERNEL)
 TEST_INPUTS += $(KERNEL)
 
 $(BUILD)/unit/test_kernel_pages: $(BUILD)/unit/obj/kernel/memory/pages.o
+$(BUILD)/unit/test_kernel_heap: $(BUILD)/unit/obj/kernel/memory/heap.o

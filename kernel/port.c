@@ -81,7 +81,7 @@ void port_init(void)
     size_t size = choose_block_size();
 
     pit = prof_pit_timer(ioapic_registers(), acpi.pins[PIT_IRQ]);
-    timer = *pit;
+    timer = *pit; /* clock_calibrate has seen that there is one */
     timer.start = start_timer;
     timer.stop = stop_timer;
 
@@ -108,10 +108,7 @@ void port_init(void)
 
 void port_print_memory_note(void)
 {
-    if (!advised_memory)
-        return;
-    prof_note("Memory is too small for every CPU's array of 0x%X addresses, so the arrays",
-              ADDRESSES_PER_CPU);
-    prof_note("are smaller: ProfStatus shows their size. QEMU's -m %zu would do.",
-              advised_memory / MIB);
+    if (advised_memory)
+        prof_note("Memory is too small for every CPU's full array; QEMU's -m %zu would do",
+                  advised_memory / MIB);
 }

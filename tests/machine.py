@@ -37,6 +37,8 @@ class Machine:
     piped: bytes that wait on the serial port from power-on. arguments: more of QEMU's.
     """
 
+    running = set()  # every machine that is neither paused nor closed
+
     def __init__(self, cpus=1, mode=None, memory=256, machine="pc", uefi=False, files=None,
                  settings=None, serial=True, screen=True, piped=b"", arguments=(), iso=ISO):
         self._folder = tempfile.TemporaryDirectory(prefix="tickprof-")
@@ -48,6 +50,7 @@ class Machine:
         self._prompts = 0
         self._serial = self._monitor = None
         self._passed = []
+        self._paused = False
 
         command = ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none",
                    "-no-reboot", "-boot", "d", "-cdrom", str(iso), "-machine", machine,
@@ -77,6 +80,7 @@ class Machine:
             end.close()
         try:
             self._start_monitor()
+            Machine.running.add(self)
             self.banner = self.wait_for_prompt()
         except BaseException:
             self.close()
@@ -108,7 +112,22 @@ class Machine:
     def __exit__(self, *_):
         self.close()
 
+    def pause(self):
+        """Stops the guest until it is next used: in exact mode even an idle one takes a core."""
+        with contextlib.suppress(OSError, ValueError):  # it may have powered off
+            self.monitor("stop")
+            self._paused = True
+        Machine.running.discard(self)
+
+    def _resume(self):
+        if self._paused:
+            self._paused = False
+            self.monitor("cont")
+            Machine.running.add(self)
+
     def close(self):
+        Machine.running.discard(self)
+        self._paused = False
         with contextlib.suppress(OSError, ValueError):
             self.monitor("quit")
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -129,6 +148,7 @@ class Machine:
 
     def _transfer(self, seconds):
         """Moves the bytes that can move. False once QEMU has gone."""
+        self._resume()
         ends = [end for end in (self._serial, self._debug) if end]
         readable, writable, _ = select.select(ends, ends[:1] if self._unsent else [], [], seconds)
         try:
@@ -224,6 +244,7 @@ class Machine:
 
     def monitor(self, name, **arguments):
         """Runs a command of QEMU's machine protocol."""
+        self._resume()
         self._monitor.sendall(json.dumps({"execute": name, "arguments": arguments}).encode())
         while "event" in (reply := json.loads(self._replies.readline())):
             pass

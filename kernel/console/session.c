@@ -44,7 +44,7 @@ static void print_banner(void)
     }
     port_print_memory_note();
     if (acpi.cpu_count > cpu_count)
-        prof_note("Only %u of the %u CPUs are in use; the limit is %u.", cpu_count, acpi.cpu_count,
+        prof_note("Only %u of the %u CPUs are in use; the limit is %u", cpu_count, acpi.cpu_count,
                   MAX_CPUS);
     prof_print("\n");
 }

@@ -7,7 +7,7 @@
 struct task_summary {
     struct identity identity;
     uint32_t first_id, cpu;
-    uint64_t cycles; /* up to its CPU's last decision */
+    uint64_t cycles;
     bool background, running, waiting;
 };
 

@@ -10,6 +10,7 @@
 #include "kernel/task/scheduler.h"
 #include "kernel/task/switch.h"
 #include "kernel/task/tasks.h"
+#include "profiler/core/numbers.h"
 #include "profiler/core/text.h"
 
 #include <stdatomic.h>
@@ -167,14 +168,15 @@ bool task_describe(uint32_t slot, struct task_summary *summary)
     const struct thread *thread = &threads[slot];
 
     spin_lock(&lock);
-    bool exists = slots_in_use >> slot & 1;
+    const struct cpu *cpu = &cpus[thread->cpu];
+    bool exists = slots_in_use >> slot & 1, running = cpu->current == thread;
     *summary = (struct task_summary){
         .identity = thread->identity,
         .first_id = thread->first_id,
         .cpu = thread->cpu,
-        .cycles = thread->cycles,
+        .cycles = thread->cycles + (running ? prof_excess(prof_cycles(), cpu->switched_at) : 0),
         .background = thread->background,
-        .running = cpus[thread->cpu].current == thread,
+        .running = running,
         .waiting = thread->wake_at > 1,
     };
     spin_unlock(&lock);

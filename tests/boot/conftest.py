@@ -17,3 +17,10 @@ def smp():
     """Four CPUs on plain emulation: for loose counts."""
     with Machine(cpus=4) as machine:
         yield machine
+
+
+@pytest.fixture(autouse=True)
+def pause_machines_between_tests():
+    yield
+    for machine in list(Machine.running):
+        machine.pause()

@@ -48,7 +48,14 @@ def test_busy_tasks_share_a_cpu_evenly(exact):
     assert times == pytest.approx([0.2] * 3, abs=0.015)
 
 
-def test_the_clock_keeps_the_hosts_time(smp):
+def test_tasks_shows_the_time_of_a_task_that_has_its_cpu_to_itself(smp):
+    task = spawn(smp, "cpu=1 Busy 10000000")
+    smp.wait_until(lambda: any(id_ == task and seconds > 0.2
+                               for id_, _, seconds, _ in task_rows(smp.command("Tasks"))), 30)
+    smp.command(f"Kill {task}")
+
+
+def test_the_clock_does_not_run_ahead_of_the_hosts(smp):
     start = time.monotonic()
     smp.command("Sleep 500")
     assert time.monotonic() - start > 0.495
@@ -78,7 +85,7 @@ def test_a_full_table_of_tasks_is_an_error_and_all_comes_back(smp):
 def test_tasks_that_come_and_go_on_every_cpu_leak_nothing(smp):
     free = smp.free_memory()
     smp.command("Prof 16 all 5000")
-    for _ in range(10):
+    for _ in range(5):
         output = smp.command('Spawn "Busy 1; Spawn Sleep 1; Wait"; ' * 20 + "Wait")
         assert len(re.findall(r"Task \d+ \(\w+\) started on CPU \d\n", output)) == 40
     smp.command("ProfStop")

@@ -1,6 +1,5 @@
 /* The kernel's page allocator against an array of flags. It never touches the pages. */
 #include "kernel/memory/pages.h"
-#include "kernel/task/lock.h"
 #include "profiler/core/numbers.h"
 
 #include <setjmp.h>
@@ -11,17 +10,6 @@
 #define PAGES 3000
 
 static bool is_free[PAGES];
-
-void spin_lock(struct spin_lock *lock)
-{
-    assert_false(lock->taken);
-    lock->taken = true;
-}
-
-void spin_unlock(struct spin_lock *lock)
-{
-    lock->taken = false;
-}
 
 static void model(size_t first, size_t end, bool free)
 {

@@ -19,6 +19,7 @@ extern kernel_main, smp_cpu_main, smp_stack_top
 %define CODE_64 8
 %define DATA 16
 %define CODE_32 24
+%define REAL_MODE_NMI_VECTOR 8
 %define COM1 0x3F8
 %define BOOT_STACK_SIZE 16384
 
@@ -135,6 +136,22 @@ smp_trampoline:
     dw 4 * 8 - 1
     dd ..@descriptors
 smp_trampoline_end:
+
+; And then this, for the CPUs that are not used. The profiler's NMI goes to every CPU, and would
+; send one that was never started into the firmware, which resets the machine.
+global smp_parking, smp_parking_end
+smp_parking:
+    mov ax, cs
+    mov ss, ax
+    mov sp, PAGE
+    xor bx, bx
+    mov ds, bx
+    mov word [REAL_MODE_NMI_VECTOR], ..@parked - smp_parking
+    mov [REAL_MODE_NMI_VECTOR + 2], ax
+..@parked:                      ; with no iret, the first NMI blocks all later ones
+    hlt
+    jmp ..@parked
+smp_parking_end:
 
 ..@too_old_text:
     db "ERROR: Tickprof needs a 64-bit CPU with NX; use qemu-system-x86_64.", 13, 10

@@ -15,7 +15,7 @@
 #define INIT_DELAY_NS ((uint64_t)10 * NS_PER_MS)
 #define STARTUP_TRIES 500 /* an emulated CPU on a loaded host can take seconds */
 
-extern const uint8_t smp_trampoline[], smp_trampoline_end[];
+extern const uint8_t smp_trampoline[], smp_trampoline_end[], smp_parking[], smp_parking_end[];
 
 uint64_t smp_stack_top;
 static _Atomic bool answered, running;
@@ -55,19 +55,22 @@ void smp_start_cpus(uint64_t real_mode_page)
 {
     cpus[0].apic_id = apic_own_id();
     allocate_idle_stack(&cpus[0]);
-    if (acpi.cpu_count <= 1 || !real_mode_page)
+    if (!real_mode_page)
         return;
 
     memcpy(physical_to_pointer(real_mode_page), smp_trampoline,
            (size_t)(smp_trampoline_end - smp_trampoline));
-    for (uint32_t index = 0; index < acpi.cpu_count; index++)
-        if (acpi.apic_ids[index] != cpus[0].apic_id)
-            apic_send_init(acpi.apic_ids[index]);
+    apic_send_init(APIC_ALL_OTHERS);
     clock_spin_ns(INIT_DELAY_NS);
     for (uint32_t index = 0; index < acpi.cpu_count && cpu_count < MAX_CPUS; index++)
         if (acpi.apic_ids[index] != cpus[0].apic_id &&
             start_cpu(acpi.apic_ids[index], real_mode_page))
             cpu_count++;
+
+    /* A CPU that runs already takes no notice. */
+    memcpy(physical_to_pointer(real_mode_page), smp_parking,
+           (size_t)(smp_parking_end - smp_parking));
+    apic_send_startup(APIC_ALL_OTHERS, real_mode_page);
 }
 
 void smp_run(void)

@@ -18,6 +18,7 @@
 #define ASSERT 0x4000U
 #define MASKED 0x10000U
 #define PERIODIC 0x20000U
+#define TO_ALL_OTHERS 0xC0000U
 #define DIVIDE_BY_1 0xB
 #define DESTINATION_SHIFT 24
 #define CALIBRATION_NS ((uint64_t)10 * NS_PER_MS)
@@ -128,7 +129,7 @@ static void send(uint32_t apic_id, uint32_t command)
     uint32_t interrupted_destination = local[DESTINATION]; /* this may be an NMI inside a send */
 
     local[DESTINATION] = apic_id << DESTINATION_SHIFT;
-    local[COMMAND] = ASSERT | command;
+    local[COMMAND] = ASSERT | command | (apic_id == APIC_ALL_OTHERS ? TO_ALL_OTHERS : 0);
     while (local[COMMAND] & SEND_PENDING)
         prof_spin_hint();
     local[DESTINATION] = interrupted_destination;

@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* In place of an APIC id. */
+#define APIC_ALL_OTHERS 0xFFU
+
 /* Once, after acpi_init and clock_calibrate. It silences the 8259 and enables this CPU's APIC. */
 void apic_init(void);
 

@@ -5,6 +5,7 @@ import gzip
 import struct
 
 FONT = "/usr/share/consolefonts/spleen-12x24.psfu.gz"
+SCREEN_WIDTH, SCREEN_HEIGHT = 1024, 768
 WIDTH, HEIGHT, ROWS = 12, 24, 31
 
 
@@ -29,8 +30,8 @@ class Screen:
 
     def __init__(self, machine, columns=80):
         self.image = machine.screenshot()
-        self.left = (self.image.width - columns * WIDTH) // 2
-        self.top = (self.image.height - ROWS * HEIGHT) // 2
+        self.left = (SCREEN_WIDTH - columns * WIDTH) // 2
+        self.top = (SCREEN_HEIGHT - ROWS * HEIGHT) // 2
         self.paper = self.image.getpixel((0, 0))
         self.lines = ["".join(self._read(column, row) for column in range(columns)).rstrip()
                       for row in range(ROWS)]

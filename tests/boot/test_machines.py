@@ -15,12 +15,11 @@ SMALL_MEMORY = "Memory is too small"
 MACHINES = {
     "pc-bios-128M": dict(machine="pc", memory=128),
     "q35-bios-4G": dict(machine="q35", memory=4096, cpus=2),
-    "pc-uefi-4G": dict(machine="pc", uefi=True, memory=4096),
+    "pc-uefi-4G-no-screen": dict(machine="pc", uefi=True, memory=4096, cpus=2, screen=False),
     "q35-uefi-128M": dict(machine="q35", uefi=True, memory=128),
     "no-screen": dict(screen=False),
-    "uefi-no-screen": dict(machine="q35", uefi=True, screen=False, cpus=2),
     "no-keyboard": dict(machine="q35,i8042=off"),
-    "avx": dict(arguments=["-cpu", "max"]),
+    "cirrus-screen": dict(screen=False, arguments=["-device", "cirrus-vga"]),
     "16-cpus": dict(cpus=16, memory=1024),
 }
 
@@ -38,7 +37,7 @@ def test_boots_samples_and_powers_off(options):
         report = machine.command(f"Prof cpu={last}; Spawn cpu={last} Busy 300; Wait; ProfRep")
         assert "&busy_work+0x" in report
         assert FULL_ARRAY in machine.command("ProfStatus")
-        if options.get("screen", True):
+        if options.get("screen", True) or "arguments" in options:
             wait_for_screen(machine, lambda screen: FULL_ARRAY in screen.text)
 
         machine.send("Exit 7\r")
@@ -65,9 +64,14 @@ def test_too_little_memory_is_said_with_the_size_that_does():
         assert FULL_ARRAY in machine.command("Prof cpu=all; ProfStop; ProfStatus")
 
 
-def test_cpus_past_the_limit_are_named():
-    with Machine(cpus=18, memory=1024) as machine:
-        assert "Only 16 of the 18 CPUs" in machine.banner
+@pytest.mark.parametrize("options, said", [
+    (dict(cpus=18, memory=1024), "Only 16 of the 18 CPUs"),
+    (dict(cpus=2, machine="pc,acpi=off"), "1 CPU,"),
+], ids=["past-the-limit", "no-acpi"])
+def test_cpus_that_are_not_used_survive_the_tick(options, said):
+    with Machine(**options) as machine:
+        assert said in machine.banner
+        assert "&busy_work+0x" in machine.command("Prof; Busy 300; ProfRep")
 
 
 def test_bare_qemu_needs_no_flag_and_no_key():

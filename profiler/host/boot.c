@@ -147,6 +147,7 @@ int boot_command(const struct options *options)
              MAX_FILES);
     int input = open_input(options->script);
     machine.options = options;
+    machine.has_window = options->window && has_display();
     machine.is_interactive = !options->script && isatty(input);
     for (size_t i = 0; i < options->files.count; i++)
         add_guest_file(options, options->files.items[i], &machine.files);

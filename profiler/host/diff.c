@@ -146,7 +146,8 @@ static void report_doubts(const struct comparison *comparison, double percent)
     double noise_percent = 100 * hottest->margin_ns / hottest->old_ns;
     if (noise_percent > percent && percent > 0)
         printf("Even in the hottest function, noise hides a change under %.1f%%.\n"
-               "To see %g%%, --repeat both runs %.0f times as often.\n",
+               "To see %g%%, --repeat both runs %.0f times as often; if their arrays fill,\n"
+               "lower --depth too.\n",
                noise_percent, percent, ceil(pow(noise_percent / percent, 2)));
 }
 

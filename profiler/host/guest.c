@@ -18,6 +18,7 @@
 
 enum {
     POLL_MS = 50,
+    GATHER_US = 300, /* QEMU writes a byte at a time, and waking for each one slows both sides */
     CHUNK_SIZE = 65536,
     MAX_LINE = 4096
 };
@@ -46,10 +47,8 @@ static void open_sockets(int *ours, int *theirs)
     }
 }
 
-void guest_start(struct guest *guest, const struct machine *machine)
+static void start_qemu(struct guest *guest, const struct machine *machine)
 {
-    signals_catch();
-    relay_start(&guest->relay);
     int theirs[CHANNEL_COUNT];
     open_sockets(guest->sockets, theirs);
     write_all(guest->sockets[CHANNEL_MONITOR], ENABLE_EVENTS, strlen(ENABLE_EVENTS));
@@ -66,6 +65,31 @@ void guest_start(struct guest *guest, const struct machine *machine)
     words_free(&command);
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
         close(theirs[channel]);
+}
+
+/* The monitor greets once QEMU has set everything up, its window too. */
+static bool has_come_up(const struct guest *guest)
+{
+    struct pollfd waits[] = {{guest->sockets[CHANNEL_MONITOR], POLLIN, 0},
+                             {signals_catch(), POLLIN, 0}};
+    poll(waits, 2, -1);
+    return !(waits[0].revents & POLLHUP);
+}
+
+void guest_start(struct guest *guest, const struct machine *machine)
+{
+    signals_catch();
+    relay_start(&guest->relay);
+    start_qemu(guest, machine);
+    if (machine->has_window && !has_come_up(guest)) {
+        end_qemu();
+        for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
+            close(guest->sockets[channel]);
+        print_note("No window: QEMU could not open one. On Debian it needs qemu-system-gui.");
+        struct machine windowless = *machine;
+        windowless.has_window = false;
+        start_qemu(guest, &windowless);
+    }
     guest->last_traffic = seconds_now();
     buffer_clear(&guest->last_line);
 }
@@ -203,6 +227,8 @@ bool guest_poll(struct guest *guest, int input)
     poll(waits, sizeof waits / sizeof *waits, POLL_MS);
     if (channels[CHANNEL_SERIAL].revents & POLLOUT)
         send_waiting(guest);
+    if (channels[CHANNEL_SERIAL].revents & POLLIN)
+        usleep(GATHER_US);
     receive_all(guest);
     if (guest->sockets[CHANNEL_MESSAGES] < 0) {
         guest->qemu_status = process_wait(guest->qemu);

@@ -162,26 +162,9 @@ static bool is_set(const char *variable)
     return value && *value;
 }
 
-/* QEMU sets up the display before it finds the CPU model unknown, so this shows no guest. */
-static bool can_open_window(const char *toolkit)
+bool has_display(void)
 {
-    struct words command = {0};
-    struct buffer printed = {0};
-    WORDS_ADD(&command, QEMU_PROGRAM, "-display", toolkit, "-nic", "none", "-cpu", "no-such-cpu");
-    bool can = process_run(&command, &printed) > 0 && strstr(printed.bytes, "no-such-cpu");
-    buffer_free(&printed);
-    words_free(&command);
-    return can;
-}
-
-static const char *display_kind(const struct options *options)
-{
-    if (!options->window || !(is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")))
-        return "none";
-    if (can_open_window("gtk"))
-        return "gtk";
-    print_note("No window: QEMU cannot open one here. On Debian it needs qemu-system-gui.");
-    return "none";
+    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
 }
 
 void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT],
@@ -189,7 +172,7 @@ void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT
 {
     const struct options *options = machine->options;
     WORDS_ADD(command, QEMU_PROGRAM, "-name", "Tickprof", "-nic", "none", "-no-reboot");
-    WORDS_ADD(command, "-display", display_kind(options));
+    WORDS_ADD(command, "-display", machine->has_window ? "gtk" : "none");
     add_processors(machine, command);
     add_firmware(options, command);
     add_drives(options, command);

@@ -25,11 +25,14 @@ struct machine {
     const struct options *options;
     struct file_set files; /* modules and scripts, by their names in the guest */
     bool is_interactive;   /* somebody types at a terminal */
+    bool has_window;
 };
 
 /* `sockets` are QEMU's ends. What QEMU could not do with the options ends the program. */
 void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT],
                   struct words *command);
+
+bool has_display(void);
 
 /* True for --iso and --disk. */
 bool is_other_kernel(const struct options *options);

@@ -145,25 +145,34 @@ static void fetch_exports(struct run *run)
     run->has_lost_export |= dialogue_is_over(dialogue);
 }
 
-/* The samples of the module's own task: loading it is the shell's work. */
-static double count_module_samples(const struct run *run)
+/* Samples by task. Starting the module, for each repeat, is the shell's work. */
+struct task_samples {
+    double module, shell;
+};
+
+static struct task_samples count_samples(const struct run *run)
 {
     const struct buffer *folded = file_set_find(&run->exports, "profile.folded");
-    bool is_named_shell = strcmp(run->name, "shell") == 0;
-    double samples = 0;
+    struct task_samples samples = {0};
     const char *line = folded ? folded->bytes : "";
     for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
         const char *count = memrchr(line, ' ', (size_t)(end - line));
-        if (count && !starts_with(line, "idle ") &&
-            (is_named_shell || !starts_with(line, "shell;")))
-            samples += strtod(count, NULL);
+        bool is_shell = starts_with(line, "shell;") && strcmp(run->name, "shell") != 0;
+        if (count && !starts_with(line, "idle "))
+            *(is_shell ? &samples.shell : &samples.module) += strtod(count, NULL);
     }
     return samples;
 }
 
 static void warn_if_short(const struct run *run)
 {
-    double samples = count_module_samples(run);
+    struct task_samples counts = count_samples(run);
+    double samples = counts.module;
+    if (run->facts.repeats > 1 && counts.shell > samples) {
+        print_note("Each repeat is too short: most samples show the kernel starting the module.\n"
+                   "Loop inside main, rather than with --repeat.");
+        return;
+    }
     if (samples >= SOUND_SAMPLES)
         return;
     /* So few samples are a rough measure of the run, so aim high. */

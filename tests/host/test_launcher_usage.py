@@ -15,6 +15,8 @@ from machine import ROOT
 FAKE_QEMU = """#!/usr/bin/python3
 import json, os, re, sys
 json.dump(sys.argv[1:], open("arguments.json", "w"))
+if "gtk" in sys.argv:
+    sys.exit("gtk initialization failed")
 def send(name, text):
     os.write(int(re.search(f"id=tickprof-{name},fd=([0-9]+)", " ".join(sys.argv))[1]), text)
 send("serial", b"Tickprof\\r\\nlast words\\r\\n")
@@ -101,6 +103,12 @@ def test_the_guest_is_told_of_the_terminal(tmp_path, fake_path, variables, color
         assert status_of(child) == 0
     assert f"columns=100\nrows=30\ncolor={color}\ninteractive=on\n" in qemu_words(tmp_path)
     assert "sleep=on" in qemu_words(tmp_path)
+
+
+def test_a_window_that_cannot_open_does_not_stop_the_boot(tmp_path, fake_path):
+    done = tickprof("boot", "--window", cwd=tmp_path, PATH=fake_path, DISPLAY="pretended")
+    assert done.returncode == 0 and "No window" in done.stderr
+    assert "-display none" in qemu_words(tmp_path)
 
 
 @pytest.mark.parametrize("command", [["boot"], ["run", PROGRAMS / "work.c"]])

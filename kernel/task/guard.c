@@ -148,12 +148,12 @@ void guard_end_interrupted(struct hardware_frame *frame, const struct prof_conte
 
     /* As in switch_stack, no tick may see the ends of two different stacks. */
     volatile struct prof_context *bounds = &cpu->context;
-    bounds->stack_high = 0;
+    bounds->stack_low = UINT64_MAX;
     frame->rip = (uint64_t)resume_stack;
     frame->rsp = guard->home_rsp;
     frame->rflags = FLAG_ALWAYS_SET;
-    bounds->stack_low = guard->home.low;
     bounds->stack_high = guard->home.high;
+    bounds->stack_low = guard->home.low;
 }
 
 void guard_end_faulted(const char *fault, const struct prof_context *context)

@@ -37,7 +37,8 @@ static struct thread *choose(struct cpu *cpu, uint64_t now)
 
     for (uint64_t slots = cpu->threads; slots; slots &= slots - 1) {
         struct thread *thread = thread_in_slot((uint32_t)__builtin_ctzll(slots));
-        if (thread->wake_at > now && !thread->woken) {
+        /* Only at a tick, or threads that sleep briefly would wake one another for ever. */
+        if (thread->wake_at > cpu->last_tick && !thread->woken) {
             next_decision = prof_min(next_decision, thread->wake_at);
             continue;
         }

@@ -4,14 +4,15 @@
 %include "kernel/cpu/layout.inc"
 
 ; switch_stack(uint64_t *save_rsp, uint64_t rsp, struct stack stack), with interrupts off.
-; A tick must never see the low end of one stack with the high end of another.
+; A tick must never see the low end of one stack with the high end of another, so the range is
+; empty in between.
 function switch_stack
     save rbp, rbx, r12, r13, r14, r15
     mov [rdi], rsp
-    mov qword [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], 0
+    mov qword [gs:CPU_CONTEXT + CONTEXT_STACK_LOW], -1
+    mov [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], rcx
     mov rsp, rsi
     mov [gs:CPU_CONTEXT + CONTEXT_STACK_LOW], rdx
-    mov [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], rcx
     jmp resume_stack
 end_function
 

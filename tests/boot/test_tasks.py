@@ -30,6 +30,14 @@ def test_work_in_step_with_the_scheduler_reads_its_true_share(exact):
     assert by_clock == pytest.approx(25, abs=0.2)
 
 
+def test_two_tasks_that_work_in_bursts_leave_the_rest_idle(exact):
+    exact.command("Prof 30 rate=20000; Spawn Busy 1000 30; Busy 1000 20; Wait; ProfStop")
+    tasks = exact.command("ProfTasks")
+    shares = sorted(map(float, re.findall(r"Busy +\d+ +([\d.]+)", tasks)))
+    assert shares == pytest.approx([20, 30], abs=0.5)
+    assert "Problem" not in exact.command("ProfStatus")
+
+
 def test_an_idle_machine_reads_idle(exact):
     report = exact.command("Prof; Sleep 10000; ProfRep")
     assert number(r"idle ([\d.]+)%", report) > 99.7

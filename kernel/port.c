@@ -9,6 +9,7 @@
 #include "kernel/cpu/panic.h"
 #include "kernel/drivers/acpi.h"
 #include "kernel/drivers/apic.h"
+#include "kernel/drivers/ivshmem.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/memory/pages.h"
 #include "kernel/task/lock.h"
@@ -76,8 +77,15 @@ static size_t choose_block_size(void)
     return most;
 }
 
+static const struct prof_counter_source *find_counters(void)
+{
+    const struct prof_counter_source *simulated = ivshmem_find_counters();
+    return simulated ? simulated : prof_hardware_counters();
+}
+
 void port_init(void)
 {
+    const struct prof_counter_source *counters = find_counters();
     size_t size = choose_block_size();
 
     pit = prof_pit_timer(ioapic_registers(), acpi.pins[PIT_IRQ]);
@@ -93,6 +101,7 @@ void port_init(void)
         .current_cpu = current_cpu,
         .tsc_hz = clock_hz(),
         .timer = &timer,
+        .counters = counters,
         .max_addresses = ADDRESSES_PER_CPU,
         .color = launcher_settings.color,
         .console_size = console_size,

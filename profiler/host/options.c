@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profiler/counter/presets.h"
+#include "profiler/host/plugin/cache.h"
 #include "profiler/host/status.h"
 #include "profiler/include/tickprof.h"
 
@@ -31,6 +33,10 @@ enum option_key {
     OPTION_CPUS,
     OPTION_MODE,
     OPTION_UEFI,
+    OPTION_COUNTERS,
+    OPTION_ICACHE,
+    OPTION_DCACHE,
+    OPTION_EVENTS,
     OPTION_WINDOW,
     OPTION_TIMEOUT,
     OPTION_QEMU,
@@ -56,6 +62,10 @@ static const struct {
     {"cpus", required_argument, OPTION_CPUS, MACHINE_COMMANDS},
     {"mode", required_argument, OPTION_MODE, MACHINE_COMMANDS},
     {"uefi", no_argument, OPTION_UEFI, MACHINE_COMMANDS},
+    {"counters", no_argument, OPTION_COUNTERS, MACHINE_COMMANDS},
+    {"icache", required_argument, OPTION_ICACHE, MACHINE_COMMANDS},
+    {"dcache", required_argument, OPTION_DCACHE, MACHINE_COMMANDS},
+    {"events", required_argument, OPTION_EVENTS, COMMAND_RUN},
     {"timeout", required_argument, OPTION_TIMEOUT, MACHINE_COMMANDS},
     {"qemu-arg", required_argument, OPTION_QEMU, MACHINE_COMMANDS},
     {"window", no_argument, OPTION_WINDOW, COMMAND_BOOT},
@@ -111,6 +121,35 @@ static double parse_decimal(const char *name, const char *text, const char *unit
     return value;
 }
 
+static const char *parse_preset(const char *text)
+{
+    for (enum prof_preset preset = 0; preset < PROF_PRESET_OFF; preset++)
+        if (strcasecmp(text, prof_preset_names[preset]) == 0)
+            return prof_preset_names[preset];
+    fail(STATUS_USAGE, "--events is \"%s\", but must be icache, dcache, cache, branch or stalls",
+         text);
+}
+
+static void take_cache(struct options *options, struct prof_cache_shape *shape, const char *name,
+                       const char *text)
+{
+    const char *problem = cache_parse_shape(text, shape);
+    if (problem)
+        fail(STATUS_USAGE, "--%s is \"%s\", but %s", name, text, problem);
+    options->counters = true;
+}
+
+/* Under KVM no plugin runs, and the CPU's own counters need no option. */
+static void settle_counters(struct options *options)
+{
+    if (options->counters && options->mode == MODE_KVM)
+        fail(STATUS_USAGE, "simulated counters need --mode exact or fast. With kvm, leave out\n"
+                           "--counters, --icache and --dcache: the CPU's own counters are used");
+    if (options->counters && !options->events)
+        options->events = prof_preset_names[PROF_PRESET_CACHE];
+    options->counters = options->events && options->mode != MODE_KVM;
+}
+
 /* The kernel supplies these, and glibc's own archives would not load. */
 static bool is_part_of_libc(const char *library)
 {
@@ -145,6 +184,10 @@ static void take_option(struct options *options, int key, const char *name, cons
     case OPTION_CPUS: options->cpus = parse_whole(name, value, 1, MAX_CPUS); break;
     case OPTION_MODE: options->mode = parse_mode(value); break;
     case OPTION_UEFI: options->uefi = true; break;
+    case OPTION_COUNTERS: options->counters = true; break;
+    case OPTION_ICACHE: take_cache(options, &options->icache, name, value); break;
+    case OPTION_DCACHE: take_cache(options, &options->dcache, name, value); break;
+    case OPTION_EVENTS: options->events = parse_preset(value); break;
     case OPTION_WINDOW: options->window = true; break;
     case OPTION_TIMEOUT: options->timeout_seconds = parse_decimal(name, value, "s"); break;
     case OPTION_QEMU: words_add(&options->qemu_arguments, value); break;
@@ -180,6 +223,8 @@ static struct words *words_after_dashes(struct options *options, enum command co
 void options_parse(struct options *options, enum command command, int argc, char **argv)
 {
     *options = (struct options){.cpus = 1,
+                                .icache = CACHE_DEFAULT_SHAPE,
+                                .dcache = CACHE_DEFAULT_SHAPE,
                                 .rate = DEFAULT_RATE,
                                 .depth = DEFAULT_DEPTH,
                                 .repeat = 1,
@@ -206,4 +251,5 @@ void options_parse(struct options *options, enum command command, int argc, char
         words_add(words_after_dashes(options, command), argv[optind++]);
     if (!has_mode && options->cpus > 1)
         options->mode = MODE_FAST;
+    settle_counters(options);
 }

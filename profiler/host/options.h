@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "profiler/counter/shared_counts.h"
 #include "profiler/host/buffer.h"
 
 enum {
@@ -35,6 +36,10 @@ struct options {
     double timeout_seconds; /* 0 for none */
     struct words qemu_arguments;
 
+    /* The simulated event counters. */
+    bool counters;
+    struct prof_cache_shape icache, dcache;
+
     /* Building modules. */
     struct words compiler_flags, library_flags;
 
@@ -43,6 +48,7 @@ struct options {
 
     /* run */
     uint32_t rate, depth, repeat;
+    const char *events; /* a preset of Counters, or NULL */
     struct words module_arguments;
 
     /* diff */

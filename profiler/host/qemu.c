@@ -140,6 +140,50 @@ static void add_files(const struct machine *machine, struct words *command)
         add_file(command, set->files[i].name, &set->files[i].content);
 }
 
+/* Tried apart, since its failure in the real run could not be told from any other. */
+static void require_plugin(const char *plugin)
+{
+    struct words command = {0};
+    struct buffer printed = {0};
+    WORDS_ADD(&command, QEMU_PROGRAM, "-nodefaults", "-display", "none", "-S", "-plugin", plugin);
+    /* Devices come after plugins, and this one ends QEMU. */
+    WORDS_ADD(&command, "-device", "no-such-device");
+    if (process_run(&command, &printed) >= 0 && printed.bytes &&
+        !strstr(printed.bytes, "no-such-device"))
+        fail(STATUS_FAILURE,
+             "this QEMU cannot load the plugin that --counters needs. It says:\n%s"
+             "It must be 6.0 or later, built with --enable-plugins. If it is newer than the\n"
+             "plugin, build Tickprof again with that QEMU's qemu-plugin.h installed",
+             printed.bytes);
+    buffer_free(&printed);
+    words_free(&command);
+}
+
+/* The plugin and the guest share a file without a name. */
+static void add_counters(const struct options *options, struct words *command)
+{
+    if (!options->counters)
+        return;
+    char *path = installed_file("tickprof-counters.so"), *escaped = escape_commas(path);
+    int file = memfd_create("tickprof-counters", 0);
+    if (file < 0)
+        fail(STATUS_FAILURE, "cannot make the memory for --counters: %s", strerror(errno));
+    const struct prof_cache_shape *code = &options->icache, *data = &options->dcache;
+    char *plugin = format_text("file=%s,counts=/proc/self/fd/%d,icache=%u:%u:%u,dcache=%u:%u:%u",
+                               escaped, file, code->size, code->ways, code->line_size, data->size,
+                               data->ways, data->line_size);
+    require_plugin(plugin);
+    WORDS_ADD(command, "-plugin", plugin, "-object");
+    words_format(
+        command,
+        "memory-backend-file,id=tickprof-counts,share=on,size=%d,mem-path=/proc/self/fd/%d",
+        PROF_SIMULATED_COUNTERS_SIZE, file);
+    WORDS_ADD(command, "-device", "ivshmem-plain,memdev=tickprof-counts");
+    free(plugin);
+    free(escaped);
+    free(path);
+}
+
 static void add_socket(struct words *command, const char *name, int socket)
 {
     words_add(command, "-chardev");
@@ -177,6 +221,7 @@ void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT
     add_firmware(options, command);
     add_drives(options, command);
     add_files(machine, command);
+    add_counters(options, command);
     add_channels(sockets, command);
     words_add_all(command, &options->qemu_arguments);
 }

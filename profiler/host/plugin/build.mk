@@ -21,5 +21,5 @@ all: $(PLUGIN)
 TEST_INPUTS += $(PLUGIN)
 SHARED_FILES += $(PLUGIN)
 
-# The launcher checks the caches' shapes before it starts QEMU.
-$(LAUNCHER): $(BUILD)/host/profiler/host/plugin/cache.o
+# The launcher checks the caches' shapes and the preset before it starts QEMU.
+$(LAUNCHER): $(BUILD)/host/profiler/host/plugin/cache.o $(BUILD)/host/profiler/counter/presets.o

@@ -109,6 +109,7 @@ void port_init(void)
         .cancelled = thread_cancelled,
         .lock = lock_library,
         .unlock = unlock_library,
+        .cpu_number_at_gs = offsetof(struct cpu, index),
     };
     if (prof_init(&port) != PROF_OK)
         panic("there is no memory for the profiler; give QEMU -m 128");

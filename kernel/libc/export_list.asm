@@ -45,6 +45,7 @@ global libc_exports, libc_exports_end
 libc_exports:
 
 ; <tickprof.h>
+export prof_section_begin, prof_section_end, prof_section_note
 
 ; Starting and ending
 export exit, atexit, __cxa_atexit, __dso_handle, abort, __assert_fail, __errno_location, getpid

@@ -111,7 +111,9 @@ static enum prof_status call_main(struct module_run *run, struct stack stack, in
     struct guard_outcome outcome;
     struct identity caller = thread_take_identity(name);
     thread_current()->run = run;
+    uint32_t sections = prof_program_begin();
     guard_call(libc_start_main, library, stack, &outcome);
+    prof_program_end(sections);
     thread_current()->run = NULL;
     thread_restore_identity(&caller);
     struct program_notes notes = libc_destroy(library);

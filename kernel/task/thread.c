@@ -44,6 +44,7 @@ static void thread_main(void)
     interrupts_on();
     thread->function(thread->argument);
     prof_interrupts_off();
+    prof_task_end();
     cpu->threads &= ~((uint64_t)1 << thread->slot);
     cpu->finished = thread;
     schedule();

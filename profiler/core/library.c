@@ -5,6 +5,7 @@
 #include "profiler/core/memory.h"
 #include "profiler/image/map.h"
 #include "profiler/sample/session.h"
+#include "profiler/section/table.h"
 
 struct prof_port prof_host;
 
@@ -38,6 +39,9 @@ bool prof_cancelled(void)
 
 static void forget_port(void)
 {
+#if PROF_WITH_SECTIONS
+    prof_sections_exit();
+#endif
     prof_session_exit();
     prof_map_reset();
     prof_memory_init(NULL, 0);
@@ -64,6 +68,10 @@ enum prof_status prof_init(const struct prof_port *port)
     enum prof_status status = prof_session_init();
     if (status != PROF_OK)
         forget_port();
+#if PROF_WITH_SECTIONS
+    else
+        prof_sections_init();
+#endif
     return status;
 }
 

@@ -25,6 +25,7 @@ PROF_INLINE void prof_spin_hint(void)
 uint64_t prof_cycles(void);
 uint64_t prof_interrupts_off(void);
 void prof_interrupts_restore(uint64_t flags);
+#define prof_flags_restore prof_interrupts_restore
 struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf);
 uint8_t prof_in8(uint16_t port);
 void prof_out8(uint16_t port, uint8_t value);
@@ -52,6 +53,13 @@ PROF_INLINE void prof_interrupts_restore(uint64_t flags)
 {
     if (flags & 0x200)
         __asm__ volatile("sti" ::: "memory");
+}
+
+/* The same, in as many instructions whether interrupts were on or off. */
+PROF_INLINE void prof_flags_restore(uint64_t flags)
+{
+    __asm__ volatile("" ::: "memory");
+    __builtin_ia32_writeeflags_u64(flags);
 }
 
 PROF_INLINE struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf)

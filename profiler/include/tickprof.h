@@ -39,6 +39,84 @@ enum prof_status prof_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz);
 /* Stops and keeps the samples. Stopping twice is harmless. */
 enum prof_status prof_stop(void);
 
+/* ---- Sections ----
+ *
+ *   PROF_BEGIN("draw"); ... PROF_END("draw");
+ *   PROF_SCOPE("draw");                    to the end of the block
+ *   PROF_SCOPE_AT(2, "draw");              only if PROF_LEVEL >= 2; so too BEGIN_AT and END_AT
+ *   PROF_EXPECT("draw", 500);              microseconds on the CPU; longer calls are overruns
+ *   PROF_WORK("draw", "vertices", count);  for the cost per unit; "bytes" also gives MB/s
+ *   PROF_FRAME();                          one frame ends and the next begins
+ *
+ * Names are string literals. Markers are legal in ring 0, also in an interrupt handler and before
+ * prof_init, but not in an NMI. A marker without a level has level 1, and one that is compiled out
+ * does not evaluate its arguments. */
+
+#ifndef PROF_LEVEL
+#define PROF_LEVEL 0x7FFFFFFF
+#endif
+
+/* A marker's memory of its section. */
+struct prof_marker {
+    const char *name;
+    uint64_t key;
+};
+
+#define PROF_NOTHROW __attribute__((nothrow))
+void prof_section_begin(struct prof_marker *site) PROF_NOTHROW;
+void prof_section_end(struct prof_marker *site) PROF_NOTHROW;
+/* Work if there is a unit, else an expected time. With no site, a frame. */
+void prof_section_note(struct prof_marker *site, const char *unit, uint64_t value) PROF_NOTHROW;
+
+#if PROF_LEVEL > 0
+
+static inline __attribute__((always_inline, unused)) void
+prof_scope_end(struct prof_marker *const *site)
+{
+    if (*site)
+        prof_section_end(*site);
+}
+
+#define PROF_WITH_SITE(level, name, call)                                                          \
+    do {                                                                                           \
+        if ((level) <= PROF_LEVEL) {                                                               \
+            static struct prof_marker prof_site_here = {"" name, 0};                               \
+            call;                                                                                  \
+        }                                                                                          \
+    } while (0)
+
+#define PROF_SCOPE_NAMED(level, name, site, scope)                                                 \
+    static struct prof_marker site = {"" name, 0};                                                 \
+    struct prof_marker *const scope __attribute__((cleanup(prof_scope_end), unused)) =             \
+        (level) <= PROF_LEVEL ? (prof_section_begin(&(site)), &(site)) : NULL
+#define PROF_SCOPE_NUMBERED(level, name, number)                                                   \
+    PROF_SCOPE_NAMED(level, name, prof_site_##number, prof_scope_##number)
+#define PROF_SCOPE_EXPANDED(level, name, number) PROF_SCOPE_NUMBERED(level, name, number)
+
+#define PROF_BEGIN_AT(level, name) PROF_WITH_SITE(level, name, prof_section_begin(&prof_site_here))
+#define PROF_END_AT(level, name) PROF_WITH_SITE(level, name, prof_section_end(&prof_site_here))
+#define PROF_SCOPE_AT(level, name) PROF_SCOPE_EXPANDED(level, name, __COUNTER__)
+#define PROF_EXPECT(name, microseconds)                                                            \
+    PROF_WITH_SITE(1, name, prof_section_note(&prof_site_here, NULL, (uint64_t)(microseconds)))
+#define PROF_WORK(name, unit, count)                                                               \
+    PROF_WITH_SITE(1, name, prof_section_note(&prof_site_here, "" unit, (uint64_t)(count)))
+#define PROF_FRAME() prof_section_note(NULL, NULL, 0)
+
+#else
+
+#define PROF_BEGIN_AT(level, name) ((void)0)
+#define PROF_END_AT(level, name) ((void)0)
+#define PROF_SCOPE_AT(level, name) ((void)0)
+#define PROF_EXPECT(name, microseconds) ((void)sizeof((microseconds) + 0))
+#define PROF_WORK(name, unit, count) ((void)sizeof((count) + 0))
+#define PROF_FRAME() ((void)0)
+
+#endif
+
+#define PROF_BEGIN(name) PROF_BEGIN_AT(1, name)
+#define PROF_END(name) PROF_END_AT(1, name)
+#define PROF_SCOPE(name) PROF_SCOPE_AT(1, name)
+
 #ifdef __cplusplus
 }
 #endif

@@ -15,6 +15,8 @@ extern "C" {
 struct prof_timer;
 struct prof_counter_source;
 
+struct prof_section_hooks;
+
 struct prof_port {
     /* Tier 1. The block holds all state, samples and scratch space; 64 KiB is enough to start. */
     void *memory;
@@ -45,6 +47,11 @@ struct prof_port {
     /* A lock that may sleep. Without it, a call made during another returns PROF_ERROR_BUSY. */
     void (*lock)(void);
     void (*unlock)(void);
+
+    /* Sections. With several CPUs, markers cost a third as much if the 32-bit number of the CPU
+     * is at this offset, which is not 0, from the GS base. */
+    uint32_t cpu_number_at_gs;
+    const struct prof_section_hooks *sections;
 };
 
 /* Attaches the library. `port` is copied. The block is the library's until prof_exit. */
@@ -112,7 +119,10 @@ struct prof_task {
     uint32_t id;
     const char *name;
     bool idle;
-    void *sections; /* the library's */
+    struct {
+        uint32_t stack;
+        uint64_t unmarked;
+    } sections; /* the library's */
 };
 
 /* Reports that `cpu` runs `task` from now on, or that the task's id or name has changed.
@@ -123,6 +133,27 @@ enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task);
  * that its time is not counted as idle. Call them on that CPU, with interrupts off. */
 enum prof_status prof_interrupt_begin(uint32_t cpu);
 enum prof_status prof_interrupt_end(uint32_t cpu);
+
+/* ---- Tier 3: sections that follow tasks ---- */
+
+/* A task calls this last. Sections that it is still in are ended and reported. */
+void prof_task_end(void);
+
+/* The same for a program that runs on the calling task, however it ends. Its markers cannot end
+ * the sections around it. Give the first call's result to the second. */
+uint32_t prof_program_begin(void);
+void prof_program_end(uint32_t token);
+
+/* What a kernel with probes adds. Each may be NULL. */
+struct prof_section_hooks {
+    /* The first section has been made. Interrupts may be off. */
+    void (*first_use)(void);
+    /* The running task has begun a section of SectionBreak's. Interrupts are off, so arrange for
+     * it to pause once the marker has returned. */
+    void (*pause)(const char *name);
+    /* For SectionRemove: takes out the probes of that section. */
+    void (*remove_probes)(const char *name);
+};
 
 /* ---- Tier 4: a timer of the profiler's own ---- */
 

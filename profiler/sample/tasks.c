@@ -2,6 +2,7 @@
 #include "profiler/core/numbers.h"
 #include "profiler/core/text.h"
 #include "profiler/sample/recorder.h"
+#include "profiler/section/stacks.h"
 
 static bool row_has_name(const struct prof_task_row *row, const char *name)
 {
@@ -121,6 +122,9 @@ enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task)
         return no_such_recorder();
     if (!task)
         return PROF_ERROR_ARGUMENT;
+#if PROF_WITH_SECTIONS
+    prof_sections_switch(cpu, task);
+#endif
 
     struct prof_recorder *recorder = &prof_recorders[cpu];
     lock_tasks(recorder);
@@ -154,6 +158,9 @@ static enum prof_status cross_interrupt_edge(uint32_t cpu, bool entering)
             charge_running_task(recorder, prof_cycles());
         unlock_tasks(recorder);
     }
+#if PROF_WITH_SECTIONS
+    prof_sections_interrupt(cpu, entering);
+#endif
     if (entering)
         recorder->interrupt_nesting++;
     else if (recorder->interrupt_nesting)

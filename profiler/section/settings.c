@@ -1,0 +1,85 @@
+#include "profiler/section/settings.h"
+
+#include "profiler/section/table.h"
+
+static void publish_settings(uint64_t flags)
+{
+    prof_sections_changed();
+    prof_sections_unlock(flags);
+}
+
+void prof_sections_reset(void)
+{
+    uint64_t flags = prof_sections_lock();
+    for (uint32_t index = 0; index < prof_sections.count; index++) {
+        struct prof_section *section = &prof_sections.sections[index];
+        prof_section_clear(section);
+        if (section->expecter_ended)
+            section->expected = 0;
+    }
+    prof_sections.frames = (struct prof_frames){0};
+    prof_sections.problem_count = 0;
+    prof_sections.unlisted_problems = 0;
+    prof_sections.reset_number++;
+    prof_sections.reset_at = prof_cycles();
+    publish_settings(flags);
+}
+
+static void drop_exclusions_of(uint32_t section)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < prof_sections.exclusion_count; i++) {
+        struct prof_exclusion pair = prof_sections.exclusions[i];
+        if (pair.inner != section && pair.outer != section)
+            prof_sections.exclusions[kept++] = pair;
+    }
+    prof_sections.exclusion_count = kept;
+}
+
+void prof_section_remove(uint32_t index)
+{
+    struct prof_section *section = &prof_sections.sections[index];
+    uint64_t flags = prof_sections_lock();
+    prof_section_clear(section);
+    section->breaks = section->probed = false;
+    section->expected = 0;
+    drop_exclusions_of(index);
+    if (prof_sections.interrupt_section == index)
+        prof_sections.interrupt_section = PROF_NO_SECTION;
+    publish_settings(flags);
+}
+
+bool prof_section_exclude(uint32_t inner, uint32_t outer)
+{
+    uint64_t flags = prof_sections_lock();
+    bool is_set = prof_section_is_excluded(inner, outer);
+    if (!is_set && prof_sections.exclusion_count < PROF_MAX_EXCLUSIONS) {
+        prof_sections.exclusions[prof_sections.exclusion_count++] =
+            (struct prof_exclusion){(uint16_t)inner, (uint16_t)outer};
+        is_set = true;
+    }
+    publish_settings(flags);
+    return is_set;
+}
+
+void prof_section_set_break(uint32_t section, bool breaks)
+{
+    uint64_t flags = prof_sections_lock();
+    prof_sections.sections[section].breaks = breaks;
+    publish_settings(flags);
+}
+
+void prof_section_set_interrupts(uint32_t section)
+{
+    uint64_t flags = prof_sections_lock();
+    prof_sections.interrupt_section = (uint16_t)section;
+    publish_settings(flags);
+}
+
+void prof_sections_set_general(uint32_t reason, bool on)
+{
+    uint64_t flags = prof_sections_lock();
+    prof_sections.general_reasons &= ~reason;
+    prof_sections.general_reasons |= on ? reason : 0;
+    publish_settings(flags);
+}

@@ -1,0 +1,212 @@
+#include "profiler/section/stacks.h"
+
+#include "profiler/core/numbers.h"
+#include "profiler/core/text.h"
+#include "profiler/section/calls.h"
+#include "profiler/section/table.h"
+
+/* A free stack, or else that of a task which is off the CPU and in no section. */
+static struct prof_call_stack *claim_call_stack(struct prof_task *task)
+{
+    uint32_t chosen = UINT32_MAX;
+    for (uint32_t i = 0; i < prof_sections.limits.stacks; i++) {
+        const struct prof_call_stack *stack = prof_sections.stacks[i];
+        if (!stack->taken || (!stack->running && stack->top == stack->root && !stack->suspended))
+            chosen = i;
+        if (!stack->taken)
+            break;
+    }
+    if (chosen == UINT32_MAX)
+        return NULL;
+    struct prof_call_stack *stack = prof_sections.stacks[chosen];
+    stack->taken = stack->running = true;
+    stack->owner = task;
+    if (task)
+        task->sections.stack = chosen + 1;
+    return stack;
+}
+
+static void restart_root(struct prof_call_stack *stack, uint64_t start)
+{
+    stack->root->start = start;
+    stack->root->children = 0;
+    stack->reset_number = prof_sections.reset_number;
+}
+
+struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
+                                             struct prof_moment moment)
+{
+    if (cpu->stack)
+        return cpu->stack;
+    uint64_t flags = prof_sections_lock();
+    struct prof_call_stack *stack = cpu->stack = claim_call_stack(cpu->task);
+    prof_sections_unlock(flags);
+    if (!stack)
+        return NULL;
+
+    /* What a task did before its first marker is `Other` too. */
+    uint64_t before = 0;
+    if (cpu->task) {
+        before = cpu->task->sections.unmarked + prof_excess(moment.real, cpu->switched_at);
+        cpu->task->sections.unmarked = 0;
+    }
+    stack->floor = 0;
+    stack->counts_other = stack->suspended = false;
+    before = prof_min(before, prof_excess(moment.real, prof_sections.reset_at));
+    restart_root(stack, moment.own - before);
+    return stack;
+}
+
+/* Spans keep a task's id alone. */
+static void label_running_task(struct prof_section_cpu *cpu)
+{
+    const char *name = cpu->task && cpu->task->name ? cpu->task->name : "kernel";
+    struct prof_task_label *label =
+        &prof_sections.labels[cpu->task_id % prof_sections.limits.stacks];
+    if (label->id == cpu->task_id && prof_string_equal(label->name, name))
+        return;
+    uint64_t flags = prof_sections_lock();
+    label->id = cpu->task_id;
+    prof_string_copy(label->name, sizeof label->name, name);
+    prof_sections_unlock(flags);
+}
+
+void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
+{
+    struct prof_call_stack *stack = prof_take_call_stack(cpu, moment);
+    if (stack && cpu->fast_stack != stack) {
+        label_running_task(cpu);
+        /* A handler's markers say nothing of the task that it interrupts. */
+        if (!cpu->interrupt_depth && !(cpu->task && cpu->task->idle))
+            stack->counts_other = true;
+        if (cpu->fast_keys && (stack->counts_other || (cpu->task && cpu->task->idle)))
+            cpu->fast_stack = stack;
+    }
+    prof_settle_other(cpu, moment);
+}
+
+void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment)
+{
+    struct prof_call_stack *stack = cpu->stack;
+    if (!stack || stack->top != stack->root || !stack->counts_other)
+        return;
+    if (cpu->reset_number != prof_sections.reset_number) {
+        cpu->other = 0;
+        cpu->reset_number = prof_sections.reset_number;
+    }
+    if (stack->reset_number == prof_sections.reset_number)
+        cpu->other += prof_own_time(stack->root->start + stack->root->children, moment.own);
+    restart_root(stack, moment.own);
+}
+
+static void stop_calls(struct prof_section_cpu *cpu, struct prof_moment moment)
+{
+    prof_settle_other(cpu, moment);
+    cpu->stack->left_at = moment.real;
+    cpu->stack->left_at_own = moment.own;
+}
+
+/* The own clock may be another CPU's by now, so each call's start moves over to it. */
+static void continue_calls(struct prof_call_stack *stack, struct prof_moment moment, uint64_t away)
+{
+    for (struct prof_call *call = stack->root; call <= stack->top; call++) {
+        prof_make_call_general(call);
+        call->start += moment.own - stack->left_at_own;
+        call->away += away;
+    }
+}
+
+static struct prof_call_stack *stack_kept_for(struct prof_task *task)
+{
+    uint32_t index = task->sections.stack - 1;
+    if (index < prof_sections.limits.stacks) {
+        struct prof_call_stack *stack = prof_sections.stacks[index];
+        if (stack->taken && stack->owner == task)
+            return stack;
+    }
+    task->sections.stack = 0;
+    return NULL;
+}
+
+static PROF_NOINLINE void exchange_call_stacks(struct prof_section_cpu *cpu, struct prof_task *task)
+{
+    struct prof_moment moment = prof_moment_to_end(cpu);
+    struct prof_call_stack *before = cpu->stack;
+    if (before && !before->suspended)
+        stop_calls(cpu, moment);
+
+    uint64_t flags = prof_sections_lock();
+    if (before)
+        before->running = false;
+    struct prof_call_stack *stack = cpu->stack = stack_kept_for(task);
+    if (stack)
+        stack->running = true;
+    prof_sections_unlock(flags);
+
+    if (stack && !stack->suspended)
+        continue_calls(stack, prof_moment_to_begin(cpu), prof_excess(moment.real, stack->left_at));
+}
+
+void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
+{
+    if (!prof_sections_exist())
+        return;
+    struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
+    uint64_t now = prof_cycles();
+    if (cpu->task && !cpu->stack)
+        cpu->task->sections.unmarked += prof_excess(now, cpu->switched_at);
+    if (task != cpu->task && (cpu->stack || task->sections.stack))
+        exchange_call_stacks(cpu, task);
+    cpu->switched_at = now;
+    cpu->task = task;
+    cpu->task_id = task->id;
+    cpu->span_task = (uint64_t)task->id << 32;
+    cpu->fast_stack = &prof_no_call_stack;
+}
+
+void prof_sections_suspend(void)
+{
+    struct prof_section_cpu *cpu = prof_section_cpu();
+    if (cpu->stack) {
+        stop_calls(cpu, prof_moment_to_end(cpu));
+        cpu->stack->suspended = true;
+    }
+}
+
+void prof_sections_resume(void)
+{
+    struct prof_section_cpu *cpu = prof_section_cpu();
+    if (cpu->stack && cpu->stack->suspended) {
+        cpu->stack->suspended = false;
+        continue_calls(cpu->stack, prof_moment_to_begin(cpu), 0);
+    }
+}
+
+static PROF_NOINLINE void time_interrupt(struct prof_section_cpu *cpu, bool entering)
+{
+    struct prof_moment moment = prof_moment_to_end(cpu);
+    if (!entering) {
+        prof_end_section(cpu, cpu->interrupt_section, moment);
+        cpu->interrupt_section = PROF_NO_SECTION;
+    } else if (!cpu->stack || !cpu->stack->suspended) {
+        cpu->interrupt_section = prof_sections.interrupt_section;
+        if (cpu->interrupt_section != PROF_NO_SECTION)
+            prof_begin_section(cpu, cpu->interrupt_section, moment);
+        label_running_task(cpu);
+    }
+    prof_resume_from(cpu, moment, PROF_COST_INTERRUPT);
+}
+
+void prof_sections_interrupt(uint32_t cpu_number, bool entering)
+{
+    if (!prof_sections_exist())
+        return;
+    struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
+    if (entering) {
+        if (!cpu->interrupt_depth++ && prof_sections.interrupt_section != PROF_NO_SECTION)
+            time_interrupt(cpu, true);
+    } else if (cpu->interrupt_depth) {
+        if (!--cpu->interrupt_depth && cpu->interrupt_section != PROF_NO_SECTION)
+            time_interrupt(cpu, false);
+    }
+}

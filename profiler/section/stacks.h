@@ -1,0 +1,26 @@
+/* Gives each task a stack of open calls, and carries it through switches and interrupts.
+ * Interrupts are off in all of these. */
+#ifndef PROF_SECTION_STACKS_H
+#define PROF_SECTION_STACKS_H
+
+#include "profiler/section/moment.h"
+
+/* The running task's stack, which it gets on first use. NULL if there is none to spare. */
+struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
+                                             struct prof_moment moment);
+
+/* Notes that the running task uses markers: its time outside sections is then `Other`. */
+void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment);
+
+/* Adds up that time so far, if the task is in no section. */
+void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment);
+
+/* For prof_task_switch, prof_interrupt_begin and prof_interrupt_end. */
+void prof_sections_switch(uint32_t cpu, struct prof_task *task);
+void prof_sections_interrupt(uint32_t cpu, bool entering);
+
+/* No time passes for the running task's calls between these two, even if it blocks. */
+void prof_sections_suspend(void);
+void prof_sections_resume(void);
+
+#endif

@@ -43,7 +43,8 @@ static void read_kernel(struct kernel_file *kernel)
     if (problem)
         fail(STATUS_FAILURE, "%s %s. Give the linker's own output, before any objcopy",
              kernel->path, problem);
-    if (!prof_elf_symbol_section(&kernel->elf))
+    const struct prof_elf_section *symbols = prof_elf_symbol_section(&kernel->elf);
+    if (!symbols || symbols->type != PROF_ELF_SYMTAB)
         fail(STATUS_FAILURE, "%s has no symbols. Link without -s, and strip it afterwards",
              kernel->path);
 }

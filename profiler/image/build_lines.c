@@ -129,15 +129,23 @@ static size_t enter_line_unit(struct prof_line_builder *lines, size_t offset)
     return sound ? (size_t)(reader.at - lines->sections.lines.start) : 0;
 }
 
+/* A linker keeps the rows of code that it discarded, and moves them to about address 0. */
+static bool is_discarded_code(uint64_t address)
+{
+    return (int64_t)address >= INT16_MIN && (int64_t)address <= INT16_MAX;
+}
+
 static bool check_sequence(struct prof_line_builder *lines, struct prof_reader *program)
 {
     uint32_t offset = (uint32_t)(program->at - lines->sections.lines.start);
     struct prof_line_row row = PROF_FIRST_LINE_ROW;
     if (!prof_next_line_row(&lines->unit, program, &row))
         return !program->failed;
-    /* The linker leaves the rows of code that it discarded, at address 0 or -1. */
     uint64_t start = row.address;
     bool is_wanted = start && prof_builder_covers(lines->builder, start, 0);
+    if (!is_wanted && !is_discarded_code(start) && !prof_builder_is_code(lines->builder, start) &&
+        !row.ends_sequence)
+        return false;
     while (!row.ends_sequence) {
         uint64_t before = row.address;
         if (row.file >= lines->names.file_count || row.line > UINT32_MAX)
@@ -182,8 +190,6 @@ static void hold_line(struct prof_line_builder *lines, uint32_t start, uint32_t 
 static void put_sequence(struct prof_line_builder *lines, struct prof_sort_item sequence)
 {
     uint64_t base = lines->builder->header.code_address;
-    if (sequence.key - base < lines->held.start)
-        return; /* the linker folded this code into other code, which has its lines already */
     if (sequence.extra != lines->unit_offset)
         enter_line_unit(lines, sequence.extra);
     struct prof_reader program = lines->unit.program;
@@ -194,7 +200,8 @@ static void put_sequence(struct prof_line_builder *lines, struct prof_sort_item 
                   row.ends_sequence ? 0 : place_of_row(lines, &row));
 }
 
-static void put_line_tables(struct prof_line_builder *lines)
+/* False if sequences overlap. */
+static bool put_line_tables(struct prof_line_builder *lines)
 {
     struct prof_builder *builder = lines->builder;
     builder->header.files = prof_builder_begin_array(builder);
@@ -203,9 +210,16 @@ static void put_line_tables(struct prof_line_builder *lines)
 
     builder->header.lines = prof_builder_begin_array(builder);
     prof_sort_items(lines->sequences, lines->sequence_count);
-    for (uint32_t i = 0; i < lines->sequence_count; i++)
-        put_sequence(lines, lines->sequences[i]);
+    for (uint32_t i = 0; i < lines->sequence_count; i++) {
+        struct prof_sort_item sequence = lines->sequences[i];
+        if (i && sequence.key == lines->sequences[i - 1].key)
+            continue; /* the linker kept one copy of this code, which has its lines already */
+        if (sequence.key - builder->header.code_address < lines->held.start)
+            return false;
+        put_sequence(lines, sequence);
+    }
     hold_line(lines, UINT32_MAX, 0);
+    return true;
 }
 
 void prof_build_lines(struct prof_builder *builder)
@@ -234,10 +248,10 @@ void prof_build_lines(struct prof_builder *builder)
     __builtin_memset(lines.known, 0, 2 * lines.limits.paths * sizeof *lines.known);
 
     size_t size_before = builder->size;
-    builder->build->lines_damaged =
-        lines.sections.lines.size != section->size || !check_line_units(&lines);
-    if (builder->build->lines_damaged || !lines.sequence_count)
+    builder->build->lines_damaged = lines.sections.lines.size != section->size ||
+                                    !check_line_units(&lines) || !put_line_tables(&lines);
+    if (builder->build->lines_damaged || !builder->header.lines.count) {
         builder->size = size_before;
-    else
-        put_line_tables(&lines);
+        builder->header.files = builder->header.lines = (struct prof_array){0};
+    }
 }

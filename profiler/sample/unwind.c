@@ -14,8 +14,6 @@ enum {
     PROF_RING_MASK = 3,
     /* How much a kernel may keep above a task's first frame, such as saved registers. */
     PROF_STACK_TOP_SLACK = 256,
-    /* As the cfa_offset of a cached rule: it overruns any stack, and so ends the short loop. */
-    PROF_OUTERMOST_OFFSET = -1,
     /* A step's result is an enum prof_stack_end, or this. */
     PROF_STEP_TAKEN = PROF_STACK_LOST + 1
 };
@@ -32,6 +30,7 @@ typedef uint64_t __attribute__((may_alias, aligned(1))) prof_stack_word;
 /* The key is the frame if the short loop can use the rule, and else the frame's complement. */
 struct prof_cache_entry {
     uint64_t key;
+    uint64_t frame_size, rbp_offset; /* the rule again, as the short loop needs it */
     struct prof_rule rule;
 };
 
@@ -62,26 +61,21 @@ PROF_INLINE int walk_plain_frames(struct prof_unwind_cache *cache,
     uint64_t mask = cache_mask(cache);
     uint64_t *last = state->last;
     int64_t place = state->place;
-    /* rsp as a negative distance from the stack's end, so that the carry flag checks the bound. */
+    /* rsp is origin + position, and passes the stack's end just as `position` wraps around. */
     const char *origin = (const char *)(state->at.high + 1);
-    uint64_t distance = state->at.rsp - (uintptr_t)origin;
-    int64_t size = entry->rule.cfa_offset;
-    int64_t rbp_slot = (int64_t)entry->rule.rbp_slot;
-    while (PROF_LIKELY((distance += (uint64_t)size) >= (uint64_t)size)) {
-        if (rbp_slot)
+    uint64_t position = state->at.rsp - (uintptr_t)origin;
+    while (PROF_LIKELY(!__builtin_add_overflow(position, entry->frame_size, &position))) {
+        if (entry->rbp_offset)
             state->at.rbp =
-                *(const prof_stack_word *)(origin +
-                                           (int64_t)(distance + (uint64_t)rbp_slot * PROF_WORD));
-        uint64_t frame = *(const prof_stack_word *)(origin + (int64_t)distance - PROF_WORD);
+                *(const prof_stack_word *)(origin + (int64_t)(position + entry->rbp_offset));
+        uint64_t frame = *(const prof_stack_word *)(origin + (int64_t)position - PROF_WORD);
         entry = cache_entry(words, mask, frame);
         if (PROF_UNLIKELY(entry->key != frame)) {
             state->at.frame = frame;
-            state->at.rsp = state->at.high + 1 + distance;
+            state->at.rsp = state->at.high + 1 + position;
             state->place = place;
             return prof_frame_was_interrupted(frame) ? PROF_STACK_LOST : PROF_STEP_TAKEN;
         }
-        size = entry->rule.cfa_offset;
-        rbp_slot = (int64_t)entry->rule.rbp_slot;
         if (PROF_UNLIKELY(++place == 0)) {
             state->place = -1;
             return PROF_STACK_TOO_DEEP;
@@ -89,28 +83,33 @@ PROF_INLINE int walk_plain_frames(struct prof_unwind_cache *cache,
         last[place] = frame;
     }
     state->place = place;
-    bool stack_was_empty = distance + 1 == (uint64_t)size;
-    return size == PROF_OUTERMOST_OFFSET || stack_was_empty ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
+    if (PROF_LIKELY(entry->rule.kind == PROF_RULE_OUTERMOST))
+        return PROF_STACK_COMPLETE;
+    bool stack_was_empty = position + 1 == (uint64_t)entry->rule.cfa_offset;
+    return stack_was_empty ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
 }
 
 static PROF_NOINLINE void fill_cache_entry(struct prof_cache_entry *entry, uint64_t frame)
 {
-    struct prof_rule *rule = &entry->rule;
     uint64_t instruction = prof_frame_instruction(frame);
     const struct prof_mapping *mapping = prof_mapping_at(instruction);
     if (!mapping) {
         entry->key = frame ^ 1; /* matches no frame of this entry: code may be attached later */
-        rule->kind = PROF_RULE_NO_CODE;
+        entry->rule.kind = PROF_RULE_NO_CODE;
         return;
     }
-    *rule = prof_tables_find_rule(mapping->image->tables, (uint32_t)(instruction - mapping->start));
-    bool is_plain = rule->kind == PROF_RULE_RSP && rule->cfa_offset >= PROF_WORD &&
-                    rule->rbp_slot <= 0 && -rule->rbp_slot * PROF_WORD <= rule->cfa_offset;
-    if (rule->kind == PROF_RULE_OUTERMOST) {
-        rule->cfa_offset = PROF_OUTERMOST_OFFSET;
-        is_plain = true;
-    }
-    entry->key = is_plain ? frame : ~frame;
+    entry->key = frame;
+    entry->rule =
+        prof_tables_find_rule(mapping->image->tables, (uint32_t)(instruction - mapping->start));
+    int64_t size = entry->rule.cfa_offset;
+    int64_t rbp_offset = entry->rule.rbp_slot * PROF_WORD;
+    entry->frame_size = (uint64_t)size;
+    entry->rbp_offset = (uint64_t)rbp_offset;
+    if (entry->rule.kind == PROF_RULE_OUTERMOST)
+        entry->frame_size = UINT64_MAX; /* overruns any stack, and so ends the short loop */
+    else if (entry->rule.kind != PROF_RULE_RSP || size < PROF_WORD || rbp_offset > 0 ||
+             -rbp_offset > size)
+        entry->key = ~entry->key;
 }
 
 /* The end of the context's stack that holds rsp, or 0 if neither does. */

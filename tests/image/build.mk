@@ -7,10 +7,21 @@ $(TABLES_TOOL): $(addprefix $(BUILD)/host/tests/image/,tool.o libdw.o files.o) $
 	@mkdir -p $(@D)
 	$(CC) $^ -ldw -lelf -o $@
 
-$(BUILD)/unit/obj/tests/image/stepper.o: UNIT_CFLAGS += -D_GNU_SOURCE
-$(IMAGE_TESTS)/stepper: $(addprefix $(BUILD)/unit/,obj/tests/image/stepper.o obj/tests/image/files.o library.a)
+# Without the sanitizers, whose code would come between the test's and the C library's.
+$(IMAGE_TESTS)/stepper: $(addprefix $(BUILD)/host/tests/image/,stepper.o files.o) \
+                        $(IMAGE_TESTS)/minimal.o $(filter-out %/tables.o %/text.o,$(HOST_LIBRARY))
+	$(CC) $^ -o $@
+
+$(BUILD)/unit/test_load $(BUILD)/unit/test_unwind: $(BUILD)/unit/obj/tests/image/files.o
+$(BUILD)/unit/test_unwind: $(IMAGE_TESTS)/rare_rules.elf
+$(IMAGE_TESTS)/rare_rules.elf: tests/image/rare_rules.s
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZERS) $^ $(UNIT_LIBS) -o $@
+	$(CC) -nostdlib -no-pie -Wl,-e0 $< -o $@
+
+# The minimal library, for the host programs here.
+$(IMAGE_TESTS)/minimal.o: $(BUILD)/dist/tickprof.c $(BUILD)/dist/tickprof.h
+	@mkdir -p $(@D)
+	$(CC) -g -DPROF_MINIMAL=1 -c $< -o $@
 
 # Debian's own object code, linked whole. It is never run, so what it calls may be missing.
 $(IMAGE_TESTS)/lib%.elf:
@@ -25,6 +36,6 @@ $(IMAGE_TESTS)/stb-%.elf: tests/image/large_source.c
 $(IMAGE_TESTS)/stb-%-4.elf: STB_FLAGS := -O1 -fno-omit-frame-pointer
 $(IMAGE_TESTS)/stb-%-5.elf: STB_FLAGS := -Os -ffunction-sections -Wl,--sort-section=name
 
-TEST_INPUTS += $(TABLES_TOOL) $(IMAGE_TESTS)/stepper \
+TEST_INPUTS += $(TABLES_TOOL) $(IMAGE_TESTS)/stepper $(IMAGE_TESTS)/minimal.o \
                $(IMAGE_TESTS)/libsqlite3.elf $(IMAGE_TESTS)/liblua5.4.elf \
                $(foreach compiler,gcc clang,$(foreach version,4 5,$(IMAGE_TESTS)/stb-$(compiler)-dwarf-$(version).elf))

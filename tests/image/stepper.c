@@ -11,7 +11,6 @@
 
 #include "profiler/sample/unwind.h"
 #include "tests/image/files.h"
-#include "tests/unit/support/host.h"
 
 enum {
     TRAP_FLAG = 0x100,
@@ -80,12 +79,19 @@ static void on_step(int signal, siginfo_t *information, void *interrupted)
         check_stack(registers);
 }
 
+static void write_out(const char *bytes, size_t count)
+{
+    fwrite(bytes, 1, count, stderr);
+}
+
 /* Returns the end of its code. */
 static uint64_t attach(void *handle, struct link_map **map)
 {
     if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, map) != 0)
         errx(1, "%s", dlerror());
-    const void *tables = build_tables(read_elf((*map)->l_name)).output;
+    struct prof_elf elf = read_elf((*map)->l_name);
+    const void *tables = build_tables(elf).output;
+    free((void *)elf.file);
     if (prof_attach_tables((*map)->l_name, tables, (*map)->l_addr) != PROF_OK)
         errx(1, "cannot attach %s", (*map)->l_name);
     struct prof_tables_summary summary = prof_tables_summarize(tables);
@@ -95,7 +101,9 @@ static uint64_t attach(void *handle, struct link_map **map)
 int main(int argc, char **argv)
 {
     void *handle = dlopen(argv[argc - 1], RTLD_NOW);
-    host_attach(host_port(1, 1 << 16));
+    static char block[1 << 16];
+    prof_init(
+        &(struct prof_port){.memory = block, .memory_size = sizeof block, .write = write_out});
     library_end = attach(handle, &library);
     attach(dlopen("libc.so.6", RTLD_NOW), &c_library);
     int (*library_main)(int, char **);

@@ -1,0 +1,56 @@
+"""A damaged .eh_frame or .debug_line costs that feature alone, and gets a message."""
+
+import random
+
+import pytest
+
+from images import BUILT, instructions, link, places, run, section_range, tables
+
+IMAGE = BUILT / "stb-gcc-dwarf-5.elf"
+DAMAGES = {
+    "ones": lambda old: b"\xFF" * len(old),
+    "zeros": lambda old: bytes(len(old)),
+    "noise": lambda old: random.Random(1).randbytes(len(old)),
+    "noise in the middle": lambda old: old[:400] + random.Random(2).randbytes(64) + old[464:],
+    "a length past the end": lambda old: b"\xF0\xFF\xFF\x7F" + old[4:],
+}
+
+
+def damaged(folder, section, damage):
+    contents = bytearray(IMAGE.read_bytes())
+    span = section_range(IMAGE, section)
+    contents[span.start:span.stop] = DAMAGES[damage](contents[span.start:span.stop])
+    (folder / "damaged").write_bytes(contents)
+    addresses = [each.address for each in instructions(IMAGE) if "call" in each.text]
+    return (tables("symbols", folder / "damaged").stderr, places(IMAGE, addresses),
+            places(folder / "damaged", addresses))
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_eh_frame(tmp_path, damage):
+    notes, before, after = damaged(tmp_path, ".eh_frame", damage)
+    assert "image: .eh_frame is damaged" in notes and notes.count("\n") == 1
+    # The rows now come from the code.
+    assert [place[:3] for place in after] == [place[:3] for place in before]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_debug_line(tmp_path, damage):
+    notes, before, after = damaged(tmp_path, ".debug_line", damage)
+    assert "image: .debug_line is damaged" in notes and notes.count("\n") == 1
+    assert [place[:3] for place in after] == [(place.name, "??:0", place.rule) for place in before]
+
+
+def test_compressed_lines_say_what_to_do(tmp_path):
+    run("objcopy", "--compress-debug-sections", IMAGE, tmp_path / "small")
+    assert "-gz=none" in tables("symbols", tmp_path / "small").stderr
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-2", "-gdwarf-4", "-gdwarf-5 -gdwarf64"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_code_that_the_linker_discarded_is_not_damage(tmp_path, compiler, flags):
+    image = link(tmp_path, {"a.c": "int unused(int x) { return x; }\n\nint used(void) { return 7; }"},
+                 *flags.split(), "-ffunction-sections", "-Wl,--gc-sections,-eused", compiler=compiler)
+    assert tables("symbols", image).stderr == ""
+    place = places(image, [instructions(image)[0].address])[0]
+    assert place.name == "used" and place.line.endswith("a.c:3")

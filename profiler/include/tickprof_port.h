@@ -114,6 +114,14 @@ enum prof_status prof_load_embedded(const void *array);
 
 /* ---- Tier 3: tasks by the clock ---- */
 
+#define PROF_COUNTERS 5 /* cycles and four events */
+
+struct prof_task_counts {
+    uint64_t events[PROF_COUNTERS];
+    uint32_t wraps;
+    bool is_paused;
+};
+
 /* One for each task, in the kernel's own task structure. Zero it, then fill in the first three. */
 struct prof_task {
     uint32_t id;
@@ -122,7 +130,8 @@ struct prof_task {
     struct {
         uint32_t stack;
         uint64_t unmarked;
-    } sections; /* the library's */
+    } sections;                     /* the library's */
+    struct prof_task_counts counts; /* likewise */
 };
 
 /* Reports that `cpu` runs `task` from now on, or that the task's id or name has changed.
@@ -199,8 +208,6 @@ enum prof_event {
     PROF_EVENT_TAKEN_BRANCHES,
     PROF_EVENT_KINDS
 };
-
-#define PROF_COUNTERS 5 /* cycles and four events */
 
 /* Both functions are called on `cpu` itself, with interrupts off, and in interrupt handlers too. */
 struct prof_counter_source {

@@ -62,7 +62,9 @@ void prof_begin_section(struct prof_section_cpu *cpu, uint32_t section, struct p
         return;
     }
     bool is_recursive = stack->is_open[section];
+    PROF_IF_COUNTING(prof_counters_settle(cpu, moment.own));
     prof_push_call(stack, section, moment);
+    PROF_IF_COUNTING(prof_counters_begin_call(cpu));
     if (is_recursive) {
         prof_make_call_general(stack->top);
         stack->top->flags |= PROF_CALL_RECURSIVE;
@@ -132,6 +134,7 @@ static void forget_refused_begins(struct prof_call_stack *stack)
 
 void prof_pop_call(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
+    PROF_IF_COUNTING(prof_counters_end_call(cpu, moment.own));
     struct prof_call_stack *stack = cpu->stack;
     struct prof_call *call = stack->top--;
     struct prof_figures *figures = prof_figures_of(cpu, call->section);

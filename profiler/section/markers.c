@@ -24,7 +24,8 @@ PROF_INLINE void touch_stack_for_marker(void)
 }
 
 /* The right CPU, with `moment` put on its clock. NULL if there are no sections. */
-PROF_INLINE struct prof_section_cpu *enter_general_path(struct prof_moment *moment)
+PROF_INLINE struct prof_section_cpu *enter_general_path(struct prof_moment *moment,
+                                                        enum prof_cost kind)
 {
     if (!prof_sections_exist())
         return NULL;
@@ -32,15 +33,17 @@ PROF_INLINE struct prof_section_cpu *enter_general_path(struct prof_moment *mome
     struct prof_section_cpu *cpu = prof_section_cpu();
     if (prof_sections.general_reasons & PROF_GENERAL_FOR_PORT)
         moment->own = moment->real + prof_own_offset(cpu);
+    PROF_IF_COUNTING(prof_counters_enter(cpu, moment->own, kind));
     return cpu;
 }
 
 static PROF_NOINLINE void begin_marker_generally(struct prof_marker *site, uint64_t flags,
                                                  struct prof_moment moment)
 {
-    struct prof_section_cpu *cpu = enter_general_path(&moment);
+    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_GENERAL_BEGIN);
     if (cpu) {
-        prof_begin_general(cpu, site, moment);
+        if (!cpu->rehearses)
+            prof_begin_general(cpu, site, moment);
         prof_resume_from(cpu, moment, PROF_COST_GENERAL_BEGIN);
     }
     prof_flags_restore(flags);
@@ -49,9 +52,10 @@ static PROF_NOINLINE void begin_marker_generally(struct prof_marker *site, uint6
 static PROF_NOINLINE void end_marker_generally(struct prof_marker *site, uint64_t flags,
                                                struct prof_moment moment)
 {
-    struct prof_section_cpu *cpu = enter_general_path(&moment);
+    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_GENERAL_END);
     if (cpu) {
-        prof_end_general(cpu, site, moment);
+        if (!cpu->rehearses)
+            prof_end_general(cpu, site, moment);
         prof_resume_from(cpu, moment, PROF_COST_GENERAL_END);
     }
     prof_flags_restore(flags);
@@ -119,10 +123,12 @@ static void add_work(struct prof_section_cpu *cpu, uint32_t index, const char *u
         prof_string_copy(section->units[unit], sizeof section->units[unit], name);
     prof_sections_unlock(flags);
 
-    if (unit < PROF_MAX_UNITS)
-        prof_figures_of(cpu, index)->work[unit] += count;
-    else
+    if (unit == PROF_MAX_UNITS) {
         prof_section_problem(PROF_PROBLEM_TOO_MANY_UNITS, section->name, name);
+        return;
+    }
+    prof_figures_of(cpu, index)->work[unit] += count;
+    PROF_IF_COUNTING(prof_counters_add_work(cpu, index, unit, count));
 }
 
 static PROF_NOINLINE void take_note(struct prof_section_cpu *cpu, struct prof_marker *site,
@@ -146,9 +152,10 @@ PROF_NOINLINE void prof_section_note(struct prof_marker *site, const char *unit,
 {
     uint64_t flags = prof_interrupts_off();
     struct prof_moment moment = prof_moment_to_end(likely_section_cpu());
-    struct prof_section_cpu *cpu = enter_general_path(&moment);
+    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_NOTE);
     if (cpu) {
-        take_note(cpu, site, unit, value, moment);
+        if (!cpu->rehearses)
+            take_note(cpu, site, unit, value, moment);
         prof_resume_from(cpu, moment, PROF_COST_NOTE);
     }
     prof_flags_restore(flags);

@@ -2,6 +2,7 @@
 #ifndef PROF_SECTION_MOMENT_H
 #define PROF_SECTION_MOMENT_H
 
+#include "profiler/counter/hooks.h"
 #include "profiler/section/state.h"
 
 struct prof_moment {
@@ -38,6 +39,7 @@ PROF_INLINE struct prof_moment prof_moment_to_end(const struct prof_section_cpu 
 PROF_INLINE void prof_resume_from(struct prof_section_cpu *cpu, struct prof_moment moment,
                                   enum prof_cost rest)
 {
+    PROF_IF_COUNTING(prof_counters_leave(cpu, moment.own, rest));
     uint64_t own = prof_moment_to_begin(cpu).own;
     prof_add_own_cost(cpu, own - moment.own + prof_sections.costs[rest]);
 }

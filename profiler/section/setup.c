@@ -1,6 +1,7 @@
 /* Reserves the sections' tables, since a marker cannot wait for memory. */
 #include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
+#include "profiler/counter/hooks.h"
 #include "profiler/section/settings.h"
 #include "profiler/section/table.h"
 
@@ -101,6 +102,9 @@ void prof_sections_init(void)
 
 void prof_sections_exit(void)
 {
+#if PROF_WITH_COUNTERS
+    prof_counters_exit();
+#endif
     /* The epoch goes on, since sites outlive the block. */
     prof_sections = (struct prof_section_state){.cpus = &closed_cpu, .epoch = prof_sections.epoch};
 }

@@ -152,6 +152,7 @@ void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
     if (!prof_sections_exist())
         return;
     struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
+    PROF_IF_COUNTING(prof_counters_settle(cpu, prof_moment_to_end(cpu).own));
     uint64_t now = prof_cycles();
     if (cpu->task && !cpu->stack)
         cpu->task->sections.unmarked += prof_excess(now, cpu->switched_at);
@@ -167,6 +168,7 @@ void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
 void prof_sections_suspend(void)
 {
     struct prof_section_cpu *cpu = prof_section_cpu();
+    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_moment_to_end(cpu).own, true));
     if (cpu->stack) {
         stop_calls(cpu, prof_moment_to_end(cpu));
         cpu->stack->suspended = true;
@@ -176,6 +178,7 @@ void prof_sections_suspend(void)
 void prof_sections_resume(void)
 {
     struct prof_section_cpu *cpu = prof_section_cpu();
+    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_moment_to_end(cpu).own, false));
     if (cpu->stack && cpu->stack->suspended) {
         cpu->stack->suspended = false;
         continue_calls(cpu->stack, prof_moment_to_begin(cpu), 0);
@@ -185,6 +188,7 @@ void prof_sections_resume(void)
 static PROF_NOINLINE void time_interrupt(struct prof_section_cpu *cpu, bool entering)
 {
     struct prof_moment moment = prof_moment_to_end(cpu);
+    PROF_IF_COUNTING(prof_counters_enter(cpu, moment.own, PROF_COST_INTERRUPT));
     if (!entering) {
         prof_end_section(cpu, cpu->interrupt_section, moment);
         cpu->interrupt_section = PROF_NO_SECTION;
@@ -203,6 +207,7 @@ void prof_sections_interrupt(uint32_t cpu_number, bool entering)
         return;
     struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
     if (entering) {
+        PROF_IF_COUNTING(prof_counters_mind_wrap(cpu, prof_moment_to_end(cpu).own));
         if (!cpu->interrupt_depth++ && prof_sections.interrupt_section != PROF_NO_SECTION)
             time_interrupt(cpu, true);
     } else if (cpu->interrupt_depth) {

@@ -72,8 +72,9 @@ struct prof_call {
 /* A task's open calls. Only the CPU that runs the task touches them. */
 struct prof_call_stack {
     struct prof_call *top, *last;
-    struct prof_call *root; /* stands for the time outside all sections */
-    uint32_t *refused;      /* for each section, the begins that found the stack full */
+    struct prof_call *root;          /* stands for the time outside all sections */
+    uint32_t *refused;               /* for each section, the begins that found the stack full */
+    struct prof_call_counts *counts; /* beside each call, once counters have been used */
     uint32_t refused_count;
     uint32_t floor; /* no marker ends a call at or below this depth */
     uint32_t reset_number;
@@ -125,6 +126,7 @@ struct prof_section_cpu {
     struct prof_task *task;
     uint64_t switched_at;
     struct prof_span *spans;
+    bool rehearses; /* markers are being measured, and record nothing */
     uint32_t interrupt_depth;
     uint16_t interrupt_section; /* the one that the handler under way has begun */
 } __attribute__((aligned(128)));

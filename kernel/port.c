@@ -4,6 +4,7 @@
 
 #include "kernel/boot/multiboot.h"
 #include "kernel/console/console.h"
+#include "kernel/console/input.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/panic.h"
@@ -13,6 +14,7 @@
 #include "kernel/drivers/launcher.h"
 #include "kernel/memory/pages.h"
 #include "kernel/task/lock.h"
+#include "kernel/task/periodic.h"
 #include "profiler/core/numbers.h"
 #include "profiler/core/print.h"
 
@@ -55,6 +57,21 @@ static void lock_library(void)
 static void unlock_library(void)
 {
     mutex_unlock(&library_mutex);
+}
+
+static void sleep_ms(uint32_t ms)
+{
+    thread_sleep_ns((uint64_t)ms * NS_PER_MS);
+}
+
+static bool cancel_by_any_key(bool on)
+{
+    return launcher_settings.interactive && input_is_ours() && input_cancel_by_any_key(on);
+}
+
+static bool start_periodic(const char *task_name, void (*callback)(void), uint32_t ms)
+{
+    return launcher_settings.interactive && periodic_start(task_name, callback, ms);
 }
 
 static uint32_t current_cpu(void)
@@ -107,6 +124,10 @@ void port_init(void)
         .console_size = console_size,
         .write_export = console_write_serial,
         .cancelled = thread_cancelled,
+        .sleep = sleep_ms,
+        .cancel_by_any_key = cancel_by_any_key,
+        .start_periodic = start_periodic,
+        .stop_periodic = periodic_stop,
         .lock = lock_library,
         .unlock = unlock_library,
         .cpu_number_at_gs = offsetof(struct cpu, index),

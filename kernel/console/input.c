@@ -20,6 +20,7 @@ static _Atomic uint64_t written, consumed;
 static _Atomic uint64_t after_control_c; /* `written`, just after the latest one */
 static _Atomic uint32_t poll_requests;   /* whoever raises it from 0 does the polling */
 static _Atomic bool in_command, was_full;
+static _Atomic bool any_key_cancels, cancelled_by_key;
 static struct thread *_Atomic reader;
 
 /* A background module that keeps interrupts off on CPU 0 shuts the shell out, and Kill with it. */
@@ -33,8 +34,14 @@ static void rescue_shell(void)
 
 static void put(uint8_t byte)
 {
+    bool ends_crlf = byte == '\n' && ring[(written - 1) % RING_SIZE] == '\r';
+
     ring[written % RING_SIZE] = byte;
     written++;
+    if (any_key_cancels && !ends_crlf) {
+        cancelled_by_key = true;
+        thread_cancel(reader);
+    }
     if (byte != CONTROL_C)
         return;
     after_control_c = written;
@@ -126,6 +133,13 @@ bool input_read(uint8_t *byte)
     return true;
 }
 
+bool input_has_typed_ahead(void)
+{
+    uint8_t byte;
+
+    return input_peek(&byte) && (byte != '\n' || input_waiting() > 1);
+}
+
 void input_begin_command(void)
 {
     reader->cancelled = false;
@@ -141,4 +155,27 @@ bool input_end_command(void)
         return false;
     consumed = prof_max(consumed, after_control_c);
     return true;
+}
+
+/* Pasted text stays; a key is one printable byte, or starts with a byte that is not printable. */
+static void forget_key(void)
+{
+    uint8_t byte;
+
+    if (input_peek(&byte) && byte == '\n')
+        consumed++;
+    if (input_peek(&byte) && (input_waiting() == 1 || byte < ' ' || byte > '~'))
+        consumed = written;
+}
+
+bool input_cancel_by_any_key(bool on)
+{
+    any_key_cancels = on;
+    if (on && input_has_typed_ahead())
+        any_key_cancels = false;
+    if (!on && atomic_exchange(&cancelled_by_key, false) && after_control_c <= consumed) {
+        reader->cancelled = false;
+        forget_key();
+    }
+    return any_key_cancels == on;
 }

@@ -23,9 +23,16 @@ size_t input_waiting(void);
 bool input_peek(uint8_t *byte);
 bool input_read(uint8_t *byte);
 
+/* The LF of the last line's CRLF does not count. */
+bool input_has_typed_ahead(void);
+
 /* Between these two, Ctrl-C cancels the reader. The second returns true if it was cancelled; that
  * is then forgotten, with all that was typed up to the Ctrl-C, as on a terminal. */
 void input_begin_command(void);
 bool input_end_command(void);
+
+/* While it is on, any key cancels the reader; turning it off forgets that, and the key.
+ * It stays off, and returns false, if lines have been typed ahead. */
+bool input_cancel_by_any_key(bool on);
 
 #endif

@@ -61,18 +61,10 @@ static enum prof_status run_line(const char *line)
     return status;
 }
 
-/* The LF of the last line's CRLF does not count. */
-static bool has_typed_ahead(void)
-{
-    uint8_t byte;
-
-    return input_peek(&byte) && (byte != '\n' || input_waiting() > 1);
-}
-
 static enum prof_editor_event read_line(enum prof_status last_status)
 {
     enum prof_editor_event event = PROF_EDITOR_MORE;
-    bool ahead = has_typed_ahead();
+    bool ahead = input_has_typed_ahead();
 
     prof_editor_prompt(&editor, PROMPT);
     launcher_report("prompt", last_status);

@@ -30,6 +30,11 @@ void prof_output_format(struct prof_output *output, const char *format, va_list 
 /* Writes as much of a user's text as fits, and returns its columns. With no output, only counts. */
 uint32_t prof_output_text(struct prof_output *output, struct prof_text text, uint32_t max_columns);
 
+/* As their namesakes in print.h. */
+void prof_output_repeated(struct prof_output *output, const char *piece, uint32_t count);
+void prof_output_fitted(struct prof_output *output, const char *text, uint32_t columns);
+void prof_output_bar(struct prof_output *output, uint64_t part, uint64_t whole, uint32_t columns);
+
 void prof_output_flush(struct prof_output *output);
 
 #endif

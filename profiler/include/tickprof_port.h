@@ -44,6 +44,16 @@ struct prof_port {
     void (*write_export)(const char *bytes, size_t count);   /* the serial port; else `write` */
     bool (*cancelled)(void); /* true once the user has asked the calling command to end */
 
+    /* Live displays, on a console that takes ANSI cursor movements. */
+    void (*sleep)(uint32_t ms); /* it ends early once `cancelled` */
+    /* While this is on, any key cancels the calling command, which turning it off forgets.
+     * Returns false, and stays off, where nobody is at the keys: in a script or the background. */
+    bool (*cancel_by_any_key)(bool on);
+    /* Calls back every `ms` on another task, which needs the lock below. False if it cannot, or
+     * nobody is watching. `stop_periodic` waits for a call that is under way. */
+    bool (*start_periodic)(const char *task_name, void (*callback)(void), uint32_t ms);
+    void (*stop_periodic)(void (*callback)(void));
+
     /* A lock that may sleep. Without it, a call made during another returns PROF_ERROR_BUSY. */
     void (*lock)(void);
     void (*unlock)(void);

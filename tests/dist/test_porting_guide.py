@@ -1,0 +1,33 @@
+"""The code of docs/porting.md is the second kernel's, or else it at least compiles."""
+
+import re
+
+from two_files import PARTS, ROOT, compile_file
+
+GUIDE = (ROOT / "docs/porting.md").read_text()
+BLOCKS = re.findall(r"```c\n(.*?)```", GUIDE, re.S)
+PORT = ROOT / "tests/port"
+
+
+def test_the_guide_shows_the_second_kernels_whole_integration():
+    integration, calls = BLOCKS[:2]
+    assert integration == (PORT / "profiler.c").read_text()
+
+    shown = sorted(line.partition("/*")[0].strip() for line in calls.splitlines())
+    elsewhere = sorted(
+        line.strip() for source in PORT.glob("*.c") if source.name != "profiler.c"
+        for line in source.read_text().splitlines()
+        if re.search(r"\b(prof_(?!start|stop)|profiler_)\w+\(", line))
+    assert shown == elsewhere
+    assert len(integration.splitlines()) + len(shown) < 30
+
+
+def test_the_guides_other_code_compiles(tmp_path):
+    assert len(BLOCKS) > 2
+    source = tmp_path / "guide.c"
+    source.write_text('#include "tickprof.h"\n' + "".join(BLOCKS[2:]))
+    compile_file("gcc", source, "-fsyntax-only")
+
+
+def test_the_guide_lists_every_optional_part():
+    assert [part for part in PARTS if f"`{part}`" not in GUIDE] == []

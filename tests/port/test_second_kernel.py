@@ -1,0 +1,205 @@
+"""The library in a second kernel: from a boot sector, in the higher half, on 4 KiB stacks."""
+
+import base64
+import contextlib
+import csv
+import math
+import re
+import subprocess
+
+import pexpect
+import pytest
+from machine import BUILD, ROOT, TIMEOUT
+
+PORT = BUILD / "port"
+PROMPT = "second> "
+BOOT_SECTOR = 512
+RET = 0xC3
+
+# tests/port/work.c
+TRUE_STACKS = {"render;shade": 0.6, "render;blend": 0.1, "simulate;blend": 0.3}
+
+
+class SecondKernel:
+    def __init__(self, disk):
+        # At 128 ns an instruction, a 100 Hz tick gives thousands of samples in a few seconds.
+        self.qemu = pexpect.spawn(
+            "qemu-system-x86_64",
+            ["-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio",
+             "-icount", "shift=7,sleep=off", "-blockdev",
+             f"file,node-name=disk,filename={str(disk).replace(',', ',,')},locking=off",
+             "-device", "ide-hd,drive=disk"], timeout=TIMEOUT, encoding="utf-8")
+        self.qemu.delaybeforesend = None
+        self.banner = self._read_to_prompt()
+
+    def _read_to_prompt(self):
+        assert self.qemu.expect_exact([PROMPT, "FAULT"]) == 0, self.qemu.before
+        return self.qemu.before.replace("\r", "")
+
+    def type(self, *lines):
+        """Sends the lines at once, so that no idle time parts them. Returns the last's output."""
+        self.qemu.send("".join(line + "\r" for line in lines))
+        return [self._read_to_prompt() for _ in lines][-1].partition("\n")[2]
+
+    def export(self, kind):
+        block = re.findall(r"^\|(.*)", self.type(f"ProfExport {kind}"), re.M)
+        return b"".join(map(base64.b64decode, block)).decode()
+
+    def stacks(self):
+        rows = (line.rsplit(" ", 1) for line in self.export("folded").splitlines())
+        return {stack: int(count) for stack, count in rows}
+
+    def close(self):
+        self.qemu.close(force=True)
+
+
+def boot(disk):
+    return contextlib.closing(SecondKernel(disk))
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    with boot(PORT / "full.img") as booted:
+        yield booted
+
+
+def assert_share(count, total, expected):
+    assert abs(count / total - expected) <= 4 * math.sqrt(expected * (1 - expected) / total)
+
+
+def hits_by_function(report):
+    hits = {}
+    for count, name in re.findall(r"^ *[0-9.]+ ([0-9A-F]{8}):&(\w+)\+", report, re.M):
+        hits[name] = hits.get(name, 0) + int(count, 16)
+    return hits
+
+
+@pytest.mark.parametrize("library", ["full", "minimal"])
+def test_it_profiles_its_own_boot_and_then_a_known_split(library):
+    with boot(PORT / f"{library}.img") as kernel:
+        assert "ERROR" not in kernel.banner
+        boot_hits = hits_by_function(kernel.type("ProfRep"))
+        assert boot_hits["kernel_main"] == 30 and boot_hits["check_memory"] >= 29
+
+        hits = hits_by_function(kernel.type("Prof", "split 1500", "ProfRep"))
+        assert sum(hits.values()) >= 1400
+        assert_share(hits["shade"], sum(hits.values()), 0.6)
+        assert_share(hits["blend"], sum(hits.values()), 0.4)
+
+
+def test_every_stack_has_the_right_callers(kernel):
+    kernel.type("Prof 5", "split 500", "ProfStop")
+    stacks = kernel.stacks()
+    in_split = {stack.partition(";split;")[2]: count for stack, count in stacks.items()
+                if stack.startswith("shell;start;kernel_main;split;")}
+    assert in_split.keys() <= {*TRUE_STACKS, "render", "simulate"}
+    assert not [stack for stack in stacks if re.search("shade|blend", stack)
+                and not stack.startswith("shell;start;kernel_main;split;")]
+    total = sum(in_split.values())
+    assert total >= 400
+    for stack, share in TRUE_STACKS.items():
+        assert_share(in_split[stack], total, share)
+
+
+def test_ring_3_is_user_under_its_task_and_its_memory_is_not_read(kernel):
+    kernel.type("user 1", "Prof 5", "split 200", "ProfStop", "user 0")
+    stacks = kernel.stacks()
+    assert [stack for stack in stacks if re.search(r"looper|\[user]", stack)] == ["looper;[user]"]
+    assert_share(stacks["looper;[user]"], sum(stacks.values()), 0.5)
+
+
+def test_a_halted_cpu_is_idle(kernel):
+    report = kernel.type("Prof", "sleep 100", "ProfRep")
+    assert float(re.search(r"CPU 0: idle ([0-9.]+)%", report)[1]) > 95
+
+
+def test_what_the_port_cannot_give_is_refused(kernel):
+    assert kernel.type("Prof rate=1000").startswith("ERROR: rate=1000: ")
+    assert kernel.type("Prof rate=100") == ""
+    assert kernel.type("Prof 0 1") == "ERROR: Invalid CPU\n"
+
+
+def test_every_view_and_export_works_in_64_kib_and_on_a_4_kib_stack(kernel):
+    kernel.type("Prof 5", "split 1000", "ProfStop")
+    for line in ["ProfRep group=ON", "ProfFuncs", "ProfTasks", "ProfTree", "ProfTree invert=ON",
+                 "ProfCallers blend", "ProfFlame", "ProfSlots", "ProfKeep", "ProfDiff",
+                 "ProfStatus", "Help ProfRep", "ProfExport pprof", "ProfExport svg",
+                 "ProfExport trace", "Section outer Help Prof", "Sections"]:
+        output = kernel.type(line)
+        assert output and "ERROR" not in output, line
+    rows = {row["function"]: row for row in csv.DictReader(kernel.export("csv").splitlines())}
+    assert int(rows["render"]["total_samples"]) > int(rows["shade"]["self_samples"]) > 0
+    assert kernel.type("room 512") == "yes\n"
+    assert kernel.type("room 3500") == "no\n"
+
+
+def remedies(status):
+    return dict(re.findall(r"^Problem: +(.*)\n +Remedy: (.*)", status, re.M))
+
+
+def remedy_for(status, problem):
+    return " ".join(remedy for found, remedy in remedies(status).items() if problem in found)
+
+
+def test_status_names_what_this_port_lacks_and_no_more(kernel):
+    status = kernel.type("Prof 5", "split 100", "ProfStatus")
+    assert "prof_pit_timer" in remedy_for(status, "interrupts off")
+    assert "prof_pit_timer" in remedy_for(status, "scheduler's timer")
+    assert "tsc_hz" in remedy_for(status, "no clock")
+    assert len(remedies(status)) == 3
+
+
+def test_status_sees_stacks_that_do_not_unwind(kernel):
+    status = kernel.type("Prof 5", "frameless 100", "ProfStatus")
+    assert "-fno-omit-frame-pointer" in remedy_for(status, "do not unwind")
+
+
+def test_status_sees_a_port_that_forgot_the_tick(tmp_path):
+    symbols = subprocess.check_output(["nm", PORT / "full.elf"], text=True)
+    address = {name: int(value, 16) for value, _, name in map(str.split, symbols.splitlines())}
+    disk = bytearray((PORT / "unnamed.img").read_bytes())
+    disk[BOOT_SECTOR + address["profiler_tick"] - address["start"]] = RET
+    (tmp_path / "silent.img").write_bytes(disk)
+    with boot(tmp_path / "silent.img") as kernel:
+        assert "prof_tick" in remedy_for(kernel.type("ProfStatus"), "no ticks")
+
+
+def assert_runs_without_symbols(disk, reason):
+    with boot(disk) as kernel:
+        assert re.search(f"ERROR: .*{reason}.*tickprof embed", kernel.banner)
+        assert "tickprof embed" in remedy_for(kernel.type("ProfStatus"), "no symbols")
+        report = kernel.type("ProfRep")
+        assert "FFFF8000000" in report and not hits_by_function(report)
+
+
+def test_tables_that_were_never_embedded_are_named():
+    assert_runs_without_symbols(PORT / "unnamed.img", "empty")
+
+
+def test_stale_tables_are_refused(tmp_path):
+    disk = bytearray((PORT / "full.img").read_bytes())
+    multiplier = (1664525).to_bytes(4, "little")  # a constant in the code of `split`
+    assert disk.count(multiplier) == 1
+    disk[disk.index(multiplier)] ^= 4
+    (tmp_path / "stale.img").write_bytes(disk)
+    assert_runs_without_symbols(tmp_path / "stale.img", "another build")
+
+
+def test_the_launcher_boots_its_disk_and_saves_its_export(tmp_path):
+    result = subprocess.run(
+        [BUILD / "bin/tickprof", "boot", "--disk", PORT / "full.img", "--prompt", PROMPT,
+         "--out", tmp_path, "--timeout", str(TIMEOUT)],
+        input="Prof 5\nsplit 30\nProfFuncs\nProfExport folded\npower 0\n",
+        capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "Clock: exact" in result.stdout
+    assert ";split;render;shade " in (tmp_path / "profile.folded").read_text()
+
+
+def test_it_is_unlike_the_reference_kernel():
+    sections = subprocess.check_output(["readelf", "-SW", PORT / "full.elf"], text=True)
+    assert ".eh_frame" not in sections
+    assert re.search(r"\.text +PROGBITS +ffff8000", sections)
+    includes = {name for source in (ROOT / "tests/port").glob("*.[ch]")
+                for name in re.findall(r'#include "(.*)"', source.read_text())}
+    assert includes == {"kernel.h", "tickprof.h"}

@@ -2,7 +2,6 @@
 #include "profiler/host/compile.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "profiler/host/process.h"
 #include "profiler/host/qemu.h"
 #include "profiler/host/status.h"
+#include "profiler/host/temporary.h"
 
 enum input_kind {
     INPUT_OTHER,
@@ -30,8 +30,6 @@ static const struct {
     {".cc", INPUT_SOURCE}, {".cpp", INPUT_SOURCE}, {".asm", INPUT_NASM}, {".nasm", INPUT_NASM},
     {".o", INPUT_OBJECT},  {".a", INPUT_ARCHIVE},
 };
-
-static char *work_folder;
 
 /* The dot and what follows it, or the empty end of `path`. */
 static const char *extension(const char *path)
@@ -73,32 +71,6 @@ void require_file(const char *path)
         fail(STATUS_FAILURE, "cannot read %s: %s", path, strerror(errno));
     if (S_ISDIR(facts.st_mode))
         fail(STATUS_FAILURE, "%s is a folder, not a file", path);
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place)
-{
-    (void)facts, (void)type, (void)place;
-    return remove(path);
-}
-
-static void remove_work_folder(void)
-{
-    if (work_folder)
-        nftw(work_folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-    free(work_folder);
-    work_folder = NULL;
-}
-
-static void make_work_folder(void)
-{
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = P_tmpdir;
-    signals_catch();
-    work_folder = format_text("%s/tickprof-XXXXXX", parent);
-    if (!mkdtemp(work_folder))
-        fail(STATUS_FAILURE, "cannot make a temporary folder in %s: %s", parent, strerror(errno));
-    atexit(remove_work_folder);
 }
 
 /* CC may be several words, as in "ccache gcc", or one path with spaces. */
@@ -194,7 +166,8 @@ static void link_module(const struct options *options, const struct words *input
     run_tool(&command, module, "linking", first_file);
 }
 
-static void add_input(const struct options *options, const char *path, struct words *inputs)
+static void add_input(const struct options *options, const char *path, const char *work_folder,
+                      struct words *inputs)
 {
     enum input_kind kind = kind_of(path);
     if (kind == INPUT_OTHER)
@@ -221,15 +194,15 @@ void compile_module(const struct options *options, const struct words *files, st
             fail(STATUS_FAILURE, "cannot read %s: %s", first, strerror(errno));
         return;
     }
-    make_work_folder();
+    const char *work_folder = temporary_folder_make();
     struct words inputs = {0};
     for (size_t i = 0; i < files->count; i++)
-        add_input(options, files->items[i], &inputs);
+        add_input(options, files->items[i], work_folder, &inputs);
     char *linked = format_text("%s/module.o", work_folder);
     link_module(options, &inputs, first, linked);
     if (!buffer_read_file(module, linked))
         fail(STATUS_FAILURE, "cannot read the linked module: %s", strerror(errno));
     free(linked);
     words_free(&inputs);
-    remove_work_folder();
+    temporary_folder_remove();
 }

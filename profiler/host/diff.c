@@ -12,10 +12,7 @@
 
 #define FORCE_HINT "\nAdd --force to compare them all the same"
 
-enum {
-    UNCHANGED_ROWS = 10 /* every real change is shown, and this many other rows */
-};
-
+static const double least_share_shown = 0.01; /* of a function that did not change */
 static const double ns_per_ms = 1e6;
 
 static const char *describe_mode(const struct result *result)
@@ -54,6 +51,9 @@ static void check_pair(const struct options *options, const struct result *old,
     else if (*old->facts.mode && strcmp(old->facts.mode, mode_name(MODE_EXACT)) != 0)
         print_note("In %s mode the host's load changes times by more than the noise shown.",
                    old->facts.mode);
+    if (old->facts.rate && new->facts.rate && old->facts.rate != new->facts.rate)
+        print_note("The rates differ (%u and %u Hz), and the times include the cost of sampling.",
+                   old->facts.rate, new->facts.rate);
     if (old->facts.status != new->facts.status)
         print_note("The runs ended differently: with status %d and %d.", old->facts.status,
                    new->facts.status);
@@ -108,14 +108,17 @@ static void print_table(const struct comparison *comparison)
 {
     printf("\n%10s %10s %9s %9s  %-6s  %s\n", "Old ms", "New ms", "Change", "Noise ms", "",
            "Function (own time in one run)");
-    size_t unchanged = 0;
+    size_t left_out = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         const struct change *change = &comparison->changes[i];
-        if (is_slower(change) || is_faster(change) || ++unchanged <= UNCHANGED_ROWS)
+        if (is_slower(change) || is_faster(change) ||
+            change->old_ns >= least_share_shown * comparison->total.old_ns)
             print_row(change);
+        else
+            left_out++;
     }
-    if (unchanged > UNCHANGED_ROWS)
-        printf("%51s(%zu more, all within the noise)\n", "", unchanged - UNCHANGED_ROWS);
+    if (left_out)
+        printf("%51s(%zu small, within the noise)\n", "", left_out);
     print_row(&comparison->total);
 }
 

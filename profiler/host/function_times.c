@@ -6,6 +6,10 @@
 
 #include "profiler/host/encoding.h"
 
+enum {
+    MAX_DIGITS = 20 /* of a 64-bit number */
+};
+
 enum column {
     COLUMN_FUNCTION,
     COLUMN_MODULE,
@@ -57,8 +61,9 @@ static char *find_columns(const struct words *header, size_t *places)
 
 static bool read_count(const char *text, double *value)
 {
+    size_t digits = strspn(text, "0123456789");
     *value = strtod(text, NULL);
-    return *text && !text[strspn(text, "0123456789")];
+    return digits && digits <= MAX_DIGITS && !text[digits];
 }
 
 static bool add_row(struct function_times *times, char *const *fields, const size_t *places)

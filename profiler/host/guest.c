@@ -2,24 +2,22 @@
 #include "profiler/host/guest.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "profiler/host/process.h"
 #include "profiler/host/status.h"
+#include "profiler/host/temporary.h"
 
 #define ENABLE_EVENTS "{\"execute\": \"qmp_capabilities\"}\n"
 
 enum {
     POLL_MS = 50,
-    GATHER_US = 300, /* QEMU writes a byte at a time, and waking for each one slows both sides */
-    CHUNK_SIZE = 65536,
+    GATHER_US = 1000, /* QEMU writes a byte at a time, and waking for each one slows both sides */
     MAX_LINE = 4096
 };
 
@@ -34,27 +32,13 @@ static void end_qemu(void)
     running = NULL;
 }
 
-static void open_sockets(int *ours, int *theirs)
-{
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
-        int ends[2];
-        if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-            fail(STATUS_FAILURE, "cannot make a socket for QEMU: %s", strerror(errno));
-        fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-        fcntl(ends[0], F_SETFL, O_NONBLOCK);
-        ours[channel] = ends[0];
-        theirs[channel] = ends[1];
-    }
-}
-
 static void start_qemu(struct guest *guest, const struct machine *machine)
 {
-    int theirs[CHANNEL_COUNT];
-    open_sockets(guest->sockets, theirs);
-    write_all(guest->sockets[CHANNEL_MONITOR], ENABLE_EVENTS, strlen(ENABLE_EVENTS));
+    channels_open(&guest->channels);
+    write_all(guest->channels.ours[CHANNEL_MONITOR], ENABLE_EVENTS, strlen(ENABLE_EVENTS));
     struct words command = {0};
-    qemu_command(machine, theirs, &command);
-    guest->qemu = process_start(&command, theirs[CHANNEL_MESSAGES]);
+    qemu_command(machine, &guest->channels, &command);
+    guest->qemu = process_start(&command, guest->channels.theirs[CHANNEL_MESSAGES]);
     if (guest->qemu < 0)
         fail(STATUS_FAILURE,
              "cannot run " QEMU_PROGRAM ": %s.\n"
@@ -63,14 +47,13 @@ static void start_qemu(struct guest *guest, const struct machine *machine)
     running = guest;
     atexit(end_qemu);
     words_free(&command);
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
-        close(theirs[channel]);
+    channels_close_theirs(&guest->channels);
 }
 
 /* The monitor greets once QEMU has set everything up, its window too. */
 static bool has_come_up(const struct guest *guest)
 {
-    struct pollfd waits[] = {{guest->sockets[CHANNEL_MONITOR], POLLIN, 0},
+    struct pollfd waits[] = {{guest->channels.ours[CHANNEL_MONITOR], POLLIN, 0},
                              {signals_catch(), POLLIN, 0}};
     poll(waits, 2, -1);
     return !(waits[0].revents & POLLHUP);
@@ -83,8 +66,7 @@ void guest_start(struct guest *guest, const struct machine *machine)
     start_qemu(guest, machine);
     if (machine->has_window && !has_come_up(guest)) {
         end_qemu();
-        for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
-            close(guest->sockets[channel]);
+        channels_close(&guest->channels);
         print_note("No window: QEMU could not open one. On Debian it needs qemu-system-gui.");
         struct machine windowless = *machine;
         windowless.has_window = false;
@@ -109,24 +91,9 @@ double guest_quiet_seconds(const struct guest *guest)
 static void send_waiting(struct guest *guest)
 {
     struct buffer *waiting = &guest->to_send;
-    ssize_t count = write(guest->sockets[CHANNEL_SERIAL], waiting->bytes, waiting->length);
+    ssize_t count = write(guest->channels.serial_input, waiting->bytes, waiting->length);
     if (count > 0)
         buffer_drop_front(waiting, (size_t)count);
-}
-
-/* Takes all that has come so far. */
-static void receive(struct guest *guest, enum channel channel)
-{
-    static char chunk[CHUNK_SIZE];
-    for (ssize_t count = CHUNK_SIZE; count == CHUNK_SIZE && guest->sockets[channel] >= 0;) {
-        count = read(guest->sockets[channel], chunk, sizeof chunk);
-        if (count > 0) {
-            buffer_add(&guest->received[channel], chunk, (size_t)count);
-        } else if (count == 0 || errno != EAGAIN) {
-            close(guest->sockets[channel]);
-            guest->sockets[channel] = -1;
-        }
-    }
 }
 
 static void read_serial(struct guest *guest)
@@ -175,6 +142,7 @@ static void read_debug_line(struct guest *guest, const char *line)
 
 static void read_monitor_line(struct guest *guest, const char *line)
 {
+    temporary_folder_remove(); /* the monitor speaks only once QEMU has opened the pipes there */
     if (!strstr(line, "\"SHUTDOWN\""))
         return;
     guest->was_reset = strstr(line, "\"guest-reset\"");
@@ -204,10 +172,10 @@ static void read_lines(struct guest *guest, enum channel channel,
 static void receive_all(struct guest *guest)
 {
     /* Events are received first and acted on last, so the text that preceded one is never late. */
-    receive(guest, CHANNEL_MESSAGES);
-    receive(guest, CHANNEL_MONITOR);
-    receive(guest, CHANNEL_DEBUG);
-    receive(guest, CHANNEL_SERIAL);
+    static const enum channel order[] = {CHANNEL_MESSAGES, CHANNEL_MONITOR, CHANNEL_DEBUG,
+                                         CHANNEL_SERIAL};
+    for (size_t i = 0; i < CHANNEL_COUNT; i++)
+        channels_receive(&guest->channels, order[i], &guest->received[order[i]]);
     read_serial(guest);
     read_lines(guest, CHANNEL_DEBUG, read_debug_line);
     read_lines(guest, CHANNEL_MONITOR, read_monitor_line);
@@ -221,16 +189,14 @@ bool guest_poll(struct guest *guest, int input)
     struct pollfd waits[2 + CHANNEL_COUNT] = {{input, POLLIN, 0}, {signals_catch(), POLLIN, 0}};
     struct pollfd *channels = waits + 2;
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
-        channels[channel] = (struct pollfd){guest->sockets[channel], POLLIN, 0};
+        channels[channel] = (struct pollfd){guest->channels.ours[channel], POLLIN, 0};
     if (guest->to_send.length)
-        channels[CHANNEL_SERIAL].events |= POLLOUT;
-    poll(waits, sizeof waits / sizeof *waits, POLL_MS);
-    if (channels[CHANNEL_SERIAL].revents & POLLOUT)
         send_waiting(guest);
+    poll(waits, sizeof waits / sizeof *waits, POLL_MS);
     if (channels[CHANNEL_SERIAL].revents & POLLIN)
         usleep(GATHER_US);
     receive_all(guest);
-    if (guest->sockets[CHANNEL_MESSAGES] < 0) {
+    if (guest->channels.ours[CHANNEL_MESSAGES] < 0) {
         guest->qemu_status = process_wait(guest->qemu);
         guest->has_ended = true;
         running = NULL;

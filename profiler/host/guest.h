@@ -27,7 +27,7 @@ struct guest {
     struct buffer last_line; /* the serial output since the last newline */
 
     pid_t qemu;
-    int sockets[CHANNEL_COUNT]; /* -1 once closed */
+    struct channels channels;
     struct buffer received[CHANNEL_COUNT];
     struct buffer to_send;
 };

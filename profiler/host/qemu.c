@@ -190,11 +190,14 @@ static void add_socket(struct words *command, const char *name, int socket)
     words_format(command, "socket,id=tickprof-%s,fd=%d", name, socket);
 }
 
-static void add_channels(const int sockets[CHANNEL_COUNT], struct words *command)
+static void add_channels(const struct channels *channels, struct words *command)
 {
-    add_socket(command, "serial", sockets[CHANNEL_SERIAL]);
-    add_socket(command, "debug", sockets[CHANNEL_DEBUG]);
-    add_socket(command, "monitor", sockets[CHANNEL_MONITOR]);
+    char *path = escape_commas(channels->serial_path);
+    words_add(command, "-chardev");
+    words_format(command, "pipe,id=tickprof-serial,path=%s", path);
+    free(path);
+    add_socket(command, "debug", channels->theirs[CHANNEL_DEBUG]);
+    add_socket(command, "monitor", channels->theirs[CHANNEL_MONITOR]);
     WORDS_ADD(command, "-serial", "chardev:tickprof-serial");
     WORDS_ADD(command, "-device", "isa-debugcon,chardev=tickprof-debug");
     WORDS_ADD(command, "-mon", "chardev=tickprof-monitor,mode=control");
@@ -211,7 +214,7 @@ bool has_display(void)
     return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
 }
 
-void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT],
+void qemu_command(const struct machine *machine, const struct channels *channels,
                   struct words *command)
 {
     const struct options *options = machine->options;
@@ -222,6 +225,6 @@ void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT
     add_drives(options, command);
     add_files(machine, command);
     add_counters(options, command);
-    add_channels(sockets, command);
+    add_channels(channels, command);
     words_add_all(command, &options->qemu_arguments);
 }

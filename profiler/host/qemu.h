@@ -2,6 +2,7 @@
 #ifndef HOST_QEMU_H
 #define HOST_QEMU_H
 
+#include "profiler/host/channels.h"
 #include "profiler/host/folder.h"
 #include "profiler/host/options.h"
 
@@ -12,15 +13,6 @@ enum {
     QEMU_MAX_FILE_NAME = 55 - (sizeof QEMU_FILE_PREFIX - 1)
 };
 
-/* The sockets between QEMU and the launcher. */
-enum channel {
-    CHANNEL_SERIAL,
-    CHANNEL_DEBUG,    /* port 0xE9, where our kernel tells of prompts and results */
-    CHANNEL_MONITOR,  /* QMP, which tells why the machine stopped */
-    CHANNEL_MESSAGES, /* QEMU's standard output and error */
-    CHANNEL_COUNT
-};
-
 struct machine {
     const struct options *options;
     struct file_set files; /* modules and scripts, by their names in the guest */
@@ -28,8 +20,8 @@ struct machine {
     bool has_window;
 };
 
-/* `sockets` are QEMU's ends. What QEMU could not do with the options ends the program. */
-void qemu_command(const struct machine *machine, const int sockets[CHANNEL_COUNT],
+/* What QEMU could not do with the options ends the program. */
+void qemu_command(const struct machine *machine, const struct channels *channels,
                   struct words *command);
 
 bool has_display(void);

@@ -89,11 +89,13 @@ def test_a_terminal_by_uefi(tmp_path):
 def test_qemu_ends_with_the_launcher_and_the_terminal_is_restored(tmp_path, ending):
     master, terminal = pty.openpty()
     before = termios.tcgetattr(terminal)
-    with subprocess.Popen([TICKPROF, "boot", "--", "-S"], cwd=tmp_path, env=environment(),
+    with subprocess.Popen([TICKPROF, "boot", "--", "-S"], cwd=tmp_path,
+                          env=environment(TMPDIR=tmp_path),
                           stdin=terminal, stdout=terminal, stderr=terminal) as launcher:
         try:
             qemu = eventually(lambda: qemu_of(launcher.pid))
             assert termios.tcgetattr(terminal) != before
+            eventually(lambda: not os.listdir(tmp_path))
         finally:
             launcher.send_signal(ending)
         assert launcher.wait(TIMEOUT) in (-ending, 128 + ending)

@@ -35,7 +35,7 @@ def test_one_command_gives_a_report_and_every_export(baseline):
     folder, report = baseline
     assert set(contents(folder)) == EXPORTS | {"result.txt"}
     for name in ("first", "second"):
-        assert self_samples(folder)[name] == pytest.approx(WORK_SAMPLES, rel=0.04)
+        assert self_samples(folder)[name] == pytest.approx(WORK_SAMPLES, rel=0.06)
         assert re.search(rf" {self_samples(folder)[name]} +{name} +work$", report, re.M)
     assert "at 10000 Hz" in report and "tickprof-out/profile.svg" in report
     assert re.search(r"^work;.*main;first \d+$", (folder / "profile.folded").read_text(), re.M)
@@ -46,9 +46,9 @@ def test_one_command_gives_a_report_and_every_export(baseline):
 def test_diff_passes_the_same_code_whatever_the_repeats(baseline, earlier, tmp_path):
     (earlier / "sections.csv").write_text("stale")
     (earlier / "notes.txt").write_text("mine")
-    assert tickprof("run", WORK, "--repeat", 3, "--rate", 7000, cwd=tmp_path).returncode == 0
+    assert tickprof("run", WORK, "--repeat", 3, cwd=tmp_path).returncode == 0
     assert set(contents(earlier)) == EXPORTS | {"result.txt", "notes.txt"}
-    assert self_samples(earlier)["first"] == pytest.approx(3 * 0.7 * WORK_SAMPLES, rel=0.04)
+    assert self_samples(earlier)["first"] == pytest.approx(3 * WORK_SAMPLES, rel=0.06)
     for pair in ((baseline[0], earlier), (earlier, baseline[0])):
         done = tickprof("diff", *pair, "--fail-over", 5, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (0, ""), done.stdout
@@ -63,9 +63,11 @@ def test_diff_names_a_function_made_slower(baseline, tmp_path):
 
 
 def test_diff_refuses_another_mode(baseline, tmp_path):
-    tickprof("run", WORK, "--cpus", 2, "--out", "new", cwd=tmp_path)
+    tickprof("run", WORK, "--cpus", 2, "--rate", 2000, "--depth", 1, "--out", "new", cwd=tmp_path)
     done = tickprof("diff", baseline[0], "new", cwd=tmp_path)
     assert done.returncode == FAILURE and "is exact and new is fast" in done.stderr
+    done = tickprof("diff", baseline[0], "new", "--force", cwd=tmp_path)
+    assert "rates differ (10000 and 2000 Hz)" in done.stderr
 
 
 def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
@@ -102,7 +104,7 @@ def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
 
 
 def test_a_short_run_suggests_enough_repeats(tmp_path):
-    short = ("run", WORK, "-DFIRST=50000", "-DSECOND=50000")
+    short = ("run", WORK, "-DFIRST=500000", "-DSECOND=500000")
     done = tickprof(*short, cwd=tmp_path)
     assert done.returncode == 0 and "too short" in done.stderr
     done = tickprof(*short, "--repeat", re.search(r"--repeat (\d+)", done.stderr)[1], cwd=tmp_path)

@@ -17,10 +17,11 @@ import json, os, re, sys
 json.dump(sys.argv[1:], open("arguments.json", "w"))
 if "gtk" in sys.argv:
     sys.exit("gtk initialization failed")
-def send(name, text):
-    os.write(int(re.search(f"id=tickprof-{name},fd=([0-9]+)", " ".join(sys.argv))[1]), text)
-send("serial", b"Tickprof\\r\\nlast words\\r\\n")
-send("debug", os.environ.get("TELL", "exit 0\\n").encode())
+words = "\\n".join(sys.argv)
+with open(re.search("tickprof-serial,path=(.*)", words)[1] + ".out", "wb") as serial:
+    serial.write(b"Tickprof\\r\\nlast words\\r\\n")
+debug = int(re.search("tickprof-debug,fd=(.*)", words)[1])
+os.write(debug, os.environ.get("TELL", "exit 0\\n").encode())
 """
 
 

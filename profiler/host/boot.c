@@ -69,15 +69,12 @@ static void read_keys(struct session *session)
     ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
     if (count < 0 && errno == EAGAIN)
         return;
-    if (count <= 0 || memchr(keys, KEY_LEAVE, (size_t)count)) {
+    if (count <= 0 || memchr(keys, KEY_LEAVE, (size_t)count))
         session->has_left = true;
-    } else if (!memchr(keys, KEY_CTRL_C, (size_t)count)) {
+    else if (relay->awaits_banner && memchr(keys, KEY_CTRL_C, (size_t)count))
+        dialogue->stop_status = STATUS_INTERRUPTED; /* no guest could take it yet */
+    else
         buffer_add(&session->keys, keys, (size_t)count);
-    } else if (relay->awaits_banner) {
-        dialogue->stop_status = STATUS_INTERRUPTED;
-    } else {
-        buffer_add(&session->keys, keys, (size_t)count);
-    }
 }
 
 static void type_keys(struct session *session)

@@ -52,7 +52,8 @@ def test_a_script_from_windows_with_files_and_out(tmp_path, encoding):
 
 @pytest.mark.parametrize("line, status", [("Nonsense", SCRIPT_ERROR), ("Run misbehave 5", 5)])
 def test_a_script_stops_at_its_first_error(tmp_path, line, status):
-    done = tickprof("boot", MISBEHAVE, cwd=tmp_path, typed=f"Sleep 1\r\n{line}\r\nTasks\r\n".encode())
+    done = tickprof("boot", MISBEHAVE, cwd=tmp_path,
+                    typed=f"Sleep 1\r\n{line}\r\nTasks\r\n".encode())
     assert done.returncode == status and "line 2" in done.stderr
     assert "ERROR: " in done.stdout and "Tasks" not in done.stdout
 
@@ -65,7 +66,7 @@ def test_a_timeout_in_a_script_gives_the_profile_so_far(tmp_path):
 
 
 def test_a_terminal_by_uefi(tmp_path):
-    """One boot, as UEFI is slow: no noise, keys typed early, Ctrl-C, a saved export, the way out."""
+    """One boot, as UEFI is slow: no noise, early keys, Ctrl-C, a saved export, the way out."""
     with at_terminal("boot", MISBEHAVE, "--uefi", "--mode", "fast", cwd=tmp_path) as child:
         child.expect_exact("Ctrl-]")
         child.send("Profile Run misbehave spin\r")

@@ -73,7 +73,8 @@ def test_version_help_and_manual_agree_with_the_source(tmp_path):
     page = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou",
                            ROOT / "profiler/host/tickprof.1"], capture_output=True, text=True)
     assert (page.returncode, page.stderr) == (0, "")
-    names = re.findall(r'\{"([a-z-]+)", \w+_argument', (ROOT / "profiler/host/options.c").read_text())
+    source = (ROOT / "profiler/host/options.c").read_text()
+    names = re.findall(r'\{"([a-z0-9-]+)", \w+_argument', source)
     assert len(names) > 15
     for name in names:
         assert f"--{name}" in text and f"--{name}" in page.stdout

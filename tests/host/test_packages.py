@@ -54,7 +54,8 @@ def bare(tmp_path):
 
 
 def install(*packages):
-    return "apt-get install -y --no-install-recommends " + " ".join(f"{p}-package" for p in packages)
+    names = " ".join(f"{name}-package" for name in packages)
+    return f"apt-get install -y --no-install-recommends {names}"
 
 
 @pytest.mark.parametrize("goal, packages", [

@@ -68,11 +68,20 @@ function condition_of(path,    line, words, condition) {
     return condition
 }
 
+# A C file's macros end with it, as they do when it is compiled alone.
+function print_undefs(path,    line, words) {
+    while ((getline line < path) > 0)
+        if (split(line, words, /[ (]/) > 1 && words[1] == "#define")
+            print "#undef " words[2]
+    close(path)
+}
+
 function print_source(path,    condition) {
     condition = condition_of(path)
     if (condition != "")
         printf "\n#if %s\n", condition
     print_file(path)
+    print_undefs(path)
     if (condition != "")
         printf "#endif /* %s */\n", condition
 }

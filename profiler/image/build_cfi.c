@@ -262,8 +262,8 @@ static void advance_cfi(struct prof_cfi_machine *machine, uint64_t distance)
     if (machine->state.kind == PROF_KIND_PLT)
         put_plt_rows(machine, machine->at + (uint32_t)distance);
     else if (distance)
-        prof_builder_put_row(machine->builder, machine->at,
-                             rule_of_state(&machine->state, machine->fde->is_signal_frame));
+        prof_put_described_rows(machine->builder, machine->at, machine->at + (uint32_t)distance,
+                                rule_of_state(&machine->state, machine->fde->is_signal_frame));
     machine->at += (uint32_t)distance;
 }
 

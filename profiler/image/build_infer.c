@@ -90,7 +90,7 @@ static struct prof_rule rule_of_shape(const struct prof_trace *trace, struct pro
     bool is_framed = shape.kind == PROF_SHAPE_FRAMED;
     struct prof_rule rule = {shape.height * PROF_WORD, is_framed ? PROF_RULE_RBP : PROF_RULE_RSP,
                              (int8_t)-shape.rbp_depth, 0, 0};
-    if (!trace->at_iret.kind)
+    if (!prof_trace_ends_an_interrupt(trace))
         return shape.height > 0 ? rule : (struct prof_rule){.kind = PROF_RULE_UNKNOWN};
 
     /* The CPU's frame is where iretq finds it, whatever was pushed before the entry. */
@@ -105,11 +105,10 @@ static struct prof_rule rule_of_shape(const struct prof_trace *trace, struct pro
 
 static bool trace_is_sound(const struct prof_trace *trace, bool is_compiled)
 {
-    if (trace->at_iret.kind && (trace->returns || trace->at_iret.kind != PROF_SHAPE_COUNTED))
-        return false;
-    /* Assembly that jumps away with words pushed may be an interrupt's stub, which has no caller.
-     */
-    return !trace->failed && (is_compiled || trace->at_iret.kind || !trace->leaves_with_frame);
+    if (prof_trace_ends_an_interrupt(trace))
+        return !trace->failed && !trace->returns && trace->at_iret.kind == PROF_SHAPE_COUNTED;
+    /* Assembly that jumps away with words pushed may be an interrupt's stub, with no caller. */
+    return !trace->failed && (is_compiled || !trace->leaves_with_frame);
 }
 
 static void put_traced_rows(struct prof_builder *builder, const struct prof_trace *trace,

@@ -93,6 +93,15 @@ static void put_rows_without_cfi(struct prof_builder *builder, uint32_t start, u
         prof_builder_put_row(builder, start, unknown);
 }
 
+static bool fde_is_misleading(struct prof_builder *builder, const struct prof_fde *fde,
+                              uint32_t symbol)
+{
+    builder->mended = NULL;
+    return !fde->is_signal_frame && symbol < builder->header.symbols.count &&
+           builder->header.code_address + builder->symbols[symbol].stored.start == fde->address &&
+           prof_check_described_code(builder, &builder->symbols[symbol]);
+}
+
 static bool put_all_rows(struct prof_builder *builder, struct prof_fde_list list)
 {
     builder->size = builder->header.rows.offset;
@@ -114,9 +123,11 @@ static bool put_all_rows(struct prof_builder *builder, struct prof_fde_list list
         if (start < reached)
             return false;
         put_rows_without_cfi(builder, reached, start, &symbol);
-        if (!prof_put_fde_rows(builder, &fde))
-            return false;
         reached = start + (uint32_t)fde.size;
+        if (fde_is_misleading(builder, &fde, symbol))
+            put_rows_without_cfi(builder, start, reached, &symbol);
+        else if (!prof_put_fde_rows(builder, &fde))
+            return false;
     }
     put_rows_without_cfi(builder, reached, builder->header.code_size, &symbol);
     return true;

@@ -189,3 +189,10 @@ void prof_trace_code(struct prof_trace *trace, struct prof_shape entry)
     sweep_code(trace, &seed);
     settle_trace(trace);
 }
+
+/* A function that pushes a frame for its own iretq, as to reload cs, was called like any other. */
+bool prof_trace_ends_an_interrupt(const struct prof_trace *trace)
+{
+    return trace->at_iret.kind &&
+           (trace->at_iret.kind != PROF_SHAPE_COUNTED || trace->at_iret.height <= 1);
+}

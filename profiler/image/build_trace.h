@@ -40,4 +40,6 @@ struct prof_trace {
 /* Give `code`, `shapes` and any range to watch, and zero the rest. */
 void prof_trace_code(struct prof_trace *trace, struct prof_shape entry);
 
+bool prof_trace_ends_an_interrupt(const struct prof_trace *trace);
+
 #endif

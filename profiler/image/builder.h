@@ -28,6 +28,7 @@ struct prof_builder {
     uint64_t plt_size;         /* so far */
     struct prof_shape *shapes; /* room to trace a function of `shape_count` bytes */
     uint32_t shape_count;
+    const struct prof_code_symbol *mended; /* whose FDE the shapes correct, or NULL */
 };
 
 struct prof_sort_item {
@@ -89,6 +90,12 @@ void prof_builder_put_row(struct prof_builder *builder, uint32_t start, struct p
 
 size_t prof_infer_scratch(const struct prof_elf *elf);
 void prof_infer_prepare(struct prof_builder *builder);
+
+/* Call it before the rows of the symbol's FDE. True if the FDE must be ignored; else it may set
+ * `mended`, and prof_put_described_rows then corrects the FDE's rows from start to end. */
+bool prof_check_described_code(struct prof_builder *builder, const struct prof_code_symbol *symbol);
+void prof_put_described_rows(struct prof_builder *builder, uint32_t start, uint32_t end,
+                             struct prof_rule rule);
 
 /* Works out rows from the code of symbol `index`, up to `end` at most. Returns the index of the
  * first symbol that it did not cover; `*reached` is where its rows end. */

@@ -112,6 +112,8 @@ void compare_with_libdw(const char *path, const struct prof_tables *tables)
     uint32_t counts[PROF_RULE_UNSUPPORTED + 1] = {0};
     uint32_t compared = 0;
     uint32_t wrong = 0;
+    uint32_t mended = 0;
+    printf("{\"mended\": [");
     for (uint32_t offset = 0; offset < summary.code_size; offset++) {
         uint64_t address = summary.code_address + offset;
         Dwarf_Frame *frame;
@@ -122,12 +124,16 @@ void compare_with_libdw(const char *path, const struct prof_tables *tables)
         free(frame);
         compared++;
         counts[ours.kind]++;
-        if (!rules_equal(ours, expected) && wrong++ < 10)
+        struct prof_rule one_word_lower = ours;
+        one_word_lower.cfa_offset -= 8;
+        if (ours.kind == PROF_RULE_RSP && rules_equal(one_word_lower, expected))
+            printf("%s%" PRIu64, mended++ ? ", " : "", address);
+        else if (!rules_equal(ours, expected) && wrong++ < 10)
             warnx("%" PRIx64 ": kind %u, offset %d, rbp %d; libdw has %u, %d, %d", address,
                   ours.kind, ours.cfa_offset, ours.rbp_slot, expected.kind, expected.cfa_offset,
                   expected.rbp_slot);
     }
-    printf("{\"compared\": %u, \"wrong\": %u, \"unsupported\": %u, \"r10\": %u, \"r11\": %u, "
+    printf("], \"compared\": %u, \"wrong\": %u, \"unsupported\": %u, \"r10\": %u, \"r11\": %u, "
            "\"at_rbp\": %u, \"interrupt\": %u}\n",
            compared, wrong, counts[PROF_RULE_UNSUPPORTED], counts[PROF_RULE_R10],
            counts[PROF_RULE_R11], counts[PROF_RULE_AT_RBP], counts[PROF_RULE_INTERRUPT_RSP]);

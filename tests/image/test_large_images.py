@@ -15,12 +15,23 @@ GLIBC = "/lib/x86_64-linux-gnu/libc.so.6"
 PADDING = re.compile(r"nop|xchg +%ax,%ax|int3")
 
 
+def bytes_after_pushf(image):
+    """Where the flags are on the stack, which gcc's .eh_frame does not mention."""
+    found, is_pushed = set(), False
+    for each in instructions(image):
+        if is_pushed or each.text.startswith("popf"):
+            found.update(range(each.address, each.address + each.size))
+        is_pushed = each.text.startswith("pushf") or (is_pushed and not each.text.startswith("pop"))
+    return found
+
+
 @pytest.mark.parametrize("image", [KERNEL, *LIBRARIES, *STB, GLIBC], ids=os.path.basename)
 def test_rows_agree_with_libdw(image):
     result = tables("libdw", image)
     counts = json.loads(result.stdout)
-    print(counts)
+    print({**counts, "mended": len(counts["mended"])})
     assert counts["wrong"] == 0, result.stderr
+    assert set(counts["mended"]) <= (bytes_after_pushf(image) if image == KERNEL else set())
     assert counts["compared"] > 40_000
     if image == GLIBC:  # longjmp, vfork and the like, which are counted
         assert 0 < counts["unsupported"] < counts["compared"] / 100

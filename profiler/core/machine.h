@@ -43,7 +43,7 @@ PROF_INLINE uint64_t prof_cycles(void)
 /* Returns the flags to give prof_interrupts_restore. */
 PROF_INLINE uint64_t prof_interrupts_off(void)
 {
-    /* The builtin, unlike a push inside inline assembly, keeps the unwind rows exact. */
+    /* gcc writes no unwind row for this push; profiler/image/build_correct.c adds it. */
     uint64_t flags = __builtin_ia32_readeflags_u64();
     __asm__ volatile("cli" ::: "memory");
     return flags;

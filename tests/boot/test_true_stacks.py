@@ -69,8 +69,8 @@ def test_no_stack_is_wrong(machine, build):
     rest = stacks - ours
     assert not [stack for stack in rest if functions & set(stack.split(";")) - {"longjmp"}]
     cut = sum(count for stack, count in rest.items() if "[truncated]" in stack)
-    print(sum(stacks.values()), "samples,", cut, "truncated", [s for s in rest if "[trunc" in s])
-    assert cut < SAMPLES_EACH / 100
+    print(sum(stacks.values()), "samples,", cut, "truncated")
+    assert cut < SAMPLES_EACH / 1000
 
 
 @pytest.mark.parametrize("module", ["zlib", "stb"])

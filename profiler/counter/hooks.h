@@ -11,7 +11,7 @@
 extern bool prof_counting;
 #define PROF_IF_COUNTING(call) (PROF_UNLIKELY(prof_counting) ? (call) : (void)0)
 #else
-#define PROF_IF_COUNTING(call) ((void)0)
+#define PROF_IF_COUNTING(call) ((void)sizeof((call), 0)) /* its arguments still count as used */
 #endif
 
 /* Around the profiler's work, as early and as late as can be. `now` is the CPU's own clock. */

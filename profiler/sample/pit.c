@@ -44,11 +44,19 @@ static struct {
     uint64_t tsc_hz;
 } pit_driver = {.due = PROF_PIT_STOPPED, .random = 1};
 
+/* An NMI resets a CPU that was never started, so a kernel of one CPU gets it on that one alone. */
+static uint32_t pit_destination(void)
+{
+    if (prof_host.cpu_count > 1)
+        return PROF_IOAPIC_EVERY_CPU;
+    return prof_read_cpuid(1, 0).ebx & PROF_IOAPIC_EVERY_CPU; /* the APIC id, in the same bits */
+}
+
 static void route_pit(uint32_t entry)
 {
     uint32_t low_register = PROF_IOAPIC_REDIRECTION + 2 * pit_driver.pin;
     pit_driver.ioapic[0] = low_register + 1;
-    pit_driver.ioapic[PROF_IOAPIC_WINDOW] = PROF_IOAPIC_EVERY_CPU;
+    pit_driver.ioapic[PROF_IOAPIC_WINDOW] = pit_destination();
     pit_driver.ioapic[0] = low_register;
     pit_driver.ioapic[PROF_IOAPIC_WINDOW] = entry;
 }

@@ -8,7 +8,7 @@ OBJCOPY ?= objcopy
 KERNEL_ISA := -mgeneral-regs-only
 KERNEL_CFLAGS := $(COMMON_CFLAGS) -O2 -ffreestanding -fno-pic -fno-pie -mno-red-zone \
     -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE \
-    -fomit-frame-pointer -fasynchronous-unwind-tables -ffile-prefix-map=$(CURDIR)=.
+    -fomit-frame-pointer -fasynchronous-unwind-tables -ffile-prefix-map="$$PWD"=.
 
 KERNEL_SOURCES := $(wildcard kernel/*.c kernel/*/*.c kernel/*/*.asm) $(LIBRARY_SOURCES)
 KERNEL_OBJECTS := $(patsubst %,$(BUILD)/kernel/%.o,$(basename $(KERNEL_SOURCES)))

@@ -7,6 +7,9 @@
 
 static const struct prof_command_group *const library_groups[] = {
     &prof_sampling_commands,
+#if PROF_WITH_VIEWS
+    &prof_view_commands,
+#endif
 #if PROF_WITH_EXPORTS
     &prof_export_commands,
 #endif

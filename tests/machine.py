@@ -21,7 +21,7 @@ OVMF = "/usr/share/ovmf/OVMF.fd"
 PROMPT = "tickprof> "
 TIMEOUT = 180
 
-ESCAPE = re.compile(r"\x1b(?:\[[0-9;?=]*[ -/]*[@-~]|[78c])")
+ESCAPE = re.compile(r"\x1b(?:\[[0-9;?=]*[ -/]*[@-~]|[78cDM])")
 
 
 def clean(text):

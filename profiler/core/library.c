@@ -8,6 +8,7 @@
 #include "profiler/section/table.h"
 
 struct prof_port prof_host;
+uint32_t prof_attachments;
 
 /* Stands in for the port's lock where it has none. */
 static bool library_in_use;
@@ -60,6 +61,7 @@ enum prof_status prof_init(const struct prof_port *port)
         return PROF_ERROR_CPU;
 
     prof_host = *port;
+    prof_attachments++;
     if (!prof_host.cpu_count)
         prof_host.cpu_count = 1;
     prof_memory_init(port->memory, port->memory_size);

@@ -81,6 +81,23 @@ void prof_panel_print(struct prof_panel *panel, const char *format, ...)
     va_end(arguments);
 }
 
+void prof_panel_style(struct prof_panel *panel, const char *style)
+{
+    prof_output_flush(&panel->output);
+    if (prof_host.color)
+        panel_collect(panel, style, prof_text_of(style).length);
+}
+
+void prof_panel_rule(struct prof_panel *panel)
+{
+    prof_output_flush(&panel->output);
+    while (panel->rows_used + 1 < panel->rows)
+        panel_collect(panel, "\n", 1);
+    prof_panel_style(panel, PROF_DIM);
+    prof_output_repeated(&panel->output, prof_host.color ? "─" : "-", prof_console_columns());
+    prof_panel_print(panel, PROF_PLAIN "\n");
+}
+
 void prof_panel_show(struct prof_panel *panel)
 {
     prof_output_flush(&panel->output);

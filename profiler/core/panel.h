@@ -26,6 +26,12 @@ struct prof_panel *prof_panel_begin(enum prof_panel_user user, uint32_t rows);
 /* As prof_print. "\n" ends a row, which must fit the console's width. */
 void prof_panel_print(struct prof_panel *panel, const char *format, ...) PROF_FORMAT(2);
 
+/* As prof_print_style. */
+void prof_panel_style(struct prof_panel *panel, const char *style);
+
+/* Fills the panel up with empty rows, and makes the last a line across the console. */
+void prof_panel_rule(struct prof_panel *panel);
+
 /* Writes it. The first pinned one makes room for itself, and no text on the console is lost. */
 void prof_panel_show(struct prof_panel *panel);
 

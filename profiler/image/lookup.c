@@ -3,7 +3,7 @@
 
 #include "profiler/image/format.h"
 
-static bool symbol_name_matches(const char *name, struct prof_text wanted)
+bool prof_symbol_name_matches(const char *name, struct prof_text wanted)
 {
     for (size_t i = 0; i < wanted.length; i++)
         if (!name[i] || name[i] != wanted.bytes[i])
@@ -18,7 +18,7 @@ uint32_t prof_tables_find_name(const struct prof_tables *tables, struct prof_tex
     uint32_t count = 0;
     for (uint32_t i = 0; i < tables->symbols.count; i++) {
         struct prof_symbol candidate = prof_tables_symbol(tables, i);
-        if (symbol_name_matches(candidate.name, name) && !count++)
+        if (prof_symbol_name_matches(candidate.name, name) && !count++)
             *symbol = candidate;
     }
     return count;

@@ -6,6 +6,9 @@
 #include "profiler/core/text.h"
 #include "profiler/image/tables.h"
 
+/* Whether they are equal, or `wanted` is the bare "helper" of "helper (a.c)". */
+bool prof_symbol_name_matches(const char *name, struct prof_text wanted);
+
 /* Finds symbols named "helper", "helper (a.c)" or "f.part.0"; the bare name of a static function
  * matches each of that name. Returns how many match, and gives the first. */
 uint32_t prof_tables_find_name(const struct prof_tables *tables, struct prof_text name,

@@ -98,12 +98,6 @@ PROF_INLINE struct prof_site *site_for_frame(struct prof_tally *tally, uint64_t 
     return PROF_LIKELY(site) ? site : add_site(tally, frame);
 }
 
-PROF_INLINE void count_once(struct prof_once *count, uint32_t sample)
-{
-    count->samples += count->last_sample != sample;
-    count->last_sample = sample;
-}
-
 static bool count_whole_stack(struct prof_tally *tally, const uint64_t *slot, uint32_t sample)
 {
     const uint64_t *frame = prof_sample_frames(slot);
@@ -111,8 +105,8 @@ static bool count_whole_stack(struct prof_tally *tally, const uint64_t *slot, ui
         struct prof_site *site = site_for_frame(tally, *frame);
         if (!site)
             return false;
-        count_once(&site->row->row_total, sample);
-        count_once(&site->function->total, sample);
+        prof_count_once(&site->row->row_total, sample);
+        prof_count_once(&site->function->total, sample);
     }
     tally->too_deep += prof_sample_end(slot) == PROF_STACK_TOO_DEEP;
     tally->lost += prof_sample_end(slot) == PROF_STACK_LOST;

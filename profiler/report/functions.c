@@ -121,7 +121,7 @@ static enum prof_status view_functions(struct prof_tally *tally, const void *giv
     if (count > 0)
         print_function_table(tally, ranked, count, prof_min(count, options->top));
     else
-        prof_print("Every sample was idle.\n");
+        prof_print(PROF_ALL_IDLE_MESSAGE);
     if (options->with_cpu_lines)
         prof_print_cpu_lines(tally);
     prof_print_footer(tally, true);

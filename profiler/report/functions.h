@@ -4,6 +4,8 @@
 
 #include "profiler/report/tally.h"
 
+#define PROF_ALL_IDLE_MESSAGE "Every sample was idle.\n"
+
 /* The tally's functions but idle, hottest first. NULL if scratch memory has run out. */
 struct prof_ranked *prof_rank_functions(const struct prof_tally *tally, bool by_total,
                                         size_t *count);

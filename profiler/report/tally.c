@@ -53,7 +53,7 @@ static enum prof_status choose_cpus(struct prof_tally *tally)
     if (tally->cpu_count == 0)
         return prof_fail(PROF_ERROR_CPU, "cpu=%u was not sampled; start with Prof cpu=all",
                          filter->cpu);
-    if (tasks_chosen == 0)
+    if (tasks_chosen == 0 && !filter->task_may_be_absent)
         return prof_fail(PROF_ERROR_NOT_FOUND,
                          "task=%.*s: no such name or id in this profile; ProfTasks lists them",
                          PROF_TEXT_ARGS(filter->task));

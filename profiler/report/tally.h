@@ -17,6 +17,13 @@ struct prof_once {
     uint32_t last_sample;
 };
 
+/* `sample` numbers the samples from 1. */
+PROF_INLINE void prof_count_once(struct prof_once *count, uint32_t sample)
+{
+    count->samples += count->last_sample != sample;
+    count->last_sample = sample;
+}
+
 /* A function; or idle, [user], or an address with no symbol, which have no image. */
 struct prof_function {
     struct prof_entry entry;
@@ -54,9 +61,10 @@ struct prof_cpu_tally {
 };
 
 struct prof_filter {
-    uint32_t cpu;          /* or PROF_ALL_CPUS */
-    struct prof_text task; /* a name or an id; empty for all */
-    uint64_t since;        /* leaves out samples whose `time` is earlier */
+    uint32_t cpu;            /* or PROF_ALL_CPUS */
+    struct prof_text task;   /* a name or an id; empty for all */
+    uint64_t since;          /* leaves out samples whose `time` is earlier */
+    bool task_may_be_absent; /* an unknown task then has no samples, and is no error */
 };
 
 struct prof_tally {

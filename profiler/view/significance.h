@@ -1,0 +1,27 @@
+/* Whether a time differs between two profiles by more than chance would make it. */
+#ifndef PROF_VIEW_SIGNIFICANCE_H
+#define PROF_VIEW_SIGNIFICANCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A profile: its samples, each of which stands for an equal part of its time. */
+struct prof_extent {
+    uint32_t samples;
+    uint64_t ns;
+};
+
+struct prof_comparison {
+    struct prof_extent before, after;
+    uint32_t tests; /* the table's rows that are testable */
+};
+
+/* Rows with fewer samples cannot be marked, so they need not make the test harder for the rest. */
+bool prof_is_testable(uint32_t samples_before, uint32_t samples_after);
+
+/* The change in time that chance passes, in any of the table's rows, at most once in a hundred
+ * tables. UINT64_MAX for a row that is not testable. */
+uint64_t prof_noise_ns(const struct prof_comparison *comparison, uint32_t samples_before,
+                       uint32_t samples_after);
+
+#endif

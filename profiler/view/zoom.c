@@ -1,0 +1,163 @@
+#include "profiler/view/zoom.h"
+
+#include "profiler/core/numbers.h"
+#include "profiler/core/print.h"
+#include "profiler/sample/frame.h"
+
+#define PROF_SLOT_BITS 7
+
+static struct {
+    struct prof_zoom zoom;
+    uint32_t attachment;
+    uint64_t session_number;
+} present_zoom;
+
+void prof_zoom_adopt(const struct prof_zoom *zoom)
+{
+    present_zoom.zoom = *zoom;
+    present_zoom.attachment = prof_attachments;
+    present_zoom.session_number = prof_session.number;
+}
+
+/* The range at a level has 1 << bits bytes. */
+static uint32_t zoom_range_bits(const struct prof_zoom *zoom, uint32_t level)
+{
+    uint32_t bits = PROF_SLOT_BITS;
+    while (bits < 64 && (uint64_t)1 << bits < zoom->size)
+        bits++;
+    return (uint32_t)prof_excess(bits, (uint64_t)level * PROF_SLOT_BITS);
+}
+
+uint32_t prof_zoom_shift(const struct prof_zoom *zoom)
+{
+    return zoom_range_bits(zoom, zoom->level + 1);
+}
+
+uint32_t prof_zoom_slots(const struct prof_zoom *zoom)
+{
+    return 1U << (zoom_range_bits(zoom, zoom->level) - prof_zoom_shift(zoom));
+}
+
+uint64_t prof_zoom_slot_address(const struct prof_zoom *zoom, uint32_t slot)
+{
+    return zoom->origin + zoom->offset + ((uint64_t)slot << prof_zoom_shift(zoom));
+}
+
+static bool site_is_in_code(const struct prof_site *site)
+{
+    uint64_t address = prof_frame_address(site->entry.key);
+    return site->self && address != PROF_ADDRESS_IDLE && address != PROF_ADDRESS_USER;
+}
+
+uint32_t prof_zoom_slot_of(const struct prof_zoom *zoom, const struct prof_site *site,
+                           struct prof_place *place)
+{
+    if (!site_is_in_code(site) || site->function->image != zoom->image)
+        return PROF_NO_SLOT;
+    prof_locate(site->entry.key, place);
+    uint64_t address = zoom->image ? zoom->origin + place->offset : place->address;
+    uint64_t slot = (address - zoom->origin - zoom->offset) >> prof_zoom_shift(zoom);
+    return slot < prof_zoom_slots(zoom) ? (uint32_t)slot : PROF_NO_SLOT;
+}
+
+static uint64_t samples_in_image(const struct prof_tally *tally, const struct prof_image *image)
+{
+    uint64_t samples = 0;
+    for (const struct prof_function *at = tally->functions; at; at = at->next) {
+        if (at->image == image && at != tally->idle_function && at->entry.key != PROF_ADDRESS_USER)
+            samples += at->self;
+    }
+    return samples;
+}
+
+static void span_unnamed_code(const struct prof_tally *tally, struct prof_zoom *zoom)
+{
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    for (const struct prof_site *site = tally->sites; site; site = site->next) {
+        if (site_is_in_code(site) && !site->function->image) {
+            lowest = prof_min(lowest, prof_frame_address(site->entry.key));
+            highest = prof_max(highest, prof_frame_address(site->entry.key));
+        }
+    }
+    zoom->origin = prof_min(lowest, highest) & ~(uint64_t)(PROF_SLOT_COUNT - 1);
+    zoom->size = prof_min(highest - zoom->origin, UINT64_MAX - 1) + 1;
+}
+
+static enum prof_status fail_unknown_module(struct prof_text module)
+{
+    struct prof_nearest nearest = {.wanted = module};
+    for (const struct prof_image *image = prof_images(); image; image = image->next)
+        prof_nearest_offer(&nearest, image->name);
+    prof_print_error_prefix();
+    prof_print("module=%.*s: no code of that name has been loaded.", PROF_TEXT_ARGS(module));
+    prof_nearest_print(&nearest);
+    prof_print("\n");
+    return PROF_ERROR_NOT_FOUND;
+}
+
+/* Images may lie far apart, so the slots cover one: the hottest, of those with the given name. */
+static enum prof_status choose_whole_range(const struct prof_tally *tally, struct prof_text module,
+                                           struct prof_zoom *zoom)
+{
+    uint64_t most = module.length ? 0 : samples_in_image(tally, NULL);
+    *zoom = (struct prof_zoom){.threshold = zoom->threshold};
+    for (const struct prof_image *image = prof_images(); image; image = image->next) {
+        if (module.length && !prof_text_is(module, image->name))
+            continue;
+        uint64_t samples = samples_in_image(tally, image);
+        if (samples > most || (samples == most && !zoom->image)) {
+            zoom->image = image;
+            most = samples;
+        }
+    }
+    if (zoom->image) {
+        zoom->origin = zoom->image->code_address;
+        zoom->size = zoom->image->code_size;
+    } else if (module.length) {
+        return fail_unknown_module(module);
+    } else {
+        span_unnamed_code(tally, zoom);
+    }
+    return PROF_OK;
+}
+
+static enum prof_status zoom_in(struct prof_zoom *zoom, uint32_t slot)
+{
+    if (prof_zoom_shift(zoom) == 0)
+        return prof_fail(PROF_ERROR_ARGUMENT,
+                         "slot=%u: each slot is one byte already; ProfZoomOut goes back", slot);
+    zoom->offset += (uint64_t)slot << prof_zoom_shift(zoom);
+    zoom->level++;
+    return PROF_OK;
+}
+
+static void zoom_out(struct prof_zoom *zoom)
+{
+    zoom->level -= zoom->level > 0;
+    uint32_t bits = zoom_range_bits(zoom, zoom->level);
+    zoom->offset = zoom->level ? zoom->offset >> bits << bits : 0;
+}
+
+enum prof_status prof_zoom_plan(const struct prof_tally *tally,
+                                const struct prof_slots_options *options, struct prof_zoom *zoom)
+{
+    bool is_present = present_zoom.attachment == prof_attachments &&
+                      present_zoom.session_number == prof_session.number;
+    bool shows = options->action == PROF_SLOTS_SHOW;
+    *zoom = present_zoom.zoom;
+    if (shows || !is_present)
+        zoom->threshold = shows ? options->threshold : PROF_DEFAULT_SLOT_THRESHOLD;
+    if (!is_present || options->module.length || (shows && zoom->level == 0)) {
+        enum prof_status status = choose_whole_range(tally, options->module, zoom);
+        if (status != PROF_OK)
+            return status;
+    }
+
+    if (options->slot >= prof_zoom_slots(zoom))
+        return prof_fail(PROF_ERROR_ARGUMENT, "slot=%u: this range has the slots 0 to %u",
+                         options->slot, prof_zoom_slots(zoom) - 1);
+    if (options->action == PROF_SLOTS_ZOOM_OUT)
+        zoom_out(zoom);
+    return options->action == PROF_SLOTS_ZOOM_IN ? zoom_in(zoom, options->slot) : PROF_OK;
+}

@@ -188,6 +188,7 @@ struct prof_timer {
 
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
  * to every CPU as an NMI with a random period. The PIT is silent while nothing is sampled.
+ * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI.
  * Returns NULL if there is no PIT. */
 const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
 

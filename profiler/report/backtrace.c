@@ -34,8 +34,16 @@ void prof_print_backtrace(const struct prof_context *context)
 
     frames[0] = context->rip ^ PROF_FRAME_INTERRUPTED;
     struct prof_walk walk = prof_unwind(context, &cache, frames + 1, PROF_BACKTRACE_FRAMES - 1);
-    for (uint32_t i = 0; i <= walk.callers; i++)
+    for (uint32_t i = 0; i <= walk.callers; i++) {
         print_backtrace_frame(i, frames[i]);
+        uint32_t repeats = 0;
+        while (i + repeats < walk.callers && frames[i + repeats + 1] == frames[i])
+            repeats++;
+        if (repeats > 2) {
+            prof_print("      and the same %u more times\n", repeats);
+            i += repeats;
+        }
+    }
     if (walk.end != PROF_STACK_COMPLETE)
         prof_print("  [truncated]\n");
 }

@@ -13,6 +13,9 @@ static const struct prof_command_group *const library_groups[] = {
 #if PROF_WITH_EXPORTS
     &prof_export_commands,
 #endif
+#if PROF_WITH_SECTIONS
+    &prof_section_commands,
+#endif
 #if PROF_WITH_COUNTERS
     &prof_counter_commands,
 #endif

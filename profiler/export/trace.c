@@ -5,6 +5,7 @@
 #include "profiler/core/clock.h"
 #include "profiler/core/memory.h"
 #include "profiler/export/export.h"
+#include "profiler/export/sections.h"
 #include "profiler/report/cursor.h"
 #include "profiler/report/tree.h"
 
@@ -160,6 +161,11 @@ static void write_trace_header(struct prof_stream *stream, const struct prof_tal
 enum prof_status prof_export_trace(struct prof_tally *tally, const void *options)
 {
     (void)options;
+#if PROF_WITH_SECTIONS
+    struct prof_span_list spans;
+    if (!prof_gather_spans(&spans, prof_session.started_at))
+        return PROF_ERROR_MEMORY;
+#endif
     struct timeline timeline = {.tally = tally, .samples = samples_in_time_order(tally)};
     timeline.shared_levels = prof_scratch(tally->looked_at, sizeof *timeline.shared_levels);
     struct prof_stream *stream =
@@ -176,10 +182,16 @@ enum prof_status prof_export_trace(struct prof_tally *tally, const void *options
         }
         timeline.samples += timeline.count;
     }
-    /* Other groups of tracks go here. */
+#if PROF_WITH_SECTIONS
+    prof_write_spans(&spans, stream);
+#endif
     prof_stream_put(stream, "\n]}\n");
 
     enum prof_status status = prof_stream_close(stream);
+#if PROF_WITH_SECTIONS
+    if (status == PROF_OK)
+        prof_print_span_note(&spans);
+#endif
     if (status == PROF_OK && timeline_is_thinned(tally))
         prof_note("the trace is thinned to %u of %lu samples, so short spans are missing",
                   tally->looked_at, tally->seen);

@@ -43,6 +43,7 @@ void prof_close_frame(struct prof_section_cpu *cpu, struct prof_moment moment)
     }
     frames->cpu = cpu;
     frames->task_id = cpu->task_id;
+    frames->floor = cpu->stack ? cpu->stack->floor : 0;
     frames->began_at = moment.real;
     frames->own_cost_then = own_cost;
     prof_sections_unlock(flags);

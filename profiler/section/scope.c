@@ -20,6 +20,14 @@ static void unmark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
     stack->reset_number = prof_sections.reset_number;
 }
 
+void prof_unmark_task(void)
+{
+    uint64_t flags = prof_interrupts_off();
+    struct prof_section_cpu *cpu = prof_section_cpu();
+    unmark_task(cpu, prof_moment_to_begin(cpu));
+    prof_interrupts_restore(flags);
+}
+
 static void end_calls_above_floor(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
     struct prof_call_stack *stack = cpu->stack;
@@ -33,10 +41,12 @@ static void end_calls_above_floor(struct prof_section_cpu *cpu, struct prof_mome
 }
 
 /* Its last frame never closes, and the times that it expected last only until the next reset. */
-static void forget_task_settings(uint32_t task_id)
+static void forget_task_settings(const struct prof_section_cpu *cpu)
 {
+    uint32_t task_id = cpu->task_id;
+    uint32_t floor = cpu->stack ? cpu->stack->floor : 0;
     uint64_t flags = prof_sections_lock();
-    if (prof_sections.frames.task_id == task_id)
+    if (prof_sections.frames.task_id == task_id && prof_sections.frames.floor >= floor)
         prof_sections.frames.cpu = NULL;
     for (uint32_t index = 0; index < prof_sections.count; index++)
         if (prof_sections.sections[index].expected_by == task_id)
@@ -69,9 +79,9 @@ void prof_program_end(uint32_t token)
     uint64_t flags = prof_interrupts_off();
     struct prof_section_cpu *cpu = prof_section_cpu();
     end_calls_above_floor(cpu, prof_moment_to_end(cpu));
+    forget_task_settings(cpu);
     if (cpu->stack && token <= cpu->stack->floor)
         cpu->stack->floor = token;
-    forget_task_settings(cpu->task_id);
     prof_interrupts_restore(flags);
 }
 

@@ -12,6 +12,9 @@ struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
 /* Notes that the running task uses markers: its time outside sections is then `Other`. */
 void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment);
 
+/* Undoes that, until the task meets a marker again. Interrupts may be on. */
+void prof_unmark_task(void);
+
 /* Adds up that time so far, if the task is in no section. */
 void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment);
 

@@ -160,7 +160,7 @@ struct prof_frames {
     uint64_t count, total, last, worst;
     uint64_t began_at, own_cost_then;
     const struct prof_section_cpu *cpu; /* NULL while no frame is open */
-    uint32_t task_id;
+    uint32_t task_id, floor;            /* of the task that opened it */
     bool several_tasks;
 };
 

@@ -56,7 +56,7 @@ bool prof_section_is_excluded(uint32_t inner, uint32_t outer)
     return false;
 }
 
-static bool section_is_needed(uint32_t index)
+bool prof_section_is_needed(uint32_t index)
 {
     const struct prof_section *section = &prof_sections.sections[index];
     if (section->used || section->breaks || section->probed ||
@@ -75,7 +75,7 @@ static uint32_t free_section_entry(void)
     if (prof_sections.count < prof_sections.limits.sections)
         return prof_sections.count++;
     for (uint32_t index = 0; index < prof_sections.count; index++)
-        if (!section_is_needed(index))
+        if (!prof_section_is_needed(index))
             return index;
     return PROF_NO_SECTION;
 }

@@ -21,6 +21,9 @@ uint32_t prof_section_of_site(struct prof_marker *site);
 /* Counts one more of a problem. `other` is a second name, or "". */
 void prof_section_problem(enum prof_problem_kind kind, const char *name, const char *other);
 
+/* Whether it has been used since it was cleared, is open or has a setting. */
+bool prof_section_is_needed(uint32_t index);
+
 /* The rest need the sections' lock. */
 
 /* Makes every marker look at its section and at the settings again. */

@@ -1,11 +1,16 @@
 /* ProfExport. */
 #include "profiler/core/print.h"
 #include "profiler/export/export.h"
+#include "profiler/export/sections.h"
 #include "profiler/report/footer.h"
 #include "shell/commands/sampling.h"
 #include "shell/table.h"
 
-static const char *const export_formats[] = {"folded", "pprof", "svg", "csv", "trace", NULL};
+static const char *const export_formats[] = {"folded",   "pprof", "svg", "csv", "trace",
+#if PROF_WITH_SECTIONS
+                                             "sections",
+#endif
+                                             NULL};
 static prof_view *const export_views[] = {prof_export_folded, prof_export_pprof, prof_export_svg,
                                           prof_export_csv, prof_export_trace};
 
@@ -30,11 +35,22 @@ static enum prof_status export_with_footer(struct prof_tally *tally, const void 
     return status;
 }
 
+static enum prof_status export_format(uint32_t format, const struct prof_filter *filter)
+{
+#if PROF_WITH_SECTIONS
+    if (format == PROF_COUNT_OF(export_views))
+        return prof_export_sections();
+    if (export_views[format] == prof_export_trace && !prof_session.number)
+        return prof_export_section_trace();
+#endif
+    return prof_show(filter, export_with_footer, &format);
+}
+
 static enum prof_status run_export(const struct prof_arguments *arguments)
 {
     uint32_t format = prof_argument_number(arguments, EXPORT_FORMAT);
     struct prof_filter filter = prof_argument_filter(arguments, EXPORT_FILTER);
-    enum prof_status status = prof_show(&filter, export_with_footer, &format);
+    enum prof_status status = export_format(format, &filter);
     /* An empty view is an answer, but a script must not go on as if it had its file. */
     if (status == PROF_ERROR_NO_SAMPLES)
         return prof_fail(PROF_ERROR_FAILED,

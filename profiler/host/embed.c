@@ -65,7 +65,8 @@ static void find_array(struct kernel_file *kernel)
              kernel->path);
     struct prof_bytes bytes = prof_elf_contents(&kernel->elf, section);
     uint64_t offset = section ? array->value - section->address : 0;
-    if (offset >= bytes.size || array->size > bytes.size - offset || array->value % PROF_WORD)
+    if (!section || offset >= bytes.size || array->size > bytes.size - offset ||
+        array->value % PROF_WORD)
         fail(STATUS_FAILURE,
              "%s: " ARRAY_NAME " is misaligned or lies outside its section. Define it with "
              "PROF_RESERVE_TABLES",

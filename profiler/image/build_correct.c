@@ -3,7 +3,7 @@
  *   - For __attribute__((interrupt)) they describe the CPU's frame as if it were a call's.
  *   - They say nothing of the word on the stack in `pushf; pop` and `push; popf`.
  *
- * Finding these means reading all of the code, so it is done for linked images only. */
+ * Finding these means reading all of the code, so large modules go without. */
 #include "profiler/image/build_trace.h"
 #include "profiler/image/builder.h"
 
@@ -13,6 +13,8 @@ enum {
     PROF_X86_REX_W = 0x48,
     PROF_X86_IRET = 0xCF
 };
+
+#define PROF_MAX_MENDED_MODULE (256u << 10)
 
 static bool is_flags_opcode(uint8_t byte)
 {
@@ -33,8 +35,9 @@ bool prof_check_described_code(struct prof_builder *builder, const struct prof_c
 {
     struct prof_trace trace = {.code = prof_builder_code(builder, symbol),
                                .shapes = builder->shapes};
-    if (builder->elf->relocatable || trace.code.size > builder->shape_count ||
-        !may_need_mending(trace.code) || prof_name_is_cold(symbol->name))
+    if ((builder->elf->relocatable && builder->header.code_size > PROF_MAX_MENDED_MODULE) ||
+        trace.code.size > builder->shape_count || !may_need_mending(trace.code) ||
+        prof_name_is_cold(symbol->name))
         return false;
     prof_trace_code(&trace, PROF_ENTRY_SHAPE);
     if (trace.at_iret.kind == PROF_SHAPE_COUNTED && prof_trace_ends_an_interrupt(&trace))

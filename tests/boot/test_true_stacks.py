@@ -36,7 +36,8 @@ def stacks_of(machine, module, arguments=""):
     output = machine.command(f"Prof depth=31 rate=20000; Run {module} {arguments}; ProfStop; "
                              "ProfExport folded")
     assert machine.status == 0, output
-    rows = (line.rpartition(" ") for line in files_in(output)["profile.folded"].decode().splitlines())
+    folded = files_in(output)["profile.folded"].decode()
+    rows = (line.rpartition(" ") for line in folded.splitlines())
     return Counter({stack: int(count) for stack, _, count in rows
                     if re.match(rf"{module}\b", stack)})
 

@@ -56,11 +56,13 @@ def link(folder, sources, *flags, compiler="gcc"):
             run("nasm", "-felf64", path)
             path = path.with_suffix(".o")
         inputs.append(path)
-    run(compiler, "-nostdlib", "-no-pie", "-fno-pie", "-Wl,-e0", *flags, *inputs, "-o", folder / "a")
+    run(compiler, "-nostdlib", "-no-pie", "-fno-pie", "-Wl,-e0", *flags, *inputs,
+        "-o", folder / "a")
     return folder / "a"
 
 
 def section_range(image, name):
     """Where a section lies in the file."""
-    found = re.search(rf" {re.escape(name)} +\S+ +\S+ (\S+) (\S+)", run("readelf", "-SW", image).stdout)
+    headers = run("readelf", "-SW", image).stdout
+    found = re.search(rf" {re.escape(name)} +\S+ +\S+ (\S+) (\S+)", headers)
     return range(int(found[1], 16), int(found[1], 16) + int(found[2], 16))

@@ -49,8 +49,9 @@ def test_compressed_lines_say_what_to_do(tmp_path):
 @pytest.mark.parametrize("flags", ["-gdwarf-2", "-gdwarf-4", "-gdwarf-5 -gdwarf64"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_code_that_the_linker_discarded_is_not_damage(tmp_path, compiler, flags):
-    image = link(tmp_path, {"a.c": "int unused(int x) { return x; }\n\nint used(void) { return 7; }"},
-                 *flags.split(), "-ffunction-sections", "-Wl,--gc-sections,-eused", compiler=compiler)
+    source = "int unused(int x) { return x; }\n\nint used(void) { return 7; }"
+    image = link(tmp_path, {"a.c": source}, *flags.split(), "-ffunction-sections",
+                 "-Wl,--gc-sections,-eused", compiler=compiler)
     assert tables("symbols", image).stderr == ""
     place = places(image, [instructions(image)[0].address])[0]
     assert place.name == "used" and place.line.endswith("a.c:3")

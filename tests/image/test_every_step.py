@@ -13,7 +13,8 @@ BUILDS = [f"{compiler} {flags}" for compiler in ("gcc", "clang")
 
 def step_through(folder, build):
     library = folder / "known.so"
-    run(*build.split(), "-shared", "-fPIC", "-Wl,-Bsymbolic", HERE / "known_stacks.c", "-o", library)
+    run(*build.split(), "-shared", "-fPIC", "-Wl,-Bsymbolic", HERE / "known_stacks.c",
+        "-o", library)
     counts = json.loads(run(BUILT / "stepper", library).stdout)
     assert counts["wrong"] == 0 and counts["steps"] > 500, counts
     return library, counts
@@ -42,10 +43,11 @@ def test_without_eh_frame(tmp_path, build):
 def test_an_interrupt_handler_written_in_c(tmp_path, compiler, flags, error_code, pushed):
     source = f"""volatile int ticks; __attribute__((noinline)) void tick(void) {{ ticks++; }}
         __attribute__((interrupt)) void handler(void *frame{error_code}) {{ tick(); }}"""
-    image = link(tmp_path, {"a.c": source}, "-mgeneral-regs-only", *flags.split(), compiler=compiler)
+    image = link(tmp_path, {"a.c": source}, "-mgeneral-regs-only", *flags.split(),
+                 compiler=compiler)
     code = instructions(image)
-    rules = [(each.text, place.rule) for each, place
-             in zip(code, places(image, [each.address for each in code])) if place.name == "handler"]
+    found = zip(code, places(image, [each.address for each in code]))
+    rules = [(each.text, place.rule) for each, place in found if place.name == "handler"]
     assert rules[0][1] == f"interrupt-rsp {pushed} 0"
     assert rules[-1] == ("iretq", "interrupt-rsp 40 0")
     assert all(rule.startswith("interrupt-") for _, rule in rules)

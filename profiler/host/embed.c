@@ -72,7 +72,7 @@ static void find_array(struct kernel_file *kernel)
              "PROF_RESERVE_TABLES",
              kernel->path);
 
-    const struct prof_elf_symbol *anchor = find_symbol(&kernel->elf, "prof_load_embedded");
+    const struct prof_elf_symbol *anchor = find_symbol(&kernel->elf, "prof_tables_match_code");
     kernel->array = kernel->content.bytes + section->offset + offset;
     kernel->array_size = array->size;
     kernel->prefix =

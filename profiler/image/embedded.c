@@ -27,7 +27,7 @@ enum prof_status prof_load_embedded(const void *array)
     /* The anchor comes first: if it has moved, the tables may point at unmapped memory. */
     uint64_t bias = (uintptr_t)array - embedded->array_address;
     uint64_t anchor = embedded->anchor_address;
-    if ((anchor && anchor + bias != (uintptr_t)prof_load_embedded) ||
+    if ((anchor && anchor + bias != (uintptr_t)prof_tables_match_code) ||
         !prof_tables_match_code(tables, bias))
         return refuse_embedded(PROF_ERROR_STALE, "are from another build");
     return prof_attach_tables("kernel", tables, bias);

@@ -63,7 +63,7 @@ typedef uint32_t __attribute__((may_alias)) prof_stored_number;
 struct __attribute__((may_alias)) prof_embedded {
     uint64_t magic;
     uint64_t array_address;  /* as linked, which gives the bias of a kernel that was moved */
-    uint64_t anchor_address; /* of prof_load_embedded, as linked; 0 if it has no symbol */
+    uint64_t anchor_address; /* of prof_tables_match_code, as linked; 0 if it has no symbol */
 };
 
 PROF_INLINE const void *prof_tables_at(const struct prof_tables *tables, uint32_t offset)

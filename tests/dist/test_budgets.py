@@ -8,7 +8,8 @@ def test_stack_budgets(tmp_path):
     graph = CallGraph(tmp_path)
     assert "prof_unwind" in graph.deepest("prof_tick")[1]
     assert "run_help" in graph.handlers(), "calls through pointers were not followed"
-    budgets = {"prof_tick": 256, "prof_command": 2048, "prof_editor_feed": 2048}
+    budgets = {"prof_tick": 256, "prof_command": 2048, "prof_editor_feed": 2048,
+               "prof_build_tables": 1536}
     assert [graph.describe(entry) for entry, budget in budgets.items()
             if graph.deepest(entry)[0] > budget] == []
 

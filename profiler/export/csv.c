@@ -2,16 +2,19 @@
 #include "profiler/export/export.h"
 #include "profiler/export/names.h"
 #include "profiler/report/functions.h"
+#include "profiler/report/times.h"
 
 static void write_function_record(struct prof_stream *stream, const struct prof_tally *tally,
                                   const struct prof_function *function)
 {
+    const struct prof_worth *worth =
+        function == tally->idle_function ? &tally->idle_worth : &tally->busy_worth;
     prof_stream_csv_field(stream, function->name);
     prof_stream_put(stream, ",");
     prof_stream_csv_field(stream, prof_function_module(function));
     prof_stream_print(stream, ",%u,%u,%lu,%lu\n", function->self, function->total.samples,
-                      prof_samples_to_ns(tally, function->self),
-                      prof_samples_to_ns(tally, function->total.samples));
+                      prof_worth_ns(worth, function->self),
+                      prof_worth_ns(worth, function->total.samples));
 }
 
 enum prof_status prof_export_csv(struct prof_tally *tally, const void *options)

@@ -8,6 +8,7 @@
 #include "profiler/export/stacks.h"
 #include "profiler/report/cursor.h"
 #include "profiler/report/place.h"
+#include "profiler/report/times.h"
 #include "profiler/report/tree.h"
 
 enum pprof_word {
@@ -227,12 +228,16 @@ static void pprof_sample(struct pprof_writer *writer, const struct prof_stack *s
 /* Times are differences of a running sum, so that rounding does not change their total. */
 static void pprof_samples(struct pprof_writer *writer, const struct prof_stack *stack)
 {
-    uint64_t samples_so_far = 0;
-    for (uint64_t ns_so_far = 0; stack && !writer->stream->cancelled; stack = stack->next) {
-        samples_so_far += stack->samples;
-        uint64_t ns = prof_samples_to_ns(writer->tally, samples_so_far) - ns_so_far;
-        pprof_sample(writer, stack, ns);
-        ns_so_far += ns;
+    uint64_t busy_so_far = 0;
+    uint64_t idle_so_far = 0;
+    for (; stack && !writer->stream->cancelled; stack = stack->next) {
+        bool idle = prof_sample_task_row(stack->slot) == PROF_ROW_IDLE;
+        const struct prof_worth *worth =
+            idle ? &writer->tally->idle_worth : &writer->tally->busy_worth;
+        uint64_t *so_far = idle ? &idle_so_far : &busy_so_far;
+        uint64_t ns_before = prof_worth_ns(worth, *so_far);
+        *so_far += stack->samples;
+        pprof_sample(writer, stack, prof_worth_ns(worth, *so_far) - ns_before);
     }
 }
 

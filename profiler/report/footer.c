@@ -3,10 +3,10 @@
 #include "profiler/core/clock.h"
 #include "profiler/core/numbers.h"
 #include "profiler/core/print.h"
+#include "profiler/report/times.h"
 
 /* Below this, a share's 95 % margin can pass 7 points. */
 #define PROF_ENOUGH_SAMPLES 200
-#define PROF_MANY_MISSED_PERCENT 5
 
 struct named_samples {
     const char *name;
@@ -128,19 +128,28 @@ static void print_stack_notes(const struct prof_tally *tally)
                   prof_percent(tally->lost, busy).text);
 }
 
-static void print_sampling_notes(const struct prof_tally *tally)
+static void print_missed_notes(const struct prof_tally *tally)
+{
+    /* The busy CPU loses the most, and a sum over many idle ones would hide that. */
+    uint64_t worst = prof_worst_missed(tally);
+    if (worst <= PROF_MANY_MISSED)
+        return;
+    prof_note("%s%% of %s ticks were missed, so shares may be off; see ProfStatus",
+              prof_decimal(worst, 2).text, tally->cpu_count > 1 ? "a CPU's" : "the");
+#if PROF_WITH_VIEWS || PROF_WITH_EXPORTS
+    prof_note_idle_by_clock(tally);
+#endif
+}
+
+static void print_sampling_notes(const struct prof_tally *tally, uint32_t negligible_busy)
 {
     uint32_t busy = tally->samples - tally->idle;
     if (tally->samples < PROF_ENOUGH_SAMPLES)
         prof_note("too few samples (%u) to trust; run for longer or raise rate", tally->samples);
-    else if (busy < PROF_ENOUGH_SAMPLES && busy > tally->samples / 100)
+    else if (busy < PROF_ENOUGH_SAMPLES && busy > negligible_busy)
         prof_note("too few busy samples (%u) to rank functions; run for longer or raise rate",
                   busy);
-
-    uint64_t ticks = tally->seen + tally->missed;
-    if (tally->missed * 100 > ticks * PROF_MANY_MISSED_PERCENT)
-        prof_note("%s%% of the ticks were missed, so shares may be off; see ProfStatus",
-                  prof_percent(tally->missed, ticks).text);
+    print_missed_notes(tally);
     if (prof_session.cpu != PROF_ALL_CPUS && prof_recorder_count > 1)
         prof_note("CPU %u of %u; use cpu=all", prof_session.cpu, prof_recorder_count);
     if (tally->short_of_memory)
@@ -148,10 +157,11 @@ static void print_sampling_notes(const struct prof_tally *tally)
                   tally->looked_at, tally->kept);
 }
 
-void prof_print_footer(const struct prof_tally *tally, bool shows_stacks)
+void prof_print_footer_ignoring(const struct prof_tally *tally, bool shows_stacks,
+                                uint32_t negligible_busy)
 {
     print_sample_counts(tally);
-    print_sampling_notes(tally);
+    print_sampling_notes(tally, negligible_busy);
     if (shows_stacks)
         print_stack_notes(tally);
     prof_print_clock_line();

@@ -11,7 +11,7 @@
 #define PROF_SAMPLES_TO_INSPECT 4096
 
 struct port_evidence {
-    uint64_t ticks, seen, missed;
+    uint64_t ticks, seen, worst_missed;
     uint64_t busy, unnamed, lost;
     bool lacked_stack_bounds, knows_tasks;
 };
@@ -40,7 +40,7 @@ static void gather_evidence(struct port_evidence *evidence)
         if (!prof_session_covers(cpu))
             continue;
         evidence->seen += prof_samples_seen(recorder);
-        evidence->missed += prof_ticks_missed(recorder);
+        evidence->worst_missed = prof_max(evidence->worst_missed, prof_missed_share(recorder));
         evidence->lacked_stack_bounds |= recorder->lacked_stack_bounds;
         inspect_samples(recorder, evidence);
     }
@@ -109,7 +109,7 @@ static void diagnose_tick(const struct port_evidence *evidence)
     else if (evidence->seen == 0 && prof_session.ticks_expected > 1)
         print_problem("no ticks reached the sampled CPU",
                       "check the timer's routing, and the `cpu` given to prof_tick");
-    else if (evidence->missed * 20 > evidence->seen + evidence->missed)
+    else if (evidence->worst_missed > PROF_MANY_MISSED)
         print_problem("many ticks were missed",
                       prof_clock() == PROF_CLOCK_FAST
                           ? "plain emulation loses ticks: lower rate, or use -icount shift=3"

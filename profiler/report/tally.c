@@ -6,6 +6,7 @@
 #include "profiler/core/numbers.h"
 #include "profiler/core/print.h"
 #include "profiler/report/count.h"
+#include "profiler/report/times.h"
 
 static bool task_is_wanted(struct prof_text wanted, const struct prof_task_row *row)
 {
@@ -88,9 +89,14 @@ static uint64_t profile_duration_ns(const struct prof_tally *tally)
                       (uint64_t)prof_session.rate_hz * tally->cpu_count);
 }
 
-uint64_t prof_samples_to_ns(const struct prof_tally *tally, uint64_t samples)
+uint64_t prof_worst_missed(const struct prof_tally *tally)
 {
-    return prof_scale(tally->duration_ns * tally->cpu_count, samples, tally->looked_at);
+    uint64_t worst = 0;
+    for (uint32_t cpu = 0; cpu < prof_recorder_count; cpu++) {
+        if (tally->cpus[cpu].recorder)
+            worst = prof_max(worst, prof_missed_share(tally->cpus[cpu].recorder));
+    }
+    return worst;
 }
 
 static enum prof_status tally_and_view(const struct prof_filter *filter, uint32_t halvings,
@@ -111,6 +117,9 @@ static enum prof_status tally_and_view(const struct prof_filter *filter, uint32_
     tally->duration_ns = profile_duration_ns(tally);
     if (tally->looked_at == 0 || !prof_count_samples(tally))
         return PROF_ERROR_MEMORY;
+#if PROF_WITH_VIEWS || PROF_WITH_EXPORTS
+    prof_weigh_samples(tally);
+#endif
     return tally->samples ? view(tally, options) : PROF_ERROR_NO_SAMPLES;
 }
 

@@ -67,6 +67,11 @@ struct prof_filter {
     bool task_may_be_absent; /* an unknown task then has no samples, and is no error */
 };
 
+/* So many samples stand for so much CPU time. */
+struct prof_worth {
+    uint64_t samples, ns;
+};
+
 struct prof_tally {
     const struct prof_filter *filter;
     uint32_t cpu_count;          /* in the tally */
@@ -80,7 +85,8 @@ struct prof_tally {
 
     /* Of the samples that pass the filter. */
     uint32_t samples, idle;
-    uint32_t too_deep, lost; /* the two kinds of [truncated] */
+    uint32_t too_deep, lost;                  /* the two kinds of [truncated] */
+    struct prof_worth busy_worth, idle_worth; /* see times.h */
 
     struct prof_index site_index, function_index;
     struct prof_site *sites;
@@ -102,8 +108,8 @@ enum prof_status prof_show(const struct prof_filter *filter, prof_view *view, co
 enum prof_status prof_show_paused(const struct prof_filter *filter, prof_view *view,
                                   const void *options);
 
-/* The CPU time that this many of the tally's samples stand for; 0 if the port cannot tell. */
-uint64_t prof_samples_to_ns(const struct prof_tally *tally, uint64_t samples);
+/* The share of its ticks that the worst CPU missed, in hundredths of a percent. */
+uint64_t prof_worst_missed(const struct prof_tally *tally);
 
 /* The site of one of the frames of a sample of this tally. */
 PROF_INLINE struct prof_site *prof_site_of(const struct prof_tally *tally, uint64_t frame)

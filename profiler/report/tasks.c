@@ -5,6 +5,7 @@
 #include "profiler/core/print.h"
 #include "profiler/report/footer.h"
 #include "profiler/report/report.h"
+#include "profiler/report/times.h"
 
 #define PROF_TASK_NAME_COLUMNS 16
 #define PROF_TASK_FIGURES_COLUMNS 53
@@ -24,15 +25,6 @@ struct task_table {
     uint64_t whole; /* the amount of all tasks, chosen or not */
     uint64_t whole_ns;
 };
-
-static bool timed_by_clock(const struct prof_tally *tally)
-{
-    for (uint32_t cpu = 0; cpu < prof_recorder_count; cpu++) {
-        if (tally->cpus[cpu].recorder && !tally->cpus[cpu].recorder->task)
-            return false;
-    }
-    return true;
-}
 
 static bool add_task_shares(struct task_table *table, struct prof_index *shares,
                             const struct prof_cpu_tally *counts, bool by_clock)
@@ -78,7 +70,7 @@ static bool build_task_table(struct task_table *table, const struct prof_tally *
         if (!tally->cpus[cpu].recorder || (wanted_cpu != PROF_ALL_CPUS && wanted_cpu != cpu))
             continue;
         table->whole_ns += tally->duration_ns;
-        if (!add_task_shares(table, &shares, &tally->cpus[cpu], timed_by_clock(tally)))
+        if (!add_task_shares(table, &shares, &tally->cpus[cpu], prof_tasks_are_timed(tally)))
             return false;
     }
     for (size_t i = 0; i < table->count; i++) {
@@ -141,7 +133,7 @@ static enum prof_status view_tasks(struct prof_tally *tally, const void *unused)
         return PROF_ERROR_MEMORY;
 
     prof_print(PROF_BOLD "Tasks" PROF_PLAIN ": shares of all time, by %s\n",
-               timed_by_clock(tally) ? "the clock" : "samples");
+               prof_tasks_are_timed(tally) ? "the clock" : "samples");
     prof_print(PROF_BOLD "  %-*s    Id  Share%%   Time (ms)  Samples" PROF_PLAIN "\n",
                PROF_TASK_NAME_COLUMNS, "Task");
     for (uint32_t cpu = 0; cpu < prof_recorder_count; cpu++) {
@@ -152,7 +144,7 @@ static enum prof_status view_tasks(struct prof_tally *tally, const void *unused)
     if (overall->count)
         prof_print(PROF_BOLD "All CPUs" PROF_PLAIN "\n");
     print_task_table(overall);
-    prof_print_footer(tally, false);
+    prof_print_footer_ignoring(tally, false, tally->samples);
     return PROF_OK;
 }
 

@@ -95,6 +95,11 @@ uint64_t prof_ticks_missed(const struct prof_recorder *recorder)
     return prof_excess(prof_session.ticks_expected, prof_samples_seen(recorder));
 }
 
+uint64_t prof_missed_share(const struct prof_recorder *recorder)
+{
+    return prof_scale(prof_ticks_missed(recorder), 10000, prof_session.ticks_expected);
+}
+
 /* The ticks that a flawless timer gives in `cycles`. */
 static uint64_t ticks_expected_in(uint64_t cycles)
 {

@@ -38,6 +38,10 @@ void prof_resume_and_unlock(void);
 bool prof_session_covers(uint32_t cpu);
 uint64_t prof_ticks_missed(const struct prof_recorder *recorder);
 
+/* In hundredths of a percent of the CPU's ticks. */
+uint64_t prof_missed_share(const struct prof_recorder *recorder);
+#define PROF_MANY_MISSED 500
+
 /* How many samples of this depth one CPU's array holds, if a profile were started now. */
 uint64_t prof_array_capacity(uint32_t depth);
 

@@ -5,6 +5,7 @@
 #include "profiler/core/numbers.h"
 #include "profiler/core/print.h"
 #include "profiler/report/footer.h"
+#include "profiler/report/times.h"
 #include "profiler/view/view.h"
 
 static struct prof_baseline kept_baseline;

@@ -1,9 +1,11 @@
 """Profiles whose right answer is known. Each takes enough samples for four standard deviations."""
 
+import csv
 import re
 
 import pytest
 
+from blocks import files_in
 from machine import BUILD, Machine
 from objects import compile_object
 from profiles import counted_by_callgrind, own_functions, sampled, shares
@@ -80,6 +82,15 @@ def test_each_of_four_cpus_shows_its_own_idle_share(smp):
     for idle in (alone, idle_shares(report)):
         assert idle[2] < 10 and min(idle[0], idle[1], idle[3]) > 80
     assert hits["share_50"] > 0 and hits["SYS_IDLE_PT"] > 0
+
+
+def test_exported_times_hold_where_ticks_are_lost_unevenly(smp):
+    output = smp.command("Prof cpu=all rate=20000; Busy 700; Sleep 700; ProfStop; ProfExport csv")
+    rows = csv.DictReader(files_in(output)["profile.csv"].decode().splitlines())
+    exported = sum(int(row["self_ns"]) for row in rows if row["function"] != "idle") / 1e6
+    tasks = smp.command("ProfTasks").partition("All CPUs")[2]
+    timed = sum(map(float, re.findall(r"^  (?!idle)\S+ +\S+ +\S+ +([\d.]+)", tasks, re.M)))
+    assert timed > 650 and exported == pytest.approx(timed, rel=0.1)
 
 
 @pytest.mark.parametrize("name", ["zlib", "stb", "split", "irqoff"])

@@ -189,7 +189,7 @@ static void each_cpu_is_weighted_by_what_it_saw(void **state)
     FAKE_TICKS(1000, ZLIB, .frames = {SLOW}, .cpu = 1);
     const char *output = output_of("ProfRep");
     assert_float_equal(share_of(output, "&main"), 90, 0.1);
-    assert_contains(output, "of the ticks were missed");
+    assert_contains(output, "88.89% of a CPU's ticks were missed");
     assert_float_equal(share_of(output_of("ProfFuncs cpu=1"), "deflate_slow"), 100, 0);
 }
 
@@ -232,6 +232,48 @@ static void task_times_come_from_the_clock_despite_lost_ticks(void **state)
     assert_contains(output, "  [interrupts]         -    5.00       5.000        0 #");
     assert_contains(output_of("ProfFuncs task=4"), "task 4, which is 23.08% of all");
     assert_int_equal(prof_command("ProfFuncs task=5"), PROF_ERROR_NOT_FOUND);
+}
+
+static void times_come_from_the_clock_when_busy_ticks_are_lost(void **state)
+{
+    (void)state;
+    static struct prof_task idle = {.idle = true}, busy = {.id = 3, .name = "zlib"};
+    attach(1, 1 << 20, 0);
+    prof_task_switch(0, &idle);
+    output_of("Prof");
+    FAKE_TICKS(1000, .frames = {MAIN});
+    prof_task_switch(0, &busy);
+    FAKE_TICKS(250, .frames = {MAIN});
+    host_cycles += 750000000;
+
+    assert_contains(output_of("ProfRep"), "idle is 80.00% of the samples, but 50.00% of the time");
+    assert_contains(output_of("ProfKeep"), " 1000.00 ms of busy time");
+    assert_contains(output_of("ProfKeep task=zlib"), " 1000.00 ms of busy time");
+}
+
+static void one_cpus_lost_ticks_show_among_many_cpus(void **state)
+{
+    (void)state;
+    attach(16, 4 << 20, 0);
+    output_of("Prof cpu=all");
+    for (uint32_t cpu = 0; cpu < 15; cpu++)
+        FAKE_TICKS(1000, .idle = true, .cpu = cpu);
+    FAKE_TICKS(333, ZLIB, .frames = {MAIN}, .cpu = 15);
+    assert_contains(output_of("ProfRep"), "66.67% of a CPU's ticks were missed");
+    assert_contains(output_of("ProfStatus"), "many ticks were missed");
+    assert_null(strstr(output_of("ProfTasks cpu=0"), "were missed"));
+}
+
+static void few_busy_samples_are_noted_where_shares_are_of_busy_time(void **state)
+{
+    (void)state;
+    attach(1, 1 << 20, 0);
+    output_of("Prof 1");
+    FAKE_TICKS(10000, .idle = true);
+    FAKE_TICKS(7, ZLIB, .frames = {MAIN});
+    assert_contains(output_of("ProfFuncs"), "too few busy samples (7)");
+    assert_contains(output_of("ProfTree"), "too few busy samples (7)");
+    assert_null(strstr(output_of("ProfTasks; ProfRep"), "too few"));
 }
 
 static void a_flood_of_tasks_keeps_its_names(void **state)
@@ -312,6 +354,9 @@ int main(void)
         cmocka_unit_test(each_cpu_is_weighted_by_what_it_saw),
         cmocka_unit_test(a_small_block_reports_on_fewer_samples_and_says_so),
         cmocka_unit_test(task_times_come_from_the_clock_despite_lost_ticks),
+        cmocka_unit_test(times_come_from_the_clock_when_busy_ticks_are_lost),
+        cmocka_unit_test(one_cpus_lost_ticks_show_among_many_cpus),
+        cmocka_unit_test(few_busy_samples_are_noted_where_shares_are_of_busy_time),
         cmocka_unit_test(a_flood_of_tasks_keeps_its_names),
         cmocka_unit_test(status_diagnoses_a_bare_port),
         cmocka_unit_test(misuse_returns_an_error_code),

@@ -73,5 +73,6 @@ def marks_in(text):
 
 def sample_count(text):
     """The samples that a footer says the view was made of."""
-    footer = re.search(r"(?m)^(\d+) samples? at .*?(?:; (\d+) kept[^;\n]*)?(?:; (\d+) chosen)?$", text)
+    footer = re.search(r"(?m)^(\d+) samples? at .*?(?:; (\d+) kept[^;\n]*)?(?:; (\d+) chosen)?$",
+                       text)
     return int(footer[3] or footer[2] or footer[1])

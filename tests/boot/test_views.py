@@ -68,8 +68,8 @@ def test_other_tools_read_the_exports_with_the_shells_totals(machine):
     times = exports.trace_times(files["trace.json"])
     assert times.total() * 1000 == pytest.approx(
         sum(int(row["self_ns"]) for row in rows.values()), rel=0.01)
-    assert sum(time for (_, stack), time in times.items() if stack[-1] == "longest_match") * 1000 == (
-        pytest.approx(int(rows["longest_match"]["self_ns"]), rel=0.05))
+    matching = sum(time for (_, stack), time in times.items() if stack[-1] == "longest_match")
+    assert matching * 1000 == pytest.approx(int(rows["longest_match"]["self_ns"]), rel=0.05)
 
 
 def test_lines_name_the_hot_source_lines(machine):

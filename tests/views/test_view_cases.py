@@ -79,7 +79,8 @@ def test_a_name_that_is_unknown_unsampled_or_ambiguous(replay):
         assert "Did you mean never_run?" in replay.fail(f"{view} never_ran")
         assert "inlined" in replay.fail(f"{view} zzzzzzzzzzzz")
         assert "never_run is in kernel, but in none of these 300" in replay.run(f"{view} never_run")
-        assert sorted(replay.fail(f"{view} main").split("\n")[1:3]) == ["  kernel:main", "  zip:main"]
+        choices = replay.fail(f"{view} main").split("\n")[1:3]
+        assert sorted(choices) == ["  kernel:main", "  zip:main"]
         assert "zip:main: total 33.33%" in replay.run(f"{view} zip:main")
     assert ("work", "zip:main", "deflate") in views.read_tree(replay.run("ProfTree"))
     assert "Did you mean zip?" in replay.fail("ProfSlots module=zap")
@@ -102,7 +103,8 @@ def test_views_fit_the_console_whatever_the_names(replay, columns, color):
     replay.run("Prof 23 all")
     for index, name in enumerate(names):
         replay.tick(300, *(names * 4)[:22], name, task="t" * 40 + "\x1b[5m", cpu=index)
-    for line in VIEWS + [f"{view} {names[0]}" for view in ("ProfCallers", "ProfLines", "ProfFlame")]:
+    focused = [f"{view} {names[0]}" for view in ("ProfCallers", "ProfLines", "ProfFlame")]
+    for line in VIEWS + focused:
         output = replay.run(line)
         assert max(map(len, clean(output).split("\n"))) <= columns, clean(output)
         assert not re.search(r"\x1b\[(31m|2J|5m)|\x9b", output)
@@ -190,7 +192,7 @@ def test_every_view_and_export_works_in_64_kib(replay):
     replay.image("kernel", BASE, names)
     replay.run("Prof 3")
     for index in range(4000):
-        replay.tick(1, names[0], names[index * 7 % 400], names[index * 13 % 400], names[index % 399])
+        replay.tick(1, *(names[index * step % 399] for step in (0, 7, 13, 1)))
     for line in VIEWS + ["ProfCallers f0", "ProfFlame f0"]:
         assert views.sample_count(replay.run(line)) > 10
     for name in ("folded", "pprof", "svg", "csv", "trace"):

@@ -144,8 +144,9 @@ def test_flame(model):
             if depth == 0 or parents:
                 path = (parents[0] if depth else ()) + (box[1],)
                 paths[path] = box.span()
-                assert float(box[2]) == pytest.approx(100 * counts[path] / len(model.busy), abs=.051)
-                assert len(box[0]) == pytest.approx(200 * counts[path] / len(model.busy), abs=1)
+                percent = 100 * counts[path] / len(model.busy)
+                assert float(box[2]) == pytest.approx(percent, abs=0.051)
+                assert len(box[0]) == pytest.approx(2 * percent, abs=1)
     assert {path for path in counts if len(path) == 1} <= set(paths)
 
 
@@ -167,7 +168,8 @@ def test_slots_down_to_single_bytes(model):
         assert slots.rows == {slot: (slots.start + slot * slots.size, count)
                               for slot, count in hits.items()}
         assert (slots.hits, slots.misses) == (len(addresses), len(model.samples) - len(addresses))
-        assert slots.size.bit_count() == 1 and slots.count * slots.size == slots.end + 1 - slots.start
+        assert slots.size.bit_count() == 1
+        assert slots.count * slots.size == slots.end + 1 - slots.start
 
         hottest = hits.most_common(1)[0][0]
         assert +collections.Counter(views.read_who(model.run(f"ProfWho {hottest}"))) == (

@@ -2,6 +2,7 @@
 
 #include "profiler/core/numbers.h"
 #include "profiler/image/lookup.h"
+#include "profiler/report/functions.h"
 
 #define PROF_MOST_CHOICES_SHOWN 6
 
@@ -32,9 +33,7 @@ static enum prof_status fail_ambiguous_function(const struct prof_tally *tally,
         if (!function_is_meant(tally, at, name) || ++shown > PROF_MOST_CHOICES_SHOWN)
             continue;
         const char *quote = at->name[name_within_image(name, at->image).length] ? "\"" : "";
-        prof_print("  %s", quote);
-        prof_print_function(at, UINT32_MAX);
-        prof_print("%s\n", quote);
+        prof_print("  %s%s:%s%s\n", quote, prof_function_module(at), at->name, quote);
     }
     if (count > PROF_MOST_CHOICES_SHOWN)
         prof_print("  and %u more\n", count - PROF_MOST_CHOICES_SHOWN);

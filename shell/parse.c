@@ -18,9 +18,11 @@ static bool passes_over(const struct prof_command *command, const struct prof_pa
     if (parameter->named_only)
         return true;
     if (!prof_is_kind(&command->parameters[command->parameter_count - 1], PROF_PARAMETER_COMMAND) ||
-        parameter->required || prof_is_kind(parameter, PROF_PARAMETER_CHOICE) ||
-        prof_is_kind(parameter, PROF_PARAMETER_COMMAND))
+        parameter->required || prof_is_kind(parameter, PROF_PARAMETER_COMMAND))
         return false;
+    /* A mistyped choice is reported as one. */
+    if (prof_is_kind(parameter, PROF_PARAMETER_CHOICE))
+        return prof_find_command(prof_take_word(&word, PROF_NAME_STOPS));
     return word.length && !prof_is_one_of(word.bytes[0], "-0123456789") &&
            !prof_text_is_any_case(word, "all");
 }

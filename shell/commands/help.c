@@ -47,7 +47,8 @@ static void print_usage_of(const struct prof_parameter *parameter)
         print_preset(parameter);
         return;
     }
-    const char *suffix = parameter->named_only ? "=" : "";
+    bool is_setting = parameter->kind == PROF_PARAMETER_NUMBER && !parameter->required;
+    const char *suffix = parameter->named_only || is_setting ? "=" : "";
     prof_print(parameter->required ? " %s%s" : " [%s%s]", parameter->name,
                is_list ? "..." : suffix);
 }
@@ -77,7 +78,9 @@ static void print_parameter_help(const struct prof_parameter *parameter, uint32_
     if (!prof_is_numeric(parameter) && !parameter->alias)
         return;
     prof_print("%*s" PROF_DIM, (int)indent, "");
-    if (prof_is_numeric(parameter))
+    if (parameter->kind == PROF_PARAMETER_NUMBER && parameter->max == UINT32_MAX)
+        prof_print("%u or more", parameter->min);
+    else if (prof_is_numeric(parameter))
         prof_print_allowed(parameter);
     if (shows_preset(parameter)) {
         prof_print("; default ");

@@ -2,6 +2,7 @@
 
 Frames and direct calls are gcc's own figures. A call through a pointer may reach any function
 of the same type whose address is taken; clang's control-flow checks supply those types.
+So the result is an upper bound.
 Run this file for a table of the deepest paths.
 """
 
@@ -13,6 +14,25 @@ from pathlib import Path
 from two_files import SOURCE, build_library, compile_file
 
 THROUGH_POINTER = "__indirect_call"
+CALL_TO_THE_PORT = re.compile(r"prof_host\.(sections->)?\w+\(")
+VOID_OF_VOID = "_ZTSFvvE"
+
+
+def folder_of(source, position):
+    return re.findall(r"======== (\S+)/\w+\.[ch] ", source[:position])[-1]
+
+
+def narrow(functions, kind, source, line):
+    """Drops the functions that a call on that line cannot reach, although their type fits."""
+    lines = source.split("\n")
+    if CALL_TO_THE_PORT.search(lines[line - 1]):
+        return set()
+    if kind != VOID_OF_VOID:
+        return functions
+    # Unrelated callbacks share this type, and none of them is called from another folder.
+    folder = folder_of(source, len("\n".join(lines[:line])))
+    return {name for name in functions
+            if folder_of(source, re.search(rf"\b{name}\b", source).start()) == folder}
 
 
 def pointer_targets_by_line():
@@ -28,9 +48,11 @@ def pointer_targets_by_line():
         if name in address_taken:
             by_type[re.search(r'"(.*)"', nodes[node])[1]].add(name)
 
+    source = SOURCE.read_text()
     targets = collections.defaultdict(set)
     for kind, node in re.findall(r'@llvm\.type\.test\(.*!"(.*)"\), !dbg (![0-9]+)', code):
-        targets[int(re.search(r"line: ([0-9]+)", nodes[node])[1])] |= by_type[kind]
+        line = int(re.search(r"line: ([0-9]+)", nodes[node])[1])
+        targets[line] |= narrow(by_type[kind], kind, source, line)
     return dict(targets)
 
 

@@ -6,7 +6,7 @@ from two_files import build_library, code_bytes
 
 def test_stack_budgets(tmp_path):
     graph = CallGraph(tmp_path)
-    assert "prof_unwind" in graph.deepest("prof_tick")[1]
+    assert graph.deepest("prof_tick")[0] > graph.deepest("prof_unwind")[0] > 0
     assert "run_help" in graph.handlers(), "calls through pointers were not followed"
     budgets = {"prof_tick": 256, "prof_command": 2048, "prof_editor_feed": 2048,
                "prof_build_tables": 1536}

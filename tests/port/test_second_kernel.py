@@ -124,9 +124,10 @@ def test_every_view_and_export_works_in_64_kib_and_on_a_4_kib_stack(kernel):
     for line in ["ProfRep group=ON", "ProfFuncs", "ProfTasks", "ProfTree", "ProfTree invert=ON",
                  "ProfCallers blend", "ProfFlame", "ProfSlots", "ProfKeep", "ProfDiff",
                  "ProfStatus", "Help ProfRep", "ProfExport pprof", "ProfExport svg",
-                 "ProfExport trace", "Section outer Help Prof", "Sections"]:
+                 "ProfExport trace", "Profile Help Prof"]:
         output = kernel.type(line)
         assert output and "ERROR" not in output, line
+    kernel.type("Prof 5", "split 100", "ProfStop")
     rows = {row["function"]: row for row in csv.DictReader(kernel.export("csv").splitlines())}
     assert int(rows["render"]["total_samples"]) > int(rows["shade"]["self_samples"]) > 0
     assert kernel.type("room 512") == "yes\n"

@@ -225,7 +225,7 @@ static void help_comes_from_the_declaration(void **state)
     assert_contains(help, "ON or OFF; default OFF; also called leave\n");
     assert_contains(help, "Example: Tune 3\n");
     prof_command("Help Wrap");
-    assert_contains(host_output(), "Wrap [rate] [task=] command\n");
+    assert_contains(host_output(), "Wrap [rate=] [task=] command\n");
     prof_command("Color ON; Help");
     assert_contains(host_output(), "\033[");
     prof_command("Color OFF; Help");

@@ -10,7 +10,7 @@
 #include "profiler/host/status.h"
 #include "profiler/include/tickprof.h"
 
-#define REPEAT_SCRIPT "tickprof.repeats"
+#define REPEAT_SCRIPT "--repeat"
 
 enum {
     MAX_RUN_LINE = 4000, /* the shell's limit, less the words of Profile */
@@ -84,7 +84,7 @@ static char *prepare(struct run *run)
     compile_module(options, &options->files, &module);
     file_set_put(&run->machine.files, run->name, &module);
     char *line = format_text("Profile rate=%u depth=%u %s", options->rate, options->depth,
-                             options->repeat > 1 ? "Source " REPEAT_SCRIPT : run_line.bytes);
+                             options->repeat > 1 ? "Source \"" REPEAT_SCRIPT "\"" : run_line.bytes);
     buffer_free(&run_line);
     buffer_free(&module);
     return line;

@@ -28,39 +28,43 @@ def tarball(tmp_path_factory):
     return path
 
 
-def unpack(tarball, tmp_path):
-    (tmp_path / "my sources").mkdir()
-    run("tar", "xf", tarball, cwd=tmp_path / "my sources")
-    [source] = (tmp_path / "my sources").iterdir()
-    assert not (source / "build").exists() and not (source / ".git").exists()
-    return source
-
-
-def clone(tarball, tmp_path):
-    origin = unpack(tarball, tmp_path)
+def unpack_and_clone(tarball, folder):
+    folder.mkdir()
+    run("tar", "xf", tarball, cwd=folder)
+    [unpacked] = folder.iterdir()
+    assert not (unpacked / "build").exists() and not (unpacked / ".git").exists()
+    origin = shutil.copytree(unpacked, folder / "origin")
     run("git", "init", cwd=origin)
     run("git", "add", ".", cwd=origin)
     run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c",
         "commit.gpgsign=false", "commit", "-m", "All", cwd=origin)
-    run("git", "clone", origin.as_uri(), "clone", cwd=origin.parent)
-    return origin.parent / "clone"
+    run("git", "clone", origin.as_uri(), "clone", cwd=folder)
+    cloned = {name: content for name, content in contents(folder / "clone").items()
+              if not name.startswith(".git/")}
+    assert cloned == contents(unpacked)
+    return unpacked, folder / "clone"
 
 
-@pytest.mark.parametrize("fetch", [unpack, clone])
-def test_installed_moved_and_used_without_the_source(tarball, tmp_path, fetch):
-    source = fetch(tarball, tmp_path)
-    run("make", "-j2", "install", f"PREFIX={tmp_path}/my prefix", cwd=source)
-    run("make", "dist", cwd=source)
-    shutil.rmtree(source.parent)
-    prefix = (tmp_path / "my prefix").rename(tmp_path / "moved, it's")
-    work = tmp_path / "work"
-    work.mkdir()
-    (work / "link").symlink_to(prefix / "bin/tickprof")
-    (work / "sort.c").write_text("#include <tickprof.h>\n" + (PROGRAMS / "work.c").read_text())
-    done = tickprof("run", "sort.c", cwd=work, program=work / "link")
-    assert done.returncode == 0, done.stderr
-    assert set(contents(work / "tickprof-out")) >= EXPORTS
-    assert self_samples(work / "tickprof-out")["first"] > 1000
+def test_installed_moved_and_used_without_the_source(tarball, tmp_path):
+    unpacked, cloned = unpack_and_clone(tarball, tmp_path / "my sources")
+    run("make", "-j2", "install", "dist", f"PREFIX={tmp_path}/from tarball", cwd=unpacked)
+    # The two trees are the same, so the clone may reuse the objects, which take long to compile.
+    (cloned / "build").mkdir()
+    for objects in ("kernel", "host"):
+        (unpacked / "build" / objects).rename(cloned / "build" / objects)
+    run("make", "install", f"PREFIX={tmp_path}/from clone", cwd=cloned)
+    shutil.rmtree(tmp_path / "my sources")
+
+    for origin in ("tarball", "clone"):
+        prefix = (tmp_path / f"from {origin}").rename(tmp_path / f"{origin}, it's moved")
+        work = tmp_path / f"work with {origin}"
+        work.mkdir()
+        (work / "link").symlink_to(prefix / "bin/tickprof")
+        (work / "sort.c").write_text("#include <tickprof.h>\n" + (PROGRAMS / "work.c").read_text())
+        done = tickprof("run", "sort.c", cwd=work, program=work / "link")
+        assert done.returncode == 0, done.stderr
+        assert set(contents(work / "tickprof-out")) >= EXPORTS
+        assert self_samples(work / "tickprof-out")["first"] > 1000
 
 
 def test_destdir_and_uninstall(tmp_path):

@@ -17,9 +17,8 @@ enum {
     FACTS_VERSION = 1
 };
 
-static const char *const result_files[] = {"profile.folded", RESULT_PPROF, RESULT_SVG,
-                                           RESULT_CSV,       "trace.json", "sections.csv",
-                                           RESULT_FACTS};
+static const char *const result_files[] = {"profile.folded", RESULT_PPROF, RESULT_SVG,  RESULT_CSV,
+                                           "trace.json",     SECTIONS_CSV, RESULT_FACTS};
 
 /* What follows "key=" at the start of a line, or "". */
 static const char *find_value(const struct buffer *lines, const char *key)

@@ -12,6 +12,7 @@
 
 #define RESULT_CSV "profile.csv"
 #define RESULT_SVG "profile.svg"
+#define SECTIONS_CSV "sections.csv"
 #define PARTIAL_FOLDER "partial"
 
 struct run_facts {

@@ -29,12 +29,18 @@ struct run {
     bool has_lost_export;
 };
 
+static bool has_rows(const struct buffer *csv)
+{
+    const char *header_end = strchr(csv->bytes, '\n');
+    return header_end && header_end[1];
+}
+
 static void keep_block(void *context, const struct block *block)
 {
     struct run *run = context;
     if (block->damage)
         block_print_damage(block);
-    else
+    else if (strcmp(block->name, SECTIONS_CSV) != 0 || has_rows(&block->content))
         file_set_put(&run->exports, block->name, &block->content);
     run->has_lost_export |= block->damage != NULL;
 }
@@ -128,8 +134,9 @@ static bool profile(struct run *run, const char *line)
 
 static void fetch_exports(struct run *run)
 {
-    static const char *const lines[] = {"ProfExport folded", "ProfExport pprof", "ProfExport svg",
-                                        "ProfExport csv", "ProfExport trace"};
+    static const char *const lines[] = {"ProfExport folded", "ProfExport pprof",
+                                        "ProfExport svg",    "ProfExport csv",
+                                        "ProfExport trace",  "ProfExport sections"};
     struct dialogue *dialogue = &run->dialogue;
     dialogue->guest.relay.blocks = (struct block_reader){.found = keep_block, .context = run};
     for (size_t i = 0; i < sizeof lines / sizeof *lines && !run->has_lost_export; i++) {
@@ -141,8 +148,12 @@ static void fetch_exports(struct run *run)
         if (!dialogue_is_over(dialogue))
             relay_reveal(&dialogue->guest.relay);
     }
-    dialogue_type_quietly(dialogue, "ProfExport sections", "exporting"); /* there may be none */
-    run->has_lost_export |= dialogue_is_over(dialogue);
+    if (!run->has_lost_export && file_set_find(&run->exports, SECTIONS_CSV) &&
+        dialogue_type_quietly(dialogue, "Sections", "reporting")) {
+        putchar('\n');
+        fflush(stdout);
+        relay_reveal(&dialogue->guest.relay);
+    }
 }
 
 /* Samples by task. Starting the module, for each repeat, is the shell's work. */

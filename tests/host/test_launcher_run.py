@@ -101,6 +101,7 @@ def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
     assert done.stdout.startswith("".join(f"<{word}>\n" for word in [main.stem, *words]) +
                                   "header ,; 321 cbf43926 3.000\n")
     assert "\nall,1," in (folder / "x, y/z/sections.csv").read_text()
+    assert re.search(r"^ *all +1 ", done.stdout, re.M)
 
 
 def test_a_short_run_suggests_enough_repeats(tmp_path):

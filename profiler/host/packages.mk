@@ -4,6 +4,8 @@
 GROUPS_run := build run $(if $(DISPLAY)$(WAYLAND_DISPLAY),window) $(if $(filter-out 0,$(UEFI)),uefi)
 GROUPS_test := build test
 GROUPS_lint := build lint
+GROUPS_pictures := $(GROUPS_test)
+GROUPS_soak := $(GROUPS_test)
 GROUPS_bench := build bench $(if $(filter-out 0,$(PEER)),peer)
 GROUPS_fuzz := build fuzz
 GROUPS_build := build

@@ -16,10 +16,15 @@ SECTIONS {
         library_text_start = .;
         */kernel/profiler/*.o(.text .text.*)
         library_text_end = .;
+        /* Probes may sit only here: no interrupt, scheduler or profiler calls these objects. */
+        probe_text_start = .;
+        */kernel/kernel/commands/*.o(.text .text.*)
+        */kernel/kernel/module/*.o(.text .text.*)
         /* Only modules call the C library, so there it may be, even with interrupts off. */
         libc_text_start = .;
         */kernel/kernel/libc/*.o(.text .text.*)
         libc_text_end = .;
+        probe_text_end = .;
         bytes_text_start = .;
         */kernel/memory/bytes.o(.text .text.*)
         bytes_text_end = .;

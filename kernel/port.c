@@ -13,6 +13,7 @@
 #include "kernel/drivers/ivshmem.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/memory/pages.h"
+#include "kernel/probe/probe.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/periodic.h"
 #include "profiler/core/numbers.h"
@@ -131,6 +132,7 @@ void port_init(void)
         .lock = lock_library,
         .unlock = unlock_library,
         .cpu_number_at_gs = offsetof(struct cpu, index),
+        .sections = &probe_hooks,
     };
     if (prof_init(&port) != PROF_OK)
         panic("there is no memory for the profiler; give QEMU -m 128");

@@ -16,6 +16,7 @@
 #include "kernel/libc/program.h"
 #include "kernel/memory/paging.h"
 #include "kernel/port.h"
+#include "kernel/probe/probe.h"
 #include "kernel/task/scheduler.h"
 
 /* Called by start.asm. */
@@ -39,6 +40,7 @@ void kernel_main(uint64_t boot_information)
     files_init();
     libc_init();
     port_init();
+    probe_init();
     scheduler_init();
     session_start();
     console_start_drawing();

@@ -22,6 +22,8 @@ CONTEXT_OFFSET_IS(context.cpu, 80);
 CONTEXT_OFFSET_IS(context.idle, 96);
 CONTEXT_OFFSET_IS(context.in_interrupt, 97);
 CONTEXT_OFFSET_IS(nmi_countdown, 104);
+CONTEXT_OFFSET_IS(nmi_began_at, 108);
+CONTEXT_OFFSET_IS(own_offset, 112);
 
 #define END_OF(array) ((uint64_t)(array) + sizeof(array))
 

@@ -28,6 +28,8 @@ struct cpu {
     _Alignas(64) uint8_t nmi_stack[4096];
     struct prof_context context;
     uint32_t nmi_countdown;
+    uint32_t nmi_began_at; /* the low half of the cycle counter */
+    uint64_t *own_offset;  /* the sections' clock, which a timed NMI stops */
 
     /* Its own, with interrupts off. */
     struct thread *current;

@@ -3,7 +3,7 @@
 %include "kernel/cpu/unwind.inc"
 %include "kernel/cpu/layout.inc"
 
-extern fault_handle, interrupt_handlers, nmi_attend, prof_pit_claim, prof_tick
+extern fault_handle, interrupt_handlers, nmi_attend, nmi_untimed_cycles, prof_pit_claim, prof_tick
 
 %define RED_ZONE 128
 %define HANDLER_STACK 12288
@@ -85,12 +85,20 @@ interrupt_stack_probe:
     iretq
 end_function
 
+; int3, once probes may exist. It moves rip back at once, so that a tick sees the true instruction.
+interrupt_function breakpoint_entry
+    dec qword [rsp]
+..@moved_back:
+    push 3
+    pushed 8
+    jmp interrupt_entry
+end_function
+
 ; The profiler's tick. The CPU's struct prof_context lies just above this stack, and the scheduler
 ; keeps most of it up to date, so only the registers are written here.
 %define CONTEXT rsp + %$cfa
 %define FRAME rsp + %$cfa - HARDWARE_FRAME_SIZE
-interrupt_function nmi_entry
-    save rax, rcx, rdx, rsi, rdi, r8, r9
+%macro tick 0
     mov [CONTEXT + CONTEXT_RBP], rbp
     mov [CONTEXT + CONTEXT_R10], r10
     saved_at r10, CONTEXT_R10
@@ -108,17 +116,63 @@ interrupt_function nmi_entry
     mov edi, [CONTEXT + CONTEXT_CPU]
     call prof_pit_claim
     test al, al
-    jz ..@attend
+    jz %%attend
     lea rdi, [CONTEXT]
     call prof_tick
     dec dword [CONTEXT - CPU_CONTEXT + CPU_NMI_COUNTDOWN]
-    jnz ..@leave
-..@attend:
+    jnz %%leave
+%%attend:
     lea rdi, [FRAME]
     call nmi_attend
-..@leave:
+%%leave:
     mov r10, [CONTEXT + CONTEXT_R10]
     mov r11, [CONTEXT + CONTEXT_R11]
+%endmacro
+
+interrupt_function nmi_entry
+    save rax, rcx, rdx, rsi, rdi, r8, r9
+    tick
+    restore r9, r8, rdi, rsi, rdx, rcx, rax
+    iretq
+end_function
+
+%macro stop_own_clock 0
+    rdtsc
+    mov [CONTEXT - CPU_CONTEXT + CPU_NMI_BEGAN_AT], eax
+%endmacro
+
+%macro resume_own_clock 0
+    rdtsc
+    sub eax, [CONTEXT - CPU_CONTEXT + CPU_NMI_BEGAN_AT]
+    jns %%forward
+    xor eax, eax                                ; the clock has stepped back
+%%forward:
+    add eax, [nmi_untimed_cycles]
+    mov rcx, [CONTEXT - CPU_CONTEXT + CPU_OWN_OFFSET]
+    sub [rcx], rax
+%endmacro
+
+; The same once sections are in use: its time is taken out of them.
+interrupt_function nmi_entry_timed
+    save rax, rcx, rdx, rsi, rdi, r8, r9
+    stop_own_clock
+    cmp qword [FRAME], breakpoint_entry
+    jne ..@tick
+    mov rax, [FRAME + 24]                       ; do its first instruction for it
+    dec qword [rax]
+    mov qword [FRAME], ..@moved_back
+..@tick:
+    tick
+    resume_own_clock
+    restore r9, r8, rdi, rsi, rdx, rcx, rax
+    iretq
+end_function
+
+; That without the tick, to measure the rest.
+interrupt_function nmi_entry_rehearsed
+    save rax, rcx, rdx, rsi, rdi, r8, r9
+    stop_own_clock
+    resume_own_clock
     restore r9, r8, rdi, rsi, rdx, rcx, rax
     iretq
 end_function

@@ -13,8 +13,9 @@ struct gate {
     uint64_t offset_high;
 };
 
-extern const uint8_t interrupt_stubs[], nmi_entry[];
+extern const uint8_t interrupt_stubs[];
 
+uint32_t nmi_untimed_cycles;
 interrupt_handler *interrupt_handlers[VECTOR_COUNT];
 static struct gate gates[VECTOR_COUNT];
 
@@ -60,4 +61,15 @@ void interrupt_load_table(void)
 void interrupt_set_handler(uint8_t vector, interrupt_handler *handler)
 {
     interrupt_handlers[vector] = handler;
+}
+
+void interrupt_set_entry(uint8_t vector, const uint8_t *entry)
+{
+    /* One store, since any CPU may take the interrupt meanwhile. */
+    struct gate gate = gates[vector];
+    uint64_t low_half;
+    gate.offset_low = (uint16_t)(uint64_t)entry;
+    gate.offset_middle = (uint16_t)((uint64_t)entry >> 16);
+    __builtin_memcpy(&low_half, &gate, sizeof low_half);
+    __atomic_store_n((uint64_t *)&gates[vector], low_half, __ATOMIC_RELEASE);
 }

@@ -54,6 +54,11 @@ void interrupt_load_table(void);
 
 void interrupt_set_handler(uint8_t vector, interrupt_handler *handler);
 
+/* Gives a vector other entry code, which entry.asm describes. Any context. */
+void interrupt_set_entry(uint8_t vector, const uint8_t *entry);
+extern const uint8_t breakpoint_entry[], nmi_entry[], nmi_entry_timed[], nmi_entry_rehearsed[];
+extern uint32_t nmi_untimed_cycles; /* what nmi_entry_timed cannot measure of itself */
+
 /* Every vector's handler until another is set: ends the guarded call, or panics. */
 _Noreturn void interrupt_unexpected(struct interrupt_frame *frame);
 

@@ -2,6 +2,8 @@
 
 %include "kernel/cpu/unwind.inc"
 
+extern probe_note_longjmp, probes_exist
+
 struc jump_buffer
     .rbx: resq 1
     .rbp: resq 1
@@ -29,6 +31,13 @@ end_function
 
 ; It rebuilds setjmp's frame and returns from that, so that a sample always finds a true stack.
 function longjmp
+    cmp byte [probes_exist], 0
+    je ..@jump
+    save rdi, rsi, rax          ; the third aligns the stack
+    mov rdi, [rdi + jump_buffer.rsp]
+    call probe_note_longjmp
+    restore rax, rsi, rdi
+..@jump:
     cmp esi, 1
     mov eax, esi
     adc eax, 0                  ; 0 becomes 1

@@ -8,6 +8,7 @@
 #include "kernel/memory/pages.h"
 #include "kernel/memory/paging.h"
 #include "kernel/module/relocate.h"
+#include "kernel/probe/probe.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/thread.h"
 #include "profiler/core/print.h"
@@ -112,8 +113,10 @@ static enum prof_status call_main(struct module_run *run, struct stack stack, in
     struct identity caller = thread_take_identity(name);
     thread_current()->run = run;
     uint32_t sections = prof_program_begin();
+    probe_run_begin(run);
     guard_call(libc_start_main, library, stack, &outcome);
     prof_program_end(sections);
+    probe_run_end(run);
     thread_current()->run = NULL;
     thread_restore_identity(&caller);
     struct program_notes notes = libc_destroy(library);
@@ -140,9 +143,7 @@ static enum prof_status run_in_image(struct module_run *run, int argc, char **ar
         module_print_no_memory(run->module->file->name, MAX_STACK_SIZE);
         return PROF_ERROR_MEMORY;
     }
-    /* The run's code is in place, and none of it has run. */
     enum prof_status status = call_main(run, stack, argc, argv);
-    /* None of the run's code will run again, and it is about to be unmapped. */
     stack_free(stack);
     return status;
 }

@@ -168,8 +168,8 @@ struct prof_section_hooks {
     /* The first section has been made. Interrupts may be off. */
     void (*first_use)(void);
     /* The running task has begun a section of SectionBreak's. Interrupts are off, so arrange for
-     * it to pause once the marker has returned. */
-    void (*pause)(const char *name);
+     * it to pause where the marker returns to. */
+    void (*pause)(uint32_t section, uint64_t return_address);
     /* For SectionRemove: takes out the probes of that section. */
     void (*remove_probes)(const char *name);
 };

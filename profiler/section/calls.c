@@ -183,30 +183,23 @@ void prof_end_section(struct prof_section_cpu *cpu, uint32_t section, struct pro
     prof_pop_call(cpu, moment);
 }
 
-static void break_at_section(const struct prof_section_cpu *cpu, const char *name)
-{
-    if (cpu->interrupt_depth || !prof_host.sections || !prof_host.sections->pause)
-        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, name, "");
-    else
-        prof_host.sections->pause(name);
-}
-
-void prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *site,
-                        struct prof_moment moment)
+uint32_t prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *site,
+                            struct prof_moment moment)
 {
     catch_up_with_epoch(cpu);
     uint32_t index = prof_section_of_site(site);
     if (index == PROF_NO_SECTION) {
         prof_section_problem(PROF_PROBLEM_TOO_MANY, site->name, "");
-        return;
+        return PROF_NO_SECTION;
     }
     const struct prof_section *section = &prof_sections.sections[index];
     prof_mark_task(cpu, moment);
     if (section->closes_frames && !(cpu->stack && cpu->stack->is_open[index]))
         prof_close_frame(cpu, moment);
     prof_begin_section(cpu, index, moment);
-    if (section->breaks)
-        break_at_section(cpu, section->name);
+    if (section->breaks && cpu->interrupt_depth)
+        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, section->name, "");
+    return section->breaks && !cpu->interrupt_depth ? index : PROF_NO_SECTION;
 }
 
 void prof_end_general(struct prof_section_cpu *cpu, struct prof_marker *site,

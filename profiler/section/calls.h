@@ -70,8 +70,9 @@ PROF_INLINE bool prof_end_fast(struct prof_section_cpu *cpu, const struct prof_m
     return true;
 }
 
-void prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *site,
-                        struct prof_moment moment);
+/* Returns the section if the task should now pause, else PROF_NO_SECTION. */
+uint32_t prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *site,
+                            struct prof_moment moment);
 void prof_end_general(struct prof_section_cpu *cpu, struct prof_marker *site,
                       struct prof_moment moment);
 

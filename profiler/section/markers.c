@@ -38,12 +38,14 @@ PROF_INLINE struct prof_section_cpu *enter_general_path(struct prof_moment *mome
 }
 
 static PROF_NOINLINE void begin_marker_generally(struct prof_marker *site, uint64_t flags,
-                                                 struct prof_moment moment)
+                                                 struct prof_moment moment, void *caller)
 {
     struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_GENERAL_BEGIN);
     if (cpu) {
-        if (!cpu->rehearses)
-            prof_begin_general(cpu, site, moment);
+        uint32_t pause_at =
+            cpu->rehearses ? PROF_NO_SECTION : prof_begin_general(cpu, site, moment);
+        if (pause_at != PROF_NO_SECTION)
+            prof_host.sections->pause(pause_at, (uint64_t)caller);
         prof_resume_from(cpu, moment, PROF_COST_GENERAL_BEGIN);
     }
     prof_flags_restore(flags);
@@ -67,7 +69,7 @@ PROF_NOINLINE void prof_section_begin(struct prof_marker *site)
     struct prof_section_cpu *cpu = likely_section_cpu();
     struct prof_moment moment = prof_moment_to_begin(cpu);
     if (!prof_begin_fast(cpu, site, moment)) {
-        begin_marker_generally(site, flags, moment);
+        begin_marker_generally(site, flags, moment, __builtin_return_address(0));
         return;
     }
     prof_add_own_cost(cpu, prof_sections.costs[PROF_COST_BEGIN]);

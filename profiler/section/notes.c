@@ -17,6 +17,9 @@ static void print_problem_words(const struct prof_problem *problem)
     case PROF_PROBLEM_JUMPED_OUT:
         prof_print("was left by a longjmp, or its return was missed");
         break;
+    case PROF_PROBLEM_BEGAN_AGAIN:
+        prof_print("began again before it reached its end");
+        break;
     case PROF_PROBLEM_TOO_DEEP:
         prof_print("was not timed: the limit is %u nested sections", limits->depth);
         break;

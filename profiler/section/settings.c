@@ -41,7 +41,7 @@ void prof_section_remove(uint32_t index)
     struct prof_section *section = &prof_sections.sections[index];
     uint64_t flags = prof_sections_lock();
     prof_section_clear(section);
-    section->breaks = section->probed = false;
+    section->breaks = section->probed = section->may_lose_hits = false;
     section->expected = 0;
     drop_exclusions_of(index);
     if (prof_sections.interrupt_section == index)

@@ -2,6 +2,7 @@
 #include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
 #include "profiler/counter/hooks.h"
+#include "profiler/section/overlay.h"
 #include "profiler/section/settings.h"
 #include "profiler/section/table.h"
 
@@ -102,6 +103,7 @@ void prof_sections_init(void)
 
 void prof_sections_exit(void)
 {
+    prof_overlay_stop();
 #if PROF_WITH_COUNTERS
     prof_counters_exit();
 #endif

@@ -40,7 +40,7 @@ void prof_section_clear(struct prof_section *section)
     section->cleared_at = prof_cycles();
     section->total_at_frame = section->last_frame = section->worst_frame = section->in_frames = 0;
     section->parent = PROF_PARENT_UNKNOWN;
-    section->used = section->may_lose_hits = false;
+    section->used = false;
     for (uint32_t unit = 0; unit < PROF_MAX_UNITS; unit++)
         section->units[unit][0] = '\0';
 }

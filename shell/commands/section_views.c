@@ -1,5 +1,6 @@
 /* Sections and SectionOsd. */
 #include "profiler/sample/session.h"
+#include "profiler/section/overlay.h"
 #include "profiler/section/report.h"
 #include "shell/commands/sections.h"
 
@@ -77,3 +78,33 @@ const struct prof_command prof_sections_command = {
     .example = "Sections draw unit=us",
     .run = run_sections,
     PROF_PARAMETERS(sections_parameters)};
+
+enum {
+    OVERLAY_STATE,
+    OVERLAY_UNIT
+};
+static const struct prof_parameter overlay_parameters[] = {
+    [OVERLAY_STATE] = {.name = "state",
+                       .kind = PROF_PARAMETER_SWITCH,
+                       .preset = true,
+                       .help = "Whether to show the bars"},
+    [OVERLAY_UNIT] = PROF_UNIT_PARAMETER(false),
+};
+
+static enum prof_status run_overlay(const struct prof_arguments *arguments)
+{
+    if (!prof_argument_number(arguments, OVERLAY_STATE)) {
+        prof_overlay_stop();
+        return PROF_OK;
+    }
+    enum prof_time_unit unit;
+    enum prof_status status = typed_time_unit(arguments, OVERLAY_UNIT, &unit);
+    return status == PROF_OK ? prof_overlay_start(unit) : status;
+}
+
+const struct prof_command prof_overlay_command = {
+    .name = "SectionOsd",
+    .summary = "Keeps live bars of each frame's sections over the console",
+    .example = "SectionOsd ON us",
+    .run = run_overlay,
+    PROF_PARAMETERS(overlay_parameters)};

@@ -223,9 +223,8 @@ static const struct prof_command section_remove_command = {
     PROF_PARAMETERS(one_section_parameter)};
 
 static const struct prof_command *const section_command_list[] = {
-    &prof_sections_command,  &timed_command,
-    &section_reset_command,  &section_exclude_command,
-    &section_irq_command,    &section_break_command,
-    &section_remove_command, NULL};
+    &prof_sections_command, &timed_command,           &section_reset_command,
+    &prof_overlay_command,  &section_exclude_command, &section_irq_command,
+    &section_break_command, &section_remove_command,  NULL};
 
 const struct prof_command_group prof_section_commands = {"Sections", section_command_list};

@@ -1,0 +1,193 @@
+#include "kernel/probe/pause.h"
+
+#include "kernel/console/console.h"
+#include "kernel/console/input.h"
+#include "kernel/drivers/launcher.h"
+#include "kernel/task/guard.h"
+#include "kernel/task/lock.h"
+#include "kernel/task/tasks.h"
+#include "profiler/core/print.h"
+#include "profiler/report/backtrace.h"
+#include "profiler/section/settings.h"
+#include "profiler/section/stacks.h"
+#include "profiler/section/table.h"
+
+#include <stdatomic.h>
+
+#define KEY_DELETE 0x7F
+
+static const char *name_of(uint32_t section)
+{
+    return prof_sections.sections[section].name;
+}
+
+void pause_on_return(uint32_t section, uint64_t return_address)
+{
+    struct probe_thread *thread = probe_thread();
+    probe_lock();
+    pause_abandon(thread);
+    struct site *site = thread_current()->task.idle ? NULL : site_make(thread->run, return_address);
+    if (site) {
+        thread->will_pause = true;
+        thread->pause_section = section;
+        thread->pause_site = site;
+        site->waits++;
+        site_refresh(site);
+    }
+    probe_unlock();
+    if (!site)
+        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, name_of(section), "");
+}
+
+void pause_abandon(struct probe_thread *thread)
+{
+    if (thread->pause_site) {
+        thread->pause_site->waits--;
+        site_refresh(thread->pause_site);
+    }
+    thread->pause_site = NULL;
+    thread->will_pause = false;
+}
+
+static void show_place(const char *section, const struct interrupt_frame *frame)
+{
+    const struct thread *thread = thread_current();
+    console_start_line();
+    prof_print(PROF_BOLD "Task %u (%s) paused at %s, on CPU %u" PROF_PLAIN "\n",
+               thread->identity.id, thread->identity.name, section, thread->cpu);
+    prof_print_backtrace(&(struct prof_context){.rip = frame->hardware.rip,
+                                                .cs = frame->hardware.cs,
+                                                .rsp = frame->hardware.rsp,
+                                                .rbp = frame->rbp,
+                                                .r10 = frame->r10,
+                                                .r11 = frame->r11,
+                                                .stack_low = thread->stack.low,
+                                                .stack_high = thread->stack.high});
+    registers_print(frame);
+}
+
+/* False if the task is cancelled first. */
+static bool read_answer(char *answer, size_t size)
+{
+    size_t length = 0;
+    while (!thread_cancelled()) {
+        uint8_t key;
+        if (!input_read(&key)) {
+            thread_block_until(NEVER);
+        } else if (key == '\r' || (key == '\n' && length)) { /* not the second half of a CRLF */
+            answer[length] = '\0';
+            prof_print("\n");
+            return true;
+        } else if ((key == KEY_DELETE || key == '\b') && length) {
+            length--;
+            console_write("\b \b", sizeof "\b \b" - 1);
+        } else if (key > ' ' && key < KEY_DELETE && length < size - 1) {
+            answer[length++] = (char)key;
+            prof_print("%c", key);
+        }
+    }
+    return false;
+}
+
+static bool answer_is(const char *answer, const char *word)
+{
+    while (*answer && prof_same_letter(*answer, *word))
+        answer++, word++;
+    return !*answer;
+}
+
+static void ask_at_the_keys(uint32_t section)
+{
+    char answer[16];
+    do {
+        prof_print("c (continue, or Enter), r (run on without this break) or q (quit)? ");
+        if (!read_answer(answer, sizeof answer) || answer_is(answer, "continue"))
+            return;
+    } while (!answer_is(answer, "run") && !answer_is(answer, "quit"));
+    if (answer_is(answer, "run"))
+        prof_section_set_break(section, false);
+    else
+        thread_cancel(thread_current());
+}
+
+static void wait_for_user(struct probe_thread *thread)
+{
+    uint32_t id = thread_current()->identity.id;
+    if (!input_is_ours()) {
+        thread->is_paused = true;
+        prof_print("SectionGo %u lets it go on, and Kill %u ends it.\n", id, id);
+        while (thread->is_paused && !thread_cancelled())
+            thread_block_until(NEVER);
+        thread->is_paused = false;
+    } else if (launcher_settings.interactive) {
+        ask_at_the_keys(thread->pause_section);
+    } else {
+        prof_print("It goes on, since nobody is at the keys.\n");
+    }
+}
+
+void pause_task(struct probe_thread *thread, const struct interrupt_frame *frame)
+{
+    const char *name = name_of(thread->pause_section);
+    thread->will_pause = false;
+    if (thread_current()->holds ||
+        (is_kernel_code(frame->hardware.rip) && !(frame->hardware.rflags & FLAG_INTERRUPTS))) {
+        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, name, "");
+        return;
+    }
+    prof_sections_suspend();
+    thread_hold();
+    interrupts_on();
+    show_place(name, frame);
+    wait_for_user(thread);
+    prof_interrupts_off();
+    thread_release();
+    prof_sections_resume();
+    if (!is_kernel_code(frame->hardware.rip))
+        guard_end_if_cancelled();
+}
+
+static bool release(uint32_t slot)
+{
+    if (!atomic_exchange(&probe_threads[slot].is_paused, false))
+        return false;
+    thread_wake(thread_in_slot(slot));
+    return true;
+}
+
+void pause_release_at(const char *name)
+{
+    for (uint32_t slot = 0; slot < MAX_THREADS; slot++)
+        if (prof_string_equal(name_of(probe_threads[slot].pause_section), name))
+            release(slot);
+}
+
+static const struct prof_parameter go_parameters[] = {
+    {.name = "id",
+     .kind = PROF_PARAMETER_NUMBER,
+     .min = 1,
+     .max = UINT32_MAX,
+     .no_preset = true,
+     .help = "The task; all paused ones unless given"}};
+
+static enum prof_status run_go(const struct prof_arguments *arguments)
+{
+    uint32_t id = prof_argument_given(arguments, 0) ? prof_argument_number(arguments, 0) : 0;
+    bool found = false;
+    for (uint32_t slot = 0; slot < MAX_THREADS; slot++) {
+        struct task_summary task;
+        if (task_describe(slot, &task) && (!id || id == task.identity.id || id == task.first_id))
+            found |= release(slot);
+    }
+    if (found)
+        return PROF_OK;
+    return id ? prof_fail(PROF_ERROR_NOT_FOUND, "task %u is not paused at a section", id)
+              : prof_fail(PROF_ERROR_NOT_FOUND, "no task is paused at a section");
+}
+
+const struct prof_command section_go_command = {
+    .name = "SectionGo",
+    .summary = "Lets a background task go on from a SectionBreak",
+    .example = "SectionGo",
+    .run = run_go,
+    PROF_PARAMETERS(go_parameters)};

@@ -24,6 +24,9 @@ CONTEXT_OFFSET_IS(context.in_interrupt, 97);
 CONTEXT_OFFSET_IS(nmi_countdown, 104);
 CONTEXT_OFFSET_IS(nmi_began_at, 108);
 CONTEXT_OFFSET_IS(own_offset, 112);
+CONTEXT_OFFSET_IS(quick_step, 120);
+CONTEXT_OFFSET_IS(quick_step_flags, 128);
+CONTEXT_OFFSET_IS(trap_left_to, 136);
 
 #define END_OF(array) ((uint64_t)(array) + sizeof(array))
 

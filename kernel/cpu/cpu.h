@@ -31,6 +31,11 @@ struct cpu {
     uint32_t nmi_began_at; /* the low half of the cycle counter */
     uint64_t *own_offset;  /* the sections' clock, which a timed NMI stops */
 
+    /* Its probes'. layout.inc knows these too. */
+    struct site *quick_step;   /* where a step is under way, with interrupts off */
+    uint64_t quick_step_flags; /* the flags to flip back after it */
+    uint64_t trap_left_to;     /* where the latest trap went back to */
+
     /* Its own, with interrupts off. */
     struct thread *current;
     struct thread *finished; /* has ended, but still has its stack */

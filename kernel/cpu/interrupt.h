@@ -52,6 +52,7 @@ typedef void interrupt_handler(struct interrupt_frame *frame);
 void interrupt_init(void);
 void interrupt_load_table(void);
 
+extern interrupt_handler *interrupt_handlers[VECTOR_COUNT];
 void interrupt_set_handler(uint8_t vector, interrupt_handler *handler);
 
 /* Gives a vector other entry code, which entry.asm describes. Any context. */

@@ -29,7 +29,7 @@ PROF_INLINE void end_section(const struct hit *hit, struct probe *probe)
 
 void probe_mind_sharing(struct probe *probe, const struct site *site)
 {
-    if (!site->is_shared || (cpu_count == 1 && site->steps_unbroken))
+    if (!site->is_shared || (cpu_count == 1 && !site->minds_flags))
         return;
     uint32_t section = prof_section_of_site(&probe->marker);
     if (section != PROF_NO_SECTION)

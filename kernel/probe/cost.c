@@ -6,9 +6,16 @@
 #include "profiler/section/moment.h"
 
 #define ROUNDS 24
+#define INT_SIZE 2
 
 /* In rehearsal.asm. Each is `ret`, with at most one instruction before it. */
-void rehearse_nothing(void), rehearse_site(void), rehearse_marker(void), rehearse_tick(void);
+void rehearse_nothing(void), rehearse_nop(void), rehearse_site(void), rehearse_marker(void),
+    rehearse_tick(void);
+
+uint64_t quick_step_cycles; /* for step.asm */
+
+static interrupt_handler *timer_handler;
+static uint64_t timer_untimed_cycles;
 
 /* The best round counts: a host or a cache miss only ever adds. */
 static PROF_NOINLINE uint64_t least_time(void (*code)(void), struct site *site)
@@ -32,11 +39,44 @@ static uint64_t cost_of(void (*code)(void), struct site *site)
 
 static void measure_tick(struct site *site)
 {
-    for (uint32_t index = 0; index < cpu_count; index++)
-        cpus[index].own_offset = &prof_sections.cpus[index].own_offset;
     interrupt_set_entry(VECTOR_NMI, nmi_entry_rehearsed);
-    nmi_untimed_cycles = (uint32_t)cost_of(rehearse_tick, site);
+    nmi_untimed_cycles =
+        (uint32_t)prof_excess(cost_of(rehearse_tick, site), cost_of(rehearse_nop, site));
     interrupt_set_entry(VECTOR_NMI, nmi_entry);
+}
+
+/* An interrupt that came due while a marker or a trap kept interrupts off arrives as that ends.
+ * Left in, short sections would pay for the interrupts of all the profiler's time. */
+static void on_timer_discounted(struct interrupt_frame *frame)
+{
+    struct cpu *cpu = this_cpu();
+    struct prof_section_cpu *sections = &prof_sections.cpus[cpu->index];
+    uint64_t own_before = prof_moment_to_begin(sections).own;
+    uint64_t rip = frame->hardware.rip;
+    uint64_t switched_at = sections->switched_at;
+    bool was_held_back = rip == cpu->trap_left_to ||
+                         (rip >= (uint64_t)library_text_start && rip < (uint64_t)library_text_end);
+    bool is_timed_as_section = prof_sections.interrupt_section != PROF_NO_SECTION;
+
+    cpu->trap_left_to = 0;
+    timer_handler(frame);
+    if (was_held_back && !is_timed_as_section && sections->switched_at == switched_at)
+        prof_add_own_cost(sections,
+                          prof_moment_to_begin(sections).own - own_before + timer_untimed_cycles);
+}
+
+static void handle_nothing(struct interrupt_frame *frame)
+{
+    this_cpu()->trap_left_to = frame->hardware.rip;
+}
+
+static void measure_timer(struct site *site)
+{
+    timer_handler = handle_nothing;
+    interrupt_set_handler(VECTOR_SECTION_END, on_timer_discounted);
+    this_cpu()->trap_left_to = (uint64_t)rehearse_marker + INT_SIZE;
+    timer_untimed_cycles = prof_excess(cost_of(rehearse_marker, site), cost_of(rehearse_nop, site));
+    traps_init();
 }
 
 void traps_measure_costs(void)
@@ -44,17 +84,22 @@ void traps_measure_costs(void)
     uint64_t *costs = prof_sections.costs;
     uint64_t flags = prof_interrupts_off();
     struct site *site = site_make(NULL, (uint64_t)rehearse_site);
+    for (uint32_t index = 0; index < cpu_count; index++)
+        cpus[index].own_offset = &prof_sections.cpus[index].own_offset;
 
     /* An int3 that nobody wants is taken out. One that is waited for is stepped over. */
     costs[PROF_COST_BREAKPOINT] = cost_of(rehearse_site, site);
     site->waits++;
     costs[PROF_COST_STEP] = cost_of(rehearse_site, site);
+    site->steps_quickly = true;
+    quick_step_cycles = cost_of(rehearse_site, site);
     site->waits--;
 
     prof_section_cpu()->rehearses = true;
     costs[PROF_COST_SOFTWARE_INTERRUPT] = cost_of(rehearse_marker, site);
     prof_section_cpu()->rehearses = false;
     measure_tick(site);
+    measure_timer(site);
     site_refresh(site);
     prof_interrupts_restore(flags);
 }
@@ -62,4 +107,6 @@ void traps_measure_costs(void)
 void ticks_start_discounting(void)
 {
     interrupt_set_entry(VECTOR_NMI, nmi_entry_timed);
+    timer_handler = interrupt_handlers[VECTOR_TIMER];
+    __atomic_store_n(&interrupt_handlers[VECTOR_TIMER], on_timer_discounted, __ATOMIC_RELEASE);
 }

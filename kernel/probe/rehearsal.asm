@@ -6,6 +6,11 @@ function rehearse_nothing
     ret
 end_function
 
+function rehearse_nop
+    nop
+    ret
+end_function
+
 function rehearse_site
     ret
 end_function

@@ -4,8 +4,15 @@
 
 #define MAX_SITES 2048
 
-#define OPCODE_OPERAND_SIZE 0x66
-#define OPCODE_PUSHF 0x9C
+#define REX 0x40
+#define PREFIXES "\x26\x2E\x36\x3E\x64\x65\x66\x67\xF0\xF2\xF3"
+#define PUSHF 0x9C
+/* pushf, popf, int, iret, hlt, cli and sti must find the interrupt flag as the program left it. */
+#define FLAG_OPCODES "\x9C\x9D\xCD\xCF\xF4\xFA\xFB"
+#define STRING_OPCODES "\x6C\x6D\x6E\x6F\xA4\xA5\xA6\xA7\xAA\xAB\xAC\xAD\xAE\xAF"
+
+_Static_assert(offsetof(struct site, byte) == 16 && offsetof(struct site, steppers) == 44,
+               "update step.asm");
 
 bool probe_lock_taken;
 struct site *site_buckets[SITE_BUCKETS];
@@ -19,14 +26,20 @@ static bool is_code_of(const struct module_run *run, uint64_t address)
     return run && address - run->base < run->module->layout.parts[PART_CODE].end;
 }
 
-/* pushf, popf, cli, sti, hlt and int must find the interrupt flag as the program left it. */
-static bool minds_interrupt_flag(uint8_t opcode)
+static bool is_one_of(uint8_t byte, const char *bytes)
 {
-    static const uint8_t opcodes[] = {OPCODE_PUSHF, 0x9D, 0xFA, 0xFB, 0xF4, 0xCD};
-    for (size_t i = 0; i < PROF_COUNT_OF(opcodes); i++)
-        if (opcode == opcodes[i])
-            return true;
-    return false;
+    while (*bytes && (uint8_t)*bytes != byte)
+        bytes++;
+    return *bytes;
+}
+
+/* The instruction's first byte that is no prefix. */
+static uint8_t opcode_at(uint64_t address)
+{
+    const uint8_t *byte = paging_alias(address);
+    while (byte && ((*byte & 0xF0) == REX || is_one_of(*byte, PREFIXES)))
+        byte = paging_alias(++address);
+    return byte ? *byte : 0;
 }
 
 static struct site *take_site(void)
@@ -49,14 +62,16 @@ struct site *site_make(const struct module_run *run, uint64_t address)
     if (!byte || *byte == INT3 || !(site = take_site()))
         return NULL;
 
-    const uint8_t *opcode = *byte == OPCODE_OPERAND_SIZE ? paging_alias(address + 1) : byte;
+    uint8_t opcode = opcode_at(address);
     *site = (struct site){.next = site_buckets[address % SITE_BUCKETS],
                           .address = address,
                           .byte = byte,
                           .original = *byte,
                           .is_shared = is_shared,
-                          .steps_unbroken = is_shared && !minds_interrupt_flag(*byte),
-                          .pushes_flags = opcode && *opcode == OPCODE_PUSHF};
+                          .minds_flags = is_one_of(opcode, FLAG_OPCODES),
+                          .may_repeat = is_one_of(opcode, STRING_OPCODES),
+                          .pushes_flags = opcode == PUSHF};
+    site->steps_quickly = !is_shared && !site->minds_flags && !site->may_repeat;
     site_buckets[address % SITE_BUCKETS] = site;
     return site;
 }

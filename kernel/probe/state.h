@@ -43,9 +43,10 @@ struct site {
     uint32_t waits;         /* calls that will return here, and tasks that will pause here */
     uint32_t steppers;
     uint8_t original;
-    bool is_shared;      /* the kernel's code, which other threads may run */
-    bool steps_unbroken; /* interrupts are kept off during the step */
-    bool pushes_flags;
+    bool is_shared;   /* the kernel's code, which other threads may run */
+    bool minds_flags; /* so interrupts cannot be kept off during its step */
+    bool pushes_flags, may_repeat;
+    bool steps_quickly; /* none of those, so step.asm can finish the step */
 };
 
 struct probed_call {
@@ -61,7 +62,7 @@ struct open_range {
 };
 
 struct probe_thread {
-    struct site *stepping;
+    struct site *stepping;           /* unless that is the CPU's `quick_step` */
     uint64_t flag_to_restore;        /* FLAG_INTERRUPTS, if the step turned it off */
     struct probed_call *top, *floor; /* calls above `floor` are on the stack that is in use */
     const struct module_run *run;
@@ -150,7 +151,7 @@ PROF_INLINE void probe_release(struct probe *probe)
 void traps_init(void);
 void traps_measure_costs(void);
 
-/* From now on a tick's time is taken out of sections. */
+/* From now on, ticks and the interrupts that the profiler holds back are taken out of sections. */
 void ticks_start_discounting(void);
 
 /* Patches the site of an unfinished step again. It needs the lock. */

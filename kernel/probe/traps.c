@@ -5,6 +5,8 @@
 
 #define FLAG_TRAP 0x100U
 
+extern const uint8_t step_entry[];
+
 PROF_INLINE struct hit enter_trap(struct interrupt_frame *frame, enum prof_cost kind)
 {
     const struct cpu *cpu = this_cpu();
@@ -15,51 +17,59 @@ PROF_INLINE struct hit enter_trap(struct interrupt_frame *frame, enum prof_cost 
     return hit;
 }
 
+PROF_INLINE void leave_trap(const struct hit *hit, enum prof_cost kind)
+{
+    this_cpu()->trap_left_to = hit->frame->hardware.rip;
+    prof_resume_from(hit->cpu, hit->moment, kind);
+}
+
+/* Interrupts are kept off if they can be, so that no other task finds the site unpatched. */
 PROF_INLINE void begin_step(const struct hit *hit, struct site *site)
 {
     uint64_t *flags = &hit->frame->hardware.rflags;
+    uint64_t turned_off = *flags & FLAG_INTERRUPTS;
     site->steppers++;
     *site->byte = site->original;
-    hit->thread->stepping = site;
-    hit->thread->flag_to_restore = site->steps_unbroken ? *flags & FLAG_INTERRUPTS : 0;
-    *flags = (*flags ^ hit->thread->flag_to_restore) | FLAG_TRAP;
-}
-
-PROF_INLINE void leave_site(struct probe_thread *thread, struct site *site)
-{
-    thread->stepping = NULL;
-    site->steppers--;
-    site_refresh(site);
+    if (PROF_LIKELY(site->steps_quickly && !prof_counting)) {
+        this_cpu()->quick_step = site;
+        this_cpu()->quick_step_flags = turned_off | FLAG_TRAP;
+    } else {
+        turned_off = site->minds_flags ? 0 : turned_off;
+        hit->thread->stepping = site;
+        hit->thread->flag_to_restore = turned_off;
+    }
+    *flags ^= turned_off | FLAG_TRAP;
 }
 
 void step_abandon(struct probe_thread *thread)
 {
-    if (thread->stepping)
-        leave_site(thread, thread->stepping);
+    if (!thread->stepping)
+        return;
+    thread->stepping->steppers--;
+    site_refresh(thread->stepping);
+    thread->stepping = NULL;
 }
 
-PROF_INLINE void finish_step(struct probe_thread *thread, struct hardware_frame *frame)
+static void finish_step(struct probe_thread *thread, struct hardware_frame *frame)
 {
-    struct site *site = thread->stepping;
     frame->rflags = (frame->rflags & ~(uint64_t)FLAG_TRAP) | thread->flag_to_restore;
-    if (PROF_UNLIKELY(site->pushes_flags))
+    if (thread->stepping->pushes_flags)
         *(uint16_t *)frame->rsp &= (uint16_t)~FLAG_TRAP;
     probe_lock();
-    leave_site(thread, site);
+    step_abandon(thread);
     probe_unlock();
 }
 
-/* It does the same each time, so its whole cost is known and it need not read the clock. */
 static void on_step(struct interrupt_frame *frame)
 {
-    const struct cpu *cpu = this_cpu();
-    struct probe_thread *thread = &probe_threads[cpu->current->slot];
-    if (PROF_UNLIKELY(!thread->stepping))
+    struct hit hit = enter_trap(frame, PROF_COST_STEP);
+    const struct site *site = hit.thread->stepping;
+    if (!site)
         interrupt_unexpected(frame);
     /* An instruction with `rep` traps after each round. */
-    if (PROF_LIKELY(frame->hardware.rip != thread->stepping->address))
-        finish_step(thread, &frame->hardware);
-    prof_add_own_cost(&prof_sections.cpus[cpu->index], prof_sections.costs[PROF_COST_STEP]);
+    if (!site->may_repeat || frame->hardware.rip != site->address)
+        finish_step(hit.thread, &frame->hardware);
+    leave_trap(&hit, PROF_COST_STEP);
 }
 
 /* The program's own int3, which is a fault like any other. */
@@ -105,7 +115,7 @@ static void on_breakpoint(struct interrupt_frame *frame)
     else
         *site->byte = site->original;
     probe_unlock();
-    prof_resume_from(hit.cpu, hit.moment, PROF_COST_BREAKPOINT);
+    leave_trap(&hit, PROF_COST_BREAKPOINT);
 }
 
 static void on_marker(struct interrupt_frame *frame)
@@ -121,13 +131,14 @@ static void on_marker(struct interrupt_frame *frame)
         prof_end_general(hit.cpu, &marker, hit.moment);
     if (hit.thread->will_pause && !hit.thread->pause_site)
         pause_in_trap(&hit, PROF_COST_SOFTWARE_INTERRUPT);
-    prof_resume_from(hit.cpu, hit.moment, PROF_COST_SOFTWARE_INTERRUPT);
+    leave_trap(&hit, PROF_COST_SOFTWARE_INTERRUPT);
 }
 
 void traps_init(void)
 {
     interrupt_set_entry(VECTOR_BREAKPOINT, breakpoint_entry);
     interrupt_set_handler(VECTOR_BREAKPOINT, on_breakpoint);
+    interrupt_set_entry(VECTOR_DEBUG, step_entry);
     interrupt_set_handler(VECTOR_DEBUG, on_step);
     interrupt_set_handler(VECTOR_SECTION_BEGIN, on_marker);
     interrupt_set_handler(VECTOR_SECTION_END, on_marker);

@@ -43,6 +43,7 @@ static const struct guard *record_ending(enum guard_ending ending,
     };
     thread->guard = NULL;
     thread->stack = guard->home;
+    this_cpu()->quick_step = NULL;
     return guard;
 }
 

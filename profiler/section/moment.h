@@ -5,6 +5,18 @@
 #include "profiler/counter/hooks.h"
 #include "profiler/section/state.h"
 
+/* prof_cycles, in one piece: the compiler then spares the markers a few moves. */
+PROF_INLINE uint64_t prof_marker_cycles(void)
+{
+#ifdef PROF_TEST_MACHINE
+    return prof_cycles();
+#else
+    uint64_t cycles;
+    __asm__ volatile("rdtsc; shl $32, %%rdx; or %%rdx, %0" : "=a"(cycles) : : "rdx", "cc");
+    return cycles;
+#endif
+}
+
 struct prof_moment {
     uint64_t real, own;
 };
@@ -24,14 +36,14 @@ PROF_INLINE void prof_add_own_cost(struct prof_section_cpu *cpu, uint64_t cycles
  * does, but never shorten one. */
 PROF_INLINE struct prof_moment prof_moment_to_begin(const struct prof_section_cpu *cpu)
 {
-    uint64_t real = prof_cycles();
+    uint64_t real = prof_marker_cycles();
     return (struct prof_moment){real, real + prof_own_offset(cpu)};
 }
 
 PROF_INLINE struct prof_moment prof_moment_to_end(const struct prof_section_cpu *cpu)
 {
     uint64_t offset = prof_own_offset(cpu);
-    uint64_t real = prof_cycles();
+    uint64_t real = prof_marker_cycles();
     return (struct prof_moment){real, real + offset};
 }
 

@@ -8,7 +8,8 @@
 #include <tickprof.h>
 #include <unistd.h>
 
-#define SPIN(n) __asm__ volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" : : "i"((n) / 2) : "rcx", "cc")
+#define SPIN(n)                                                                                    \
+    __asm__ volatile("mov %0, %%ecx; 1: dec %%ecx; jnz 1b" : : "i"((n) / 2) : "rcx", "cc")
 #define REPEAT(n) for (int round = 0; round < (n); round++)
 #define SEPARATE __attribute__((noipa))
 
@@ -83,7 +84,7 @@ __asm__(".macro each_register action\n"
 FUNCTION(leaf, PUSH(" %rbx") "mov $48, %ecx\n1: dec %ecx\njnz 1b\n" POP(" %rbx") "ret"); /* 100 */
 FUNCTION(twice, "call leaf\ncall leaf\nret");                                            /* 203 */
 FUNCTION(tail, "jmp leaf");                                                              /* 101 */
-FUNCTION(looping, "dec %rdi\njnz looping\nret");                                         /* 2n + 1 */
+FUNCTION(looping, "dec %rdi\njnz looping\nret"); /* 2n + 1 */
 FUNCTION(ping, "dec %rdi\njnz pong\nret");
 FUNCTION(pong, "jmp ping");
 FUNCTION(descend, "dec %rdi\njz 1f\ncall descend\n1: ret"); /* 4n - 1 */
@@ -99,12 +100,18 @@ static jmp_buf back;
 
 static int flags_are_untouched(void)
 {
-    enum { TRAP = 0x100, INTERRUPTS = 0x200, BOTH = TRAP | INTERRUPTS };
+    enum {
+        TRAP = 0x100,
+        INTERRUPTS = 0x200,
+        BOTH = TRAP | INTERRUPTS
+    };
     long flags = read_flags(0);
     char *to = filled;
     long count = sizeof filled;
     __asm__ volatile("sub $128, %%rsp; call repeating; add $128, %%rsp"
-                     : "+D"(to), "+c"(count) : "a"(7) : "memory", "cc");
+                     : "+D"(to), "+c"(count)
+                     : "a"(7)
+                     : "memory", "cc");
     return (flags & BOTH) == INTERRUPTS && (flags_off(0) & BOTH) == 0 &&
            (flags_on(0) & BOTH) == INTERRUPTS && (write_flags(flags & ~INTERRUPTS) & BOTH) == 0 &&
            (write_flags(flags) & BOTH) == INTERRUPTS && filled[sizeof filled - 1] == 7;
@@ -153,7 +160,8 @@ SEPARATE static void mistakes(void)
 
 static void flood(void)
 {
-    REPEAT(600) {
+    REPEAT(600)
+    {
         char name[16];
         sprintf(name, "s%d", round);
         __asm__ volatile("int $0x7C; int $0x7D" : : "D"(name) : "memory");
@@ -167,9 +175,21 @@ static uint64_t instructions_of(void (*work)(void))
     return (__builtin_ia32_rdtsc() - start) / 8 / 10000;
 }
 
-SEPARATE static void unmarked(void) { SPIN(3); }
-SEPARATE static void marked(void) { PROF_BEGIN("pair"); PROF_END("pair"); SPIN(3); }
-SEPARATE static void calls_leaf(void) { leaf(0); SPIN(3); }
+SEPARATE static void unmarked(void)
+{
+    SPIN(3);
+}
+SEPARATE static void marked(void)
+{
+    PROF_BEGIN("pair");
+    PROF_END("pair");
+    SPIN(3);
+}
+SEPARATE static void calls_leaf(void)
+{
+    leaf(0);
+    SPIN(3);
+}
 
 int main(int argc, char **argv)
 {
@@ -191,8 +211,11 @@ int main(int argc, char **argv)
     SCENE("strlen") REPEAT(100) printf("%.*s", (int)strlen(argv[round & 1]) / 100, "");
     SCENE("fault") __asm__ volatile("int $0x7C" : : "D"(8L));
     SCENE("int3") __asm__ volatile("int3");
-    SCENE("cost") printf("%lu %lu\n", instructions_of(marked) - instructions_of(unmarked), instructions_of(calls_leaf));
-    SCENE("forever") {
+    SCENE("cost")
+    printf("%lu %lu\n", instructions_of(marked) - instructions_of(unmarked),
+           instructions_of(calls_leaf));
+    SCENE("forever")
+    {
         puts("spinning");
         PROF_SCOPE("forever");
         for (;;) {

@@ -1,7 +1,7 @@
 #include "kernel.h"
 #include "tickprof.h"
 
-PROF_RESERVE_TABLES(96 * 1024); /* `tickprof embed` fills this in after each link */
+PROF_RESERVE_TABLES(128 * 1024); /* `tickprof embed` fills this in after each link */
 static char block[64 * 1024];
 
 void profiler_setup(void)

@@ -7,6 +7,7 @@
 #include "kernel/console/input.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/cpu.h"
+#include "kernel/cpu/interrupt.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/drivers/acpi.h"
 #include "kernel/drivers/apic.h"
@@ -28,6 +29,7 @@ static struct mutex library_mutex;
 static const struct prof_timer *pit;
 static struct prof_timer timer;
 static _Atomic bool sampling;
+static bool timer_has_stopped; /* under the present hold of library_mutex */
 static size_t advised_memory; /* 0 if there is enough */
 
 static void start_timer(uint32_t hz)
@@ -39,6 +41,7 @@ static void start_timer(uint32_t hz)
 static void stop_timer(void)
 {
     pit->stop();
+    timer_has_stopped = true;
     sampling = false;
 }
 
@@ -57,6 +60,10 @@ static void lock_library(void)
 
 static void unlock_library(void)
 {
+    /* Not before the gates have closed, or its NMI could become a sample. */
+    if (timer_has_stopped && !sampling)
+        nmi_attend_soon();
+    timer_has_stopped = false;
     mutex_unlock(&library_mutex);
 }
 

@@ -8,6 +8,7 @@
 #include "kernel/drivers/apic.h"
 #include "kernel/drivers/keyboard.h"
 #include "kernel/drivers/serial.h"
+#include "kernel/task/lock.h"
 #include "profiler/core/numbers.h"
 
 #include <stdatomic.h>
@@ -23,13 +24,21 @@ static _Atomic bool in_command, was_full;
 static _Atomic bool any_key_cancels, cancelled_by_key;
 static struct thread *_Atomic reader;
 
-/* A background module that keeps interrupts off on CPU 0 shuts the shell out, and Kill with it. */
+static void end_module_that_holds(const struct cpu *cpu)
+{
+    struct thread *thread = cpu->current;
+
+    if (thread->guard && prof_excess(prof_cycles(), cpu->last_tick) > clock_hz() / 2)
+        thread_cancel(thread);
+}
+
+/* A background module that keeps interrupts off shuts the shell out, and Kill with it, if it is
+ * on the shell's CPU or on that of a thread whose lock the shell needs. */
 static void rescue_shell(void)
 {
-    struct thread *thread = cpus[0].current;
-
-    if (thread->guard && prof_excess(prof_cycles(), cpus[0].last_tick) > clock_hz() / 2)
-        thread_cancel(thread);
+    end_module_that_holds(&cpus[0]);
+    if (reader)
+        end_module_that_holds(&cpus[mutex_last_owner(reader)->cpu]);
 }
 
 static void put(uint8_t byte)

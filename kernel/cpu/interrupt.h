@@ -67,4 +67,8 @@ _Noreturn void interrupt_unexpected(struct interrupt_frame *frame);
 _Noreturn void fault_handle(const struct fault_frame *frame);
 void nmi_attend(struct hardware_frame *frame);
 
+/* Call it when the ticks stop. An NMI of input's may have been taken for one of the last, or may
+ * yet be, and no later tick would come to find that input. */
+void nmi_attend_soon(void);
+
 #endif

@@ -44,3 +44,9 @@ void nmi_attend(struct hardware_frame *frame)
     if (cpu->current->cancelled)
         guard_end_interrupted(frame, &cpu->context);
 }
+
+void nmi_attend_soon(void)
+{
+    __atomic_store_n(&cpus[0].nmi_countdown, 1, __ATOMIC_SEQ_CST);
+    apic_send_nmi(cpus[0].apic_id);
+}

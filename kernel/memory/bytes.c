@@ -1,4 +1,5 @@
-/* Copying, filling and comparing, with general registers only. */
+/* Copying, filling and comparing, with general registers only.
+ * They clear the direction flag, which a module may have left set, so as not to run backwards. */
 #include "kernel/memory/bytes.h"
 
 #include <stdint.h>
@@ -10,7 +11,7 @@ static inline __attribute__((always_inline)) void copy_up(void *to, const void *
 {
     size_t words = count / 8, rest = count % 8;
 
-    __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+    __asm__ volatile("cld; rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(rest) : : "memory");
 }
 
@@ -44,7 +45,7 @@ void *memset(void *to, int value, size_t count)
     size_t words = count / 8, rest = count % 8;
     uint64_t pattern = (uint8_t)value * 0x0101010101010101U;
 
-    __asm__ volatile("rep stosq" : "+D"(target), "+c"(words) : "a"(pattern) : "memory");
+    __asm__ volatile("cld; rep stosq" : "+D"(target), "+c"(words) : "a"(pattern) : "memory");
     __asm__ volatile("rep stosb" : "+D"(target), "+c"(rest) : "a"(pattern) : "memory");
     return to;
 }

@@ -139,8 +139,8 @@ static enum prof_status run_in_image(struct module_run *run, int argc, char **ar
     struct stack stack;
     if (!fill_image(run))
         return PROF_ERROR_FORMAT;
-    if (!stack_allocate(&stack, MAX_STACK_SIZE)) {
-        module_print_no_memory(run->module->file->name, MAX_STACK_SIZE);
+    if (!stack_allocate(&stack, MODULE_STACK_SIZE)) {
+        module_print_no_memory(run->module->file->name, MODULE_STACK_SIZE);
         return PROF_ERROR_MEMORY;
     }
     enum prof_status status = call_main(run, stack, argc, argv);

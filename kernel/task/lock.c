@@ -7,14 +7,22 @@
 
 #include <stdatomic.h>
 
-#define STACK_UNDER_LOCK 8192
+/* Untrusted code is about to become unendable, so a stack that is too full must fault now. */
+static void prepare_for_kernel_code(void)
+{
+    /* An interrupt under the lock needs room too. A handler, with interrupts off, has its own. */
+    bool interruptible = __builtin_ia32_readeflags_u64() & FLAG_INTERRUPTS;
+    int64_t lowest = -(int64_t)(interruptible ? KERNEL_STACK_RESERVE : STACK_UNDER_LOCK);
+
+    __asm__ volatile("cld; testb $0, (%%rsp, %0)" : : "r"(lowest) : "cc", "memory");
+}
 
 void thread_hold(void)
 {
     struct thread *thread = this_cpu()->current;
 
     if (thread->guard && !thread->holds)
-        __asm__ volatile("testb $0, %c0(%%rsp)" : : "i"(-STACK_UNDER_LOCK) : "cc", "memory");
+        prepare_for_kernel_code();
     thread->holds++;
     atomic_signal_fence(memory_order_seq_cst);
 }
@@ -59,8 +67,22 @@ void mutex_lock(struct mutex *mutex)
     else
         mutex->owner = thread;
     spin_unlock(&mutex->lock);
+    thread->awaited = mutex;
     while (mutex->owner != thread)
         thread_block_until(NEVER);
+    thread->awaited = NULL;
+}
+
+const struct thread *mutex_last_owner(const struct thread *thread)
+{
+    for (uint32_t step = 0; step < MAX_THREADS; step++) {
+        const struct mutex *mutex = thread->awaited;
+        const struct thread *owner = mutex ? mutex->owner : NULL;
+        if (!owner || owner == thread)
+            break;
+        thread = owner;
+    }
+    return thread;
 }
 
 /* The first waiter after the owner's slot, so that every one gets its turn. */

@@ -26,8 +26,12 @@ struct mutex {
 void mutex_lock(struct mutex *mutex);
 void mutex_unlock(struct mutex *mutex);
 
+/* The thread that this one waits for in the end, through any chain of mutexes; itself if it waits
+ * for none. Any context, though the answer may be out of date. */
+const struct thread *mutex_last_owner(const struct thread *thread);
+
 /* Bracket steps that a forced ending must not part, such as taking pages and noting them down.
- * They nest. The outermost hold proves that 8 KiB of stack are left, or faults before it holds. */
+ * They nest. The outermost hold proves that enough stack is left, or faults before it holds. */
 void thread_hold(void);
 void thread_release(void);
 

@@ -3,11 +3,17 @@
 %include "kernel/cpu/unwind.inc"
 %include "kernel/cpu/layout.inc"
 
+%define FLAG_ALWAYS_SET 2
+
 ; switch_stack(uint64_t *save_rsp, uint64_t rsp, struct stack stack), with interrupts off.
 ; A tick must never see the low end of one stack with the high end of another, so the range is
 ; empty in between.
 function switch_stack
     save rbp, rbx, r12, r13, r14, r15
+    push FLAG_ALWAYS_SET                        ; no flag that a module left set goes along
+    pushed 8
+    popf
+    pushed -8
     mov [rdi], rsp
     mov qword [gs:CPU_CONTEXT + CONTEXT_STACK_LOW], -1
     mov [gs:CPU_CONTEXT + CONTEXT_STACK_HIGH], rcx

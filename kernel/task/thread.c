@@ -112,6 +112,14 @@ uint32_t thread_start(struct thread_options options, void (*function)(void *), v
     return id;
 }
 
+static uint64_t cycles_run(const struct thread *thread)
+{
+    const struct cpu *cpu = &cpus[thread->cpu];
+
+    return thread->cycles +
+           (cpu->current == thread ? prof_excess(prof_cycles(), cpu->switched_at) : 0);
+}
+
 static void become(struct thread *thread, const struct identity *identity)
 {
     thread->identity = *identity;
@@ -122,11 +130,14 @@ static void become(struct thread *thread, const struct identity *identity)
 struct identity thread_take_identity(const char *name)
 {
     struct thread *thread = thread_current();
-    struct identity old = thread->identity, fresh = {0};
+    struct identity old = thread->identity, fresh = old;
 
     prof_string_copy(fresh.name, sizeof(fresh.name), name);
     spin_lock(&lock);
-    fresh.id = prof_string_equal(fresh.name, old.name) ? old.id : ++last_id;
+    if (!prof_string_equal(fresh.name, old.name)) {
+        fresh.id = ++last_id;
+        fresh.other_cycles = cycles_run(thread);
+    }
     become(thread, &fresh);
     spin_unlock(&lock);
     return old;
@@ -134,8 +145,13 @@ struct identity thread_take_identity(const char *name)
 
 void thread_restore_identity(const struct identity *identity)
 {
+    struct thread *thread = thread_current();
+    struct identity restored = *identity;
+
     spin_lock(&lock);
-    become(thread_current(), identity);
+    if (restored.id != thread->identity.id)
+        restored.other_cycles += cycles_run(thread) - thread->identity.other_cycles;
+    become(thread, &restored);
     spin_unlock(&lock);
 }
 
@@ -175,7 +191,7 @@ bool task_describe(uint32_t slot, struct task_summary *summary)
         .identity = thread->identity,
         .first_id = thread->first_id,
         .cpu = thread->cpu,
-        .cycles = thread->cycles + (running ? prof_excess(prof_cycles(), cpu->switched_at) : 0),
+        .cycles = prof_excess(cycles_run(thread), thread->identity.other_cycles),
         .background = thread->background,
         .running = running,
         .waiting = thread->wake_at > 1,

@@ -15,10 +15,12 @@
 struct identity {
     uint32_t id;
     char name[TASK_NAME_SIZE];
+    uint64_t other_cycles; /* what its thread has run under other identities */
 };
 
 struct guard;
 struct module_run;
+struct mutex;
 
 struct thread {
     /* Its own. Its CPU's interrupt handlers read them too. */
@@ -40,6 +42,7 @@ struct thread {
     /* Anybody's, from any context. */
     _Atomic bool woken;
     _Atomic bool cancelled;
+    struct mutex *_Atomic awaited; /* only it writes this */
 
     /* Fixed while it lives. */
     uint32_t slot, cpu;

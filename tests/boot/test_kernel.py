@@ -53,16 +53,44 @@ def test_kill_ends_code_that_keeps_interrupts_off_on_another_cpu(three, case):
     assert "awkward was ended" in three.command(f"Kill {task}")
 
 
+def test_ctrl_c_is_not_taken_for_a_stopped_profiles_last_tick(one):
+    for _ in range(40):  # about one stop in ten comes just as a tick is due
+        one.send("Prof rate=20000; Sleep 1; ProfStop; Run awkward halt\r")
+        one.expect("begun")
+        assert "awkward was ended" in one.interrupt(timeout=60)
+
+
+def press_ctrl_c_until_a_module_ends(machine):
+    def has_ended():
+        machine.press("ctrl-c")
+        return b"was ended" in machine.log[start:]
+
+    start = len(machine.log)
+    machine.wait_until(has_ended, timeout=60)
+
+
+def test_ctrl_c_frees_the_shell_from_a_task_that_starves_the_consoles_owner(files):
+    with Machine(cpus=2, files=files, screen=False) as machine:
+        machine.send('Spawn cpu=1 "Sleep 300; Run awkward halt-in-silence"; '
+                     'Spawn cpu=1 Run awkward hog-console; Sleep 600; Tasks\r')
+        machine.expect("Task 3")
+        sizes = []
+
+        def has_fallen_silent():
+            sizes.append(len(machine.log))
+            return len(sizes) > 15 and sizes[-15] == sizes[-1]
+
+        machine.wait_until(has_fallen_silent)
+        if b"Free memory" not in machine.log:  # else it was caught between two writes
+            press_ctrl_c_until_a_module_ends(machine)
+        machine.send("Kill 2; Exit 7\rExit 7\r")
+        assert machine.wait_for_exit() == 7
+
+
 def test_ctrl_c_frees_the_shell_from_a_background_task_that_holds_its_cpu(one):
     one.send("Spawn Run awkward library; Wait\r")
     one.expect("begun")
-
-    def has_ended():
-        one.press("ctrl-c")
-        return b"was ended" in one.log[start:]
-
-    start = len(one.log)
-    one.wait_until(has_ended)
+    press_ctrl_c_until_a_module_ends(one)
     one.send("Tasks\r")
     while "Free memory" not in (output := one.wait_for_prompt()):
         pass
@@ -82,6 +110,18 @@ def test_an_awkward_fault_ends_the_module_alone(one, case, message):
     assert "awkward crashed" in output and message in output
     assert re.search(r"main|print_ever_deeper", output)
     assert (one.command("Sleep 5"), one.free_memory()) == ("", free)
+
+
+def test_256_kib_of_stack_are_the_modules_and_beyond_them_it_ends_alone(one):
+    ran = [kib for kib in range(254, 290, 2)
+           if "stack overflow" not in one.command(f"Run awkward below {kib * 1024}")]
+    assert ran[:2] == [254, 256] and ran[-1] < 280
+
+
+@pytest.mark.parametrize("flag", [0x400, 0x4000], ids=["direction", "nested-task"])
+def test_a_flag_that_a_module_leaves_set_reaches_no_other_code(one, flag):
+    output = one.command(f"Spawn Busy 20; Run awkward flag {flag}; Run zlib 1; Wait")
+    assert "a line that is copied by words\n" in output and output.endswith("checked\n")
 
 
 def test_lines_of_different_cpus_do_not_mix(three):

@@ -56,6 +56,12 @@ def test_busy_tasks_share_a_cpu_evenly(exact):
     assert times == pytest.approx([0.2] * 3, abs=0.015)
 
 
+def test_tasks_does_not_give_a_command_the_time_of_the_one_before(exact):
+    output = exact.command('Spawn "Sleep 1; Busy 300; Busy 300"; Sleep 400; Tasks; Wait')
+    times = [seconds for _, _, seconds, name in task_rows(output) if name == "Busy"]
+    assert times == pytest.approx([0.1], abs=0.015)
+
+
 def test_tasks_shows_the_time_of_a_task_that_has_its_cpu_to_itself(smp):
     task = spawn(smp, "cpu=1 Busy 10000000")
     smp.wait_until(lambda: any(id_ == task and seconds > 0.2

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char block[1 << 16];
 
@@ -29,6 +30,29 @@ static int print_ever_deeper(int depth)
     printf("\r");
     fflush(stdout);
     return depth < 0 ? 0 : print_ever_deeper(depth + 1) + frame[0];
+}
+
+/* Nearly all of its time is under the console's lock, where timer interrupts find it. */
+static int print_below(size_t bytes_of_stack)
+{
+    volatile char *used = __builtin_alloca(bytes_of_stack);
+
+    used[0] = 0;
+    memset(block, '\r', 500);
+    for (int line = 0; line < 30; line++)
+        write(STDOUT_FILENO, block, 500);
+    return used[0];
+}
+
+/* A flag that compiled code takes to be clear stays set over calls of the kernel, and the end. */
+static int leave_flag_set(uint64_t flag)
+{
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushf; or %0, (%%rsp); popf; lea 128(%%rsp), %%rsp"
+                     :
+                     : "r"(flag)
+                     : "cc", "memory");
+    puts("a line that is copied by words");
+    return usleep(3000);
 }
 
 /* Holds a value of its own in the red zone and in one register of each kind. */
@@ -74,6 +98,14 @@ int main(int argc, char **argv)
             printf("%s\n", argv[2]);
         return 0;
     }
+    if (!strcmp(which, "below"))
+        return print_below(strtoul(argv[2], NULL, 0));
+    if (!strcmp(which, "flag"))
+        return leave_flag_set(strtoul(argv[2], NULL, 0));
+    while (!strcmp(which, "hog-console"))
+        print_below(1);
+    if (!strcmp(which, "halt-in-silence"))
+        __asm__ volatile("1: cli; hlt; jmp 1b");
     puts("begun");
     if (!strcmp(which, "library"))
         spin_in_the_library();
@@ -84,7 +116,7 @@ int main(int argc, char **argv)
     if (!strcmp(which, "deep-print"))
         return print_ever_deeper(0);
     if (!strcmp(which, "no-room"))
-        __asm__ volatile("sub $255000, %rsp; 1: jmp 1b");
+        __asm__ volatile("sub $280000, %rsp; 1: jmp 1b");
     if (!strcmp(which, "no-stack"))
         __asm__ volatile("xor %esp, %esp; 1: jmp 1b");
     if (!strcmp(which, "vector"))

@@ -17,9 +17,12 @@ static uint8_t shuffled[VALUE_COUNT], sorted[VALUE_COUNT];
 /* Hides a value from the compiler, which would otherwise swap or vectorize the loops. */
 #define HIDE(value) __asm__ volatile("" : "+r"(value))
 
-static __attribute__((noinline)) uint64_t sum_matrix(size_t outer_step, size_t inner_step)
+static inline __attribute__((always_inline)) uint64_t sum_matrix(size_t outer_step,
+                                                                 size_t inner_step)
 {
     uint64_t sum = 0;
+    HIDE(outer_step);
+    HIDE(inner_step);
     for (size_t outer = 0; outer < SIDE; outer++) {
         for (size_t inner = 0; inner < SIDE; inner++) {
             sum += matrix[outer * outer_step + inner * inner_step];
@@ -29,7 +32,7 @@ static __attribute__((noinline)) uint64_t sum_matrix(size_t outer_step, size_t i
     return sum;
 }
 
-static __attribute__((noinline)) uint64_t sum_large_values(const uint8_t *values)
+static inline __attribute__((always_inline)) uint64_t sum_large_values(const uint8_t *values)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < VALUE_COUNT; i++) {
@@ -39,6 +42,26 @@ static __attribute__((noinline)) uint64_t sum_large_values(const uint8_t *values
         }
     }
     return sum;
+}
+
+static __attribute__((noinline)) uint64_t sum_rows(void)
+{
+    return sum_matrix(SIDE, 1);
+}
+
+static __attribute__((noinline)) uint64_t sum_columns(void)
+{
+    return sum_matrix(1, SIDE);
+}
+
+static __attribute__((noinline)) uint64_t sum_sorted(void)
+{
+    return sum_large_values(sorted);
+}
+
+static __attribute__((noinline)) uint64_t sum_shuffled(void)
+{
+    return sum_large_values(shuffled);
 }
 
 static __attribute__((noinline)) void make_data(void)
@@ -68,10 +91,10 @@ int main(int argc, char **argv)
     make_data();
     uint64_t by_rows = 0, by_columns = 0, of_sorted = 0, of_shuffled = 0;
     for (long round = 0; round < rounds; round++) {
-        MEASURE("rows", "cells", SIDE * SIDE, by_rows, sum_matrix(SIDE, 1));
-        MEASURE("columns", "cells", SIDE * SIDE, by_columns, sum_matrix(1, SIDE));
-        MEASURE("sorted", "values", VALUE_COUNT, of_sorted, sum_large_values(sorted));
-        MEASURE("shuffled", "values", VALUE_COUNT, of_shuffled, sum_large_values(shuffled));
+        MEASURE("rows", "cell", SIDE * SIDE, by_rows, sum_rows());
+        MEASURE("columns", "cell", SIDE * SIDE, by_columns, sum_columns());
+        MEASURE("sorted", "value", VALUE_COUNT, of_sorted, sum_sorted());
+        MEASURE("shuffled", "value", VALUE_COUNT, of_shuffled, sum_shuffled());
     }
     if (by_rows != (uint64_t)rounds * SIDE * SIDE * (SIDE * SIDE - 1) / 2 ||
         by_columns != by_rows || of_shuffled != of_sorted)

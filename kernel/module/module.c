@@ -11,6 +11,7 @@
 #include "profiler/image/build.h"
 #include "profiler/include/tickprof_port.h"
 #include "profiler/sample/session.h"
+#include "profiler/section/stacks.h"
 
 #define SLOT_GAP ((uint64_t)64 * 1024) /* unmapped, so that an overrun faults */
 #define KIB 1024
@@ -124,6 +125,14 @@ static bool build_from_view(const struct module *module, void *view_memory,
     return built;
 }
 
+static void hide_from_sections(void (*suspend_or_resume)(void))
+{
+    uint64_t flags = prof_interrupts_off();
+    if (prof_sections_exist())
+        suspend_or_resume();
+    prof_interrupts_restore(flags);
+}
+
 static bool add_tables_and_first_slot(struct module *module)
 {
     module->link_base = next_base(module);
@@ -131,9 +140,11 @@ static bool add_tables_and_first_slot(struct module *module)
     void *view_memory = module->link_base ? allocate_pages(module, view_size) : NULL;
     struct prof_build build = {0};
     /* Tables are the profiler's own work, and would otherwise show in a module's first profile. */
+    hide_from_sections(prof_sections_suspend);
     prof_lock_and_pause();
     bool built = view_memory && build_from_view(module, view_memory, &build);
     prof_resume_and_unlock();
+    hide_from_sections(prof_sections_resume);
     free_pages(view_memory, view_size);
     module->tables = build.output;
     if (built && add_slot(module))

@@ -25,9 +25,11 @@ void prof_counters_print_setting(void);
 /* What a command did since `before`. */
 void prof_counters_print_command(struct prof_text command, const struct prof_task_reading *before);
 
-/* A table of sections is a heading, their rows and a footer. */
-void prof_counters_print_heading(void);
-void prof_counters_print_section(uint32_t section);
+/* The events of the sections that are shown. */
+struct prof_section_summary;
+void prof_counters_print_sections(const struct prof_section_summary *summary);
+
+/* The source, and what would mislead. */
 void prof_counters_print_footer(void);
 
 /* The sum over all CPUs. */

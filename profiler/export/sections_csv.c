@@ -1,6 +1,7 @@
 /* sections.csv: a row for each section, in the report's order. */
 #include "profiler/core/clock.h"
 #include "profiler/core/numbers.h"
+#include "profiler/counter/counters.h"
 #include "profiler/export/names.h"
 #include "profiler/export/sections.h"
 #include "profiler/sample/session.h"
@@ -48,6 +49,29 @@ static void write_section_row(struct prof_stream *stream, const struct prof_sect
     }
 }
 
+#if PROF_WITH_COUNTERS
+static void write_event_header(struct prof_stream *stream)
+{
+    for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
+        prof_stream_print(stream, ",%s", prof_counter_name(counter));
+    prof_stream_put(stream, ",counted_calls,counter_source");
+}
+
+static void write_event_counts(struct prof_stream *stream, uint32_t section)
+{
+    struct prof_section_counts sum;
+    prof_counters_of_section(section, &sum);
+    for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++) {
+        if (sum.calls && prof_counter_works(counter))
+            prof_stream_print(stream, ",%lu", sum.events[counter]);
+        else
+            prof_stream_put(stream, ",n/a");
+    }
+    prof_stream_print(stream, ",%lu,%s", sum.calls + sum.recursive_calls,
+                      prof_counter_source_kind());
+}
+#endif
+
 static enum prof_status write_sections_file(void)
 {
     const struct prof_section_summary *summary = prof_summarize_sections();
@@ -57,11 +81,13 @@ static enum prof_status write_sections_file(void)
 
     uint32_t units = most_units_of(summary);
     write_section_header(stream, units);
+    PROF_IF_COUNTING(write_event_header(stream));
     prof_stream_put(stream, "\n");
     for (uint32_t i = 0; i < summary->count; i++) {
         if (!summary->rows[i]->shown)
             continue;
         write_section_row(stream, summary->rows[i], summary->frames.count, units);
+        PROF_IF_COUNTING(write_event_counts(stream, summary->rows[i]->index));
         prof_stream_put(stream, "\n");
     }
     enum prof_status status = prof_stream_close(stream);

@@ -89,8 +89,10 @@ static char *prepare(struct run *run)
         add_repeat_script(run, &run_line);
     compile_module(options, &options->files, &module);
     file_set_put(&run->machine.files, run->name, &module);
-    char *line = format_text("Profile rate=%u depth=%u %s", options->rate, options->depth,
-                             options->repeat > 1 ? "Source \"" REPEAT_SCRIPT "\"" : run_line.bytes);
+    char *line =
+        format_text("Profile rate=%u depth=%u %s%s %s", options->rate, options->depth,
+                    options->events ? "Counters " : "", options->events ? options->events : "",
+                    options->repeat > 1 ? "Source \"" REPEAT_SCRIPT "\"" : run_line.bytes);
     buffer_free(&run_line);
     buffer_free(&module);
     return line;
@@ -108,6 +110,8 @@ static bool boot_and_load(struct run *run)
     struct buffer line = {0};
     buffer_format(&line, "Modules");
     add_word(&line, run->name);
+    if (run->options->events)
+        buffer_format(&line, "; Counters %s", run->options->events);
     bool is_loaded = dialogue_type_quietly(dialogue, line.bytes, "loading");
     buffer_free(&line);
     if (relay->hidden.bytes && !starts_with(relay->hidden.bytes, run->name))

@@ -4,6 +4,7 @@
 #include "profiler/core/clock.h"
 #include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
+#include "profiler/counter/counters.h"
 #include "profiler/section/grid.h"
 
 struct prof_section_table {
@@ -195,6 +196,7 @@ enum prof_status prof_report_sections(const struct prof_section_summary *summary
     print_sections_heading(&summary->frames, unit);
     print_section_tables(table);
     prof_print("\n");
+    PROF_IF_COUNTING(prof_counters_print_sections(summary));
     prof_print_section_notes(summary);
     prof_print(
         PROF_DIM

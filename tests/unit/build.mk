@@ -22,3 +22,7 @@ $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/unit/obj/tests/unit/%.o $(UNIT_LIBRA
 	$(CC) $(SANITIZERS) $(filter %.o,$^) $(UNIT_LIBRARY) $(UNIT_LIBS) -o $@
 
 TEST_INPUTS += $(UNIT_PROGRAMS)
+
+$(BUILD)/unit/test_counter_hardware: UNIT_LIBS += -lpfm
+$(BUILD)/unit/test_counter_models: $(addprefix $(BUILD)/unit/obj/profiler/host/plugin/, \
+                                               cache.o core.o instruction.o predictor.o)

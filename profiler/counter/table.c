@@ -2,7 +2,7 @@
 #include "profiler/counter/ratios.h"
 #include "profiler/section/summary.h"
 
-#define PROF_COUNTS_LABEL_COLUMNS 14
+#define PROF_COUNTS_LABEL_COLUMNS 15
 #define PROF_COUNTS_CELL " %12s"
 
 /* A name takes two lines, broken at its last hyphen. */
@@ -54,34 +54,39 @@ static void print_counts_per(const char *unit, const uint64_t events[PROF_COUNTE
     prof_print("\n");
 }
 
+static void print_ratios_and_means(const struct prof_section *section,
+                                   const struct prof_section_counts *sum)
+{
+    if (prof_counters.counted) {
+        print_counts_label("  ", "ratio");
+        for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
+            prof_print(PROF_COUNTS_CELL, prof_ratio_text(sum->events, counter).text);
+        prof_print("\n");
+    }
+    print_counts_per("call", sum->events, sum->calls);
+    /* Which of the work was done in a spoiled call is not known. */
+    for (uint32_t unit = 0; unit < PROF_MAX_UNITS; unit++)
+        if (sum->work[unit])
+            print_counts_per(section->units[unit], sum->events,
+                             sum->spoiled_calls ? 0 : sum->work[unit]);
+}
+
 static void print_section_counts(const struct prof_section_row *row)
 {
-    const struct prof_section *entry = &row->section;
     struct prof_section_counts sum;
     prof_counters_of_section(row->index, &sum);
-    print_counts_label("", entry->name);
+    print_counts_label("", row->section.name);
     for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
         prof_print(PROF_COUNTS_CELL,
                    sum.calls ? prof_count_text(sum.events, counter).text : PROF_NOT_COUNTED);
     prof_print("\n");
-    if (!sum.calls)
-        return;
-    if (prof_counters.counted) {
-        print_counts_label("  ", "ratio");
-        for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
-            prof_print(PROF_COUNTS_CELL, prof_ratio_text(sum.events, counter).text);
-        prof_print("\n");
-    }
-    print_counts_per("call", sum.events, sum.calls);
-    /* Which of the work was done in a spoiled call is not known. */
-    for (uint32_t unit = 0; unit < PROF_MAX_UNITS; unit++)
-        if (sum.work[unit])
-            print_counts_per(entry->units[unit], sum.events,
-                             sum.spoiled_calls ? 0 : sum.work[unit]);
-    if (sum.calls + sum.recursive_calls < row->calls)
-        prof_print(PROF_YELLOW
-                   "  Only %lu of its %lu calls ran wholly under this preset." PROF_PLAIN "\n",
-                   sum.calls + sum.recursive_calls, row->calls);
+    if (sum.calls)
+        print_ratios_and_means(&row->section, &sum);
+    uint64_t counted = sum.calls + sum.recursive_calls;
+    if (counted < row->calls)
+        prof_print(PROF_YELLOW "  %lu of its %lu calls ran wholly under this preset" PROF_PLAIN
+                               "\n",
+                   counted, row->calls);
 }
 
 void prof_counters_print_sections(const struct prof_section_summary *summary)

@@ -126,7 +126,7 @@ static void a_call_that_outlives_its_preset_has_no_counts(void **state)
         assert_int_equal(counts_of("long").calls, 0);
         assert_int_equal(LAST_EVENT_OF("long"), 0);
     }
-    assert_contains(output_of("Sections"), "long                    n/a          n/a");
+    assert_contains(output_of("Sections"), "long                     n/a          n/a");
     assert_contains(output_of("Counters branch Counters cache"), "the preset was changed");
 }
 
@@ -145,7 +145,7 @@ static void a_preset_adds_up_until_another_or_a_reset(void **state)
     spend(5);
     PROF_END("again");
     assert_int_equal(LAST_EVENT_OF("again"), 5);
-    assert_contains(output_of("Sections"), "Only 1 of its 3 calls");
+    assert_contains(output_of("Sections"), "1 of its 3 calls");
     output_of("SectionReset");
     assert_int_equal(LAST_EVENT_OF("again"), 0);
 }
@@ -163,10 +163,10 @@ static void rows_give_ratios_and_what_one_cpu_lacks_is_unknown(void **state)
     host_cpu = 0;
     assert_contains(
         output_of("Sections"),
-        "draw                  32000        16000         8000          n/a         2000\n"
-        "  ratio                          800.00%       50.00%          n/a        0.063\n"
-        "  per call            16000      8000.00      4000.00          n/a      1000.00\n"
-        "  per vertices        64.00        32.00        16.00          n/a         4.00\n");
+        "draw                   32000        16000         8000          n/a         2000\n"
+        "  ratio                           800.00%       50.00%          n/a        0.063\n"
+        "  per call             16000      8000.00      4000.00          n/a      1000.00\n"
+        "  per vertices         64.00        32.00        16.00          n/a         4.00\n");
 }
 
 static struct prof_shared_counts shared;

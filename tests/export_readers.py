@@ -116,6 +116,7 @@ def trace_times(contents):
             assert last_start <= start < end
             last_start = start
             while spans and spans[-1][1] <= start:
+                assert spans[-1] != (event["name"], start), "speedscope would nest these"
                 spans.pop()
             stack = tuple(name for name, _ in spans)
             if spans:

@@ -15,12 +15,21 @@
 #define PROF_TRACE_LONGEST_WAIT 3
 #define PROF_TRACE_LONGEST_THINNED_WAIT 20
 
+/* Short, and a whole number of eighths of a microsecond, which floating point adds exactly. */
+#define PROF_TRACE_PARTING_NS 125
+
+/* How a sample follows the one before. */
+struct timeline_joint {
+    uint8_t shared_levels;
+    bool needs_parting;
+};
+
 /* One CPU's samples. Level 0 is the task, and the outermost frame comes next. */
 struct timeline {
     const struct prof_tally *tally;
     uint32_t cpu;
     struct prof_ranked *samples; /* the slots, ranked by their start in microseconds */
-    uint8_t *shared_levels;      /* with the sample before */
+    struct timeline_joint *joints;
     size_t count;
     uint64_t spacing, longest_wait; /* in microseconds */
 };
@@ -62,18 +71,31 @@ static uint64_t timeline_end(const struct timeline *timeline, size_t index)
     return start + timeline->spacing;
 }
 
-static uint8_t levels_shared_with_previous(const struct timeline *timeline, size_t index)
+static struct timeline_joint timeline_joint_at(const struct timeline *timeline, size_t index)
 {
+    struct timeline_joint joint = {0, false};
     if (index == 0 || timeline_end(timeline, index - 1) != timeline->samples[index].rank)
-        return 0;
+        return joint;
     const uint64_t *before = timeline->samples[index - 1].item;
     const uint64_t *slot = timeline->samples[index].item;
-    uint64_t most = prof_min(timeline_levels(timeline, before), timeline_levels(timeline, slot));
-    uint8_t level = 0;
-    while (level < most &&
-           timeline_name(timeline, before, level) == timeline_name(timeline, slot, level))
-        level++;
-    return level;
+    uint32_t levels_before = timeline_levels(timeline, before);
+
+    for (; joint.shared_levels < timeline_levels(timeline, slot); joint.shared_levels++) {
+        const char *name = timeline_name(timeline, slot, joint.shared_levels);
+        uint32_t level = joint.shared_levels;
+        if (level < levels_before && name == timeline_name(timeline, before, level))
+            continue;
+        for (; level < levels_before; level++)
+            joint.needs_parting |= prof_string_equal(name, timeline_name(timeline, before, level));
+        break;
+    }
+    return joint;
+}
+
+static uint64_t timeline_end_ns(const struct timeline *timeline, size_t index)
+{
+    bool parts = index + 1 < timeline->count && timeline->joints[index + 1].needs_parting;
+    return timeline_end(timeline, index) * 1000 - (parts ? PROF_TRACE_PARTING_NS : 0);
 }
 
 /* A port with neither a clock nor a rate gets one nanosecond a cycle. */
@@ -100,7 +122,7 @@ static void lay_out_timeline(struct timeline *timeline)
         sample->rank =
             prof_max(timeline_ns(tally, prof_sample_time(sample->item)) / 1000, earliest);
         earliest = sample->rank + 1;
-        timeline->shared_levels[i] = levels_shared_with_previous(timeline, i);
+        timeline->joints[i] = timeline_joint_at(timeline, i);
     }
 }
 
@@ -112,14 +134,13 @@ static void write_timeline(const struct timeline *timeline, struct prof_stream *
 
     for (size_t first = 0; first < timeline->count && !stream->cancelled; first++) {
         const uint64_t *slot = timeline->samples[first].item;
-        for (uint32_t level = timeline->shared_levels[first];
+        for (uint32_t level = timeline->joints[first].shared_levels;
              level < timeline_levels(timeline, slot); level++) {
             size_t last = first;
-            while (last + 1 < timeline->count && timeline->shared_levels[last + 1] > level)
+            while (last + 1 < timeline->count && timeline->joints[last + 1].shared_levels > level)
                 last++;
             prof_trace_span(&track, timeline_name(timeline, slot, level),
-                            timeline->samples[first].rank * 1000,
-                            timeline_end(timeline, last) * 1000);
+                            timeline->samples[first].rank * 1000, timeline_end_ns(timeline, last));
         }
     }
 }
@@ -167,9 +188,9 @@ enum prof_status prof_export_trace(struct prof_tally *tally, const void *options
         return PROF_ERROR_MEMORY;
 #endif
     struct timeline timeline = {.tally = tally, .samples = samples_in_time_order(tally)};
-    timeline.shared_levels = prof_scratch(tally->looked_at, sizeof *timeline.shared_levels);
+    timeline.joints = prof_scratch(tally->looked_at, sizeof *timeline.joints);
     struct prof_stream *stream =
-        timeline.samples && timeline.shared_levels ? prof_stream_open("trace.json") : NULL;
+        timeline.samples && timeline.joints ? prof_stream_open("trace.json") : NULL;
     if (!stream)
         return PROF_ERROR_MEMORY;
 

@@ -2,7 +2,8 @@
  *
  * Perfetto and speedscope both want each track's spans properly nested, in the order of their
  * starts, and a parent before a child that starts with it. speedscope adds start and length in
- * floating point, so spans that end together are safe only in whole microseconds. */
+ * floating point, so spans that end together are safe only in whole microseconds. And where
+ * a span starts just as one of the same name ends, it nests the two, so those must be parted. */
 #ifndef PROF_EXPORT_TRACE_H
 #define PROF_EXPORT_TRACE_H
 

@@ -8,6 +8,7 @@
 #include "profiler/view/view.h"
 
 #define PROF_TOP_WINDOW_MS 1000
+#define PROF_TOP_NEWBORN_MS 100
 #define PROF_TOP_REFRESH_MS 500
 /* A profile that is only for watching starts afresh at this age, which keeps each picture cheap. */
 #define PROF_TOP_RENEWAL_PICTURES 120
@@ -112,11 +113,12 @@ static enum prof_status start_watching(void)
     return status;
 }
 
-/* Redraws until a key; with nobody at the keys, it only lets one window go by. */
+/* Redraws until a key; with nobody at the keys, it only gives a new profile time to fill. */
 static void watch_until_key(const struct prof_filter *filter, bool is_own_profile)
 {
     if (!begin_live_top(filter)) {
-        if (is_own_profile)
+        uint64_t age = prof_excess(prof_cycles(), prof_session.started_at);
+        if (is_own_profile || prof_cycles_to_ns(age) / PROF_NS_PER_MS < PROF_TOP_NEWBORN_MS)
             prof_host.sleep(PROF_TOP_WINDOW_MS);
         return;
     }
@@ -155,13 +157,12 @@ static enum prof_status top_without_command(const struct prof_filter *filter,
 }
 
 static enum prof_status run_under_live_top(const struct prof_filter *filter,
-                                           enum prof_status (*command)(const void *argument),
-                                           const void *argument)
+                                           const struct prof_top_command *command)
 {
     if (!prof_host.start_periodic || !prof_host.lock || !begin_live_top(filter))
-        return command(argument);
+        return command->run(command);
     bool repeats = prof_host.start_periodic("ProfTop", draw_live_top, PROF_TOP_REFRESH_MS);
-    enum prof_status status = command(argument);
+    enum prof_status status = command->run(command);
     if (repeats)
         prof_host.stop_periodic(draw_live_top);
     bool was_cancelled = prof_cancelled();
@@ -180,8 +181,7 @@ static enum prof_status check_top_cpu(const struct prof_filter *filter, enum top
 }
 
 enum prof_status prof_show_top(const struct prof_filter *filter,
-                               enum prof_status (*command)(const void *argument),
-                               const void *argument)
+                               const struct prof_top_command *command)
 {
     enum prof_status status = prof_lock();
     if (status != PROF_OK)
@@ -198,7 +198,7 @@ enum prof_status prof_show_top(const struct prof_filter *filter,
         return status;
     if (source == TOP_STOPPED_PROFILE)
         prof_note("ProfTop has started a new profile, in place of the earlier samples");
-    status = run_under_live_top(filter, command, argument);
+    status = run_under_live_top(filter, command);
     if (source != TOP_RUNNING_PROFILE)
         prof_stop();
     if (status == PROF_ERROR_NOT_FOUND || status == PROF_ERROR_ARGUMENT)

@@ -37,9 +37,13 @@ prof_view prof_view_slots;                                     /* prof_slots_opt
 prof_view prof_view_keep;                                      /* no options */
 prof_view prof_view_diff; /* a uint32_t: how many unmarked rows to show */
 
+struct prof_top_command {
+    enum prof_status (*run)(const struct prof_top_command *command);
+    const void *argument;
+};
+
 /* ProfTop. It runs `command`, if there is one, without the lock. */
 enum prof_status prof_show_top(const struct prof_filter *filter,
-                               enum prof_status (*command)(const void *argument),
-                               const void *argument);
+                               const struct prof_top_command *command);
 
 #endif

@@ -133,17 +133,16 @@ static const struct prof_parameter top_parameters[] = {
                      .help = "What to run meanwhile; a key ends it too"},
 };
 
-static enum prof_status run_command_of_top(const void *arguments)
+static enum prof_status run_command_of_top(const struct prof_top_command *command)
 {
-    return prof_run_nested(arguments);
+    return prof_run_nested(command->argument);
 }
 
 static enum prof_status run_top(const struct prof_arguments *arguments)
 {
     struct prof_filter filter = prof_argument_filter(arguments, TOP_FILTER);
-    return prof_show_top(&filter,
-                         prof_argument_given(arguments, TOP_COMMAND) ? run_command_of_top : NULL,
-                         arguments);
+    struct prof_top_command command = {run_command_of_top, arguments};
+    return prof_show_top(&filter, prof_argument_given(arguments, TOP_COMMAND) ? &command : NULL);
 }
 
 static const struct prof_command top_command = {

@@ -104,6 +104,7 @@ def test_diff_marks_a_fifth_more_time_and_nothing_in_the_same_work(machine):
 def test_top_does_not_hold_up_a_script(machine):
     output = machine.command("Prof; Busy 1500 40; ProfTop; ProfStop", raw=True)
     assert "\x1b7" not in output and machine.status == 0
+    assert views.read_top(machine.command("Prof; ProfTop; ProfStop"))[0][0] < 5
     output = machine.command("ProfTop Busy 1000 40")
     assert "in place of the earlier samples" in output
     loads, functions = views.read_top(output)

@@ -234,4 +234,4 @@ def test_trace(model):
     expected = collections.Counter((f"CPU {sample.cpu}", (sample.task, *sample.stack))
                                    for sample in model.samples)
     times = exports.trace_times(model.export("trace"))
-    assert {key: round(microseconds / 1000) for key, microseconds in times.items()} == expected
+    assert {key: round(time / 1000) for key, time in times.items() if time > 100} == expected

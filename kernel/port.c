@@ -30,7 +30,7 @@ static const struct prof_timer *pit;
 static struct prof_timer timer;
 static _Atomic bool sampling;
 static bool timer_has_stopped; /* under the present hold of library_mutex */
-static size_t advised_memory; /* 0 if there is enough */
+static size_t advised_memory;  /* 0 if there is enough */
 
 static void start_timer(uint32_t hz)
 {

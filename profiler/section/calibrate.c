@@ -86,6 +86,8 @@ void prof_sections_calibrate(void)
     costs[PROF_COST_NOTE] = run_trial(cpu, marked_note).outer;
     prof_sections_set_general(PROF_GENERAL_FOR_CALIBRATION, false);
 
+    for (uint32_t section = 0; section < prof_sections.count; section++)
+        cpu->figures[section] = (struct prof_figures){0};
     prof_task_end();
     prof_interrupts_restore(flags);
 }

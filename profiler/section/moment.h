@@ -5,18 +5,6 @@
 #include "profiler/counter/hooks.h"
 #include "profiler/section/state.h"
 
-/* prof_cycles, in one piece: the compiler then spares the markers a few moves. */
-PROF_INLINE uint64_t prof_marker_cycles(void)
-{
-#ifdef PROF_TEST_MACHINE
-    return prof_cycles();
-#else
-    uint64_t cycles;
-    __asm__ volatile("rdtsc; shl $32, %%rdx; or %%rdx, %0" : "=a"(cycles) : : "rdx", "cc");
-    return cycles;
-#endif
-}
-
 struct prof_moment {
     uint64_t real, own;
 };
@@ -32,18 +20,30 @@ PROF_INLINE void prof_add_own_cost(struct prof_section_cpu *cpu, uint64_t cycles
     __asm__ volatile("subq %1, %0" : "+m"(cpu->own_offset) : "r"(cycles) : "cc");
 }
 
-/* A tick may fall between the two readings. These orders let it lengthen a call, as any interrupt
- * does, but never shorten one. */
+/* A tick may fall between reading the counter and the offset. These orders let it lengthen a call,
+ * as any interrupt does, but never shorten one, and the assembly keeps the two side by side. */
+#ifdef PROF_TEST_MACHINE
+#define PROF_READ_CLOCKS(first, second, real, offset, cpu)                                         \
+    ((real) = prof_cycles(), (offset) = prof_own_offset(cpu))
+#else
+#define PROF_READ_CLOCKS(first, second, real, offset, cpu)                                         \
+    __asm__ volatile(first "; " second "; shl $32, %%rdx; or %%rdx, %0"                            \
+                     : "=&a"(real), "=&r"(offset)                                                  \
+                     : "m"((cpu)->own_offset)                                                      \
+                     : "rdx", "cc")
+#endif
+
 PROF_INLINE struct prof_moment prof_moment_to_begin(const struct prof_section_cpu *cpu)
 {
-    uint64_t real = prof_marker_cycles();
-    return (struct prof_moment){real, real + prof_own_offset(cpu)};
+    uint64_t real, offset;
+    PROF_READ_CLOCKS("rdtsc", "mov %2, %1", real, offset, cpu);
+    return (struct prof_moment){real, real + offset};
 }
 
 PROF_INLINE struct prof_moment prof_moment_to_end(const struct prof_section_cpu *cpu)
 {
-    uint64_t offset = prof_own_offset(cpu);
-    uint64_t real = prof_marker_cycles();
+    uint64_t real, offset;
+    PROF_READ_CLOCKS("mov %2, %1", "rdtsc", real, offset, cpu);
     return (struct prof_moment){real, real + offset};
 }
 

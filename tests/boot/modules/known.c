@@ -168,11 +168,17 @@ static void flood(void)
     }
 }
 
+/* The best of many tries, since interrupts and other tasks take their share. */
 static uint64_t instructions_of(void (*work)(void))
 {
-    uint64_t start = __builtin_ia32_rdtsc();
-    REPEAT(10000) work();
-    return (__builtin_ia32_rdtsc() - start) / 8 / 10000;
+    uint64_t least = UINT64_MAX;
+    for (int tries = 0; tries < 50; tries++) {
+        uint64_t start = __builtin_ia32_rdtsc();
+        REPEAT(20) work();
+        uint64_t time = __builtin_ia32_rdtsc() - start;
+        least = time < least ? time : least;
+    }
+    return least / 8 / 20;
 }
 
 SEPARATE static void unmarked(void)
@@ -193,8 +199,9 @@ SEPARATE static void calls_leaf(void)
 
 int main(int argc, char **argv)
 {
+    int rounds = argc > 2 ? atoi(argv[2]) : 2000;
 #define SCENE(name) if (argc > 1 && !strcmp(argv[1], name))
-    SCENE("nested") REPEAT(2000) nested();
+    SCENE("nested") REPEAT(rounds) nested();
     SCENE("recursive") REPEAT(100) recurse(10);
     SCENE("waits") REPEAT(20) waits();
     SCENE("long") REPEAT(4) long_call();

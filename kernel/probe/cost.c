@@ -8,10 +8,6 @@
 #define ROUNDS 24
 #define INT_SIZE 2
 
-/* In rehearsal.asm. Each is `ret`, with at most one instruction before it. */
-void rehearse_nothing(void), rehearse_nop(void), rehearse_site(void), rehearse_marker(void),
-    rehearse_tick(void);
-
 uint64_t quick_step_cycles; /* for step.asm */
 
 static interrupt_handler *timer_handler;
@@ -59,8 +55,15 @@ static void on_timer_discounted(struct interrupt_frame *frame)
     bool is_timed_as_section = prof_sections.interrupt_section != PROF_NO_SECTION;
 
     cpu->trap_left_to = 0;
+    if (!was_held_back || is_timed_as_section) {
+        timer_handler(frame);
+        return;
+    }
+    PROF_IF_COUNTING(prof_counters_enter(sections, own_before, PROF_COST_SOFTWARE_INTERRUPT));
     timer_handler(frame);
-    if (was_held_back && !is_timed_as_section && sections->switched_at == switched_at)
+    bool has_switched = sections->switched_at != switched_at;
+    PROF_IF_COUNTING(prof_counters_leave(sections, has_switched ? prof_moment_to_begin(sections).own : own_before, PROF_COST_SOFTWARE_INTERRUPT));
+    if (!has_switched)
         prof_add_own_cost(sections,
                           prof_moment_to_begin(sections).own - own_before + timer_untimed_cycles);
 }

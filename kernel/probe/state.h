@@ -150,11 +150,16 @@ PROF_INLINE void probe_release(struct probe *probe)
 
 void traps_init(void);
 void traps_measure_costs(void);
+void traps_measure_events(void);
 
 /* From now on, ticks and the interrupts that the profiler holds back are taken out of sections. */
 void ticks_start_discounting(void);
 
 /* Patches the site of an unfinished step again. It needs the lock. */
 void step_abandon(struct probe_thread *thread);
+
+/* In rehearsal.asm. Each is `ret`, with at most one instruction before it. */
+void rehearse_nothing(void), rehearse_nop(void), rehearse_site(void), rehearse_marker(void),
+    rehearse_tick(void);
 
 #endif

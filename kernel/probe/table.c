@@ -9,8 +9,10 @@ struct probe probes[MAX_PROBES];
 struct probe_thread probe_threads[MAX_THREADS];
 bool probes_exist;
 
-const struct prof_section_hooks probe_hooks = {
-    .first_use = ticks_start_discounting, .pause = pause_on_return, .remove_probes = probes_remove};
+const struct prof_section_hooks probe_hooks = {.first_use = ticks_start_discounting,
+                                               .pause = pause_on_return,
+                                               .remove_probes = probes_remove,
+                                               .measure_trap_events = traps_measure_events};
 
 static uint64_t bit_of(const struct probe *probe)
 {

@@ -14,11 +14,12 @@ extern bool prof_counting;
 #define PROF_IF_COUNTING(call) ((void)sizeof((call), 0)) /* its arguments still count as used */
 #endif
 
-/* Around the profiler's work, as early and as late as can be. `now` is the CPU's own clock. */
+/* Around the profiler's work, as early and as late as can be. `now` is the CPU's own clock.
+ * Leaving without having entered does both, as a task switch must. */
 void prof_counters_enter(struct prof_section_cpu *cpu, uint64_t now, enum prof_cost way_in);
 void prof_counters_leave(struct prof_section_cpu *cpu, uint64_t now, enum prof_cost way_out);
 
-/* Hands out the events so far. Call it before the CPU's task, or its open calls, change. */
+/* Hands out the events so far. Call it before the open calls change. */
 void prof_counters_settle(struct prof_section_cpu *cpu, uint64_t now);
 
 /* The same, but only if a counter might otherwise wrap twice. For every interrupt. */

@@ -7,4 +7,9 @@
 /* Fills in `way_in` and `way_out`. Interrupts are off, and counters are on. */
 void prof_counters_measure_costs(struct prof_section_cpu *cpu);
 
+/* For the port's `measure_trap_events`. `with` is `without` and then one more trap, of this kind.
+ * `previous` is the trap before that one, or PROF_COST_GENERAL_END if there is none. */
+void prof_counters_measure_trap(enum prof_cost kind, void (*with)(void), void (*without)(void),
+                                enum prof_cost previous);
+
 #endif

@@ -172,6 +172,8 @@ struct prof_section_hooks {
     void (*pause)(uint32_t section, uint64_t return_address);
     /* For SectionRemove: takes out the probes of that section. */
     void (*remove_probes)(const char *name);
+    /* For Counters: measures the events of the kernel's traps. Interrupts are off. */
+    void (*measure_trap_events)(void);
 };
 
 /* ---- Tier 4: a timer of the profiler's own ---- */

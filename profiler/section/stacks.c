@@ -152,7 +152,7 @@ void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
     if (!prof_sections_exist())
         return;
     struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
-    PROF_IF_COUNTING(prof_counters_settle(cpu, prof_moment_to_end(cpu).own));
+    PROF_IF_COUNTING(prof_counters_leave(cpu, prof_moment_to_end(cpu).own, PROF_COST_INTERRUPT));
     uint64_t now = prof_cycles();
     if (cpu->task && !cpu->stack)
         cpu->task->sections.unmarked += prof_excess(now, cpu->switched_at);

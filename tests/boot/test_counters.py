@@ -129,6 +129,17 @@ def test_known_counts_are_exact_also_at_io_and_markers_count_nothing(request, wh
     assert counts["around"]["branches"] == 1000 and counts["around"]["instructions"] <= 4000
 
 
+def test_traps_and_the_interrupts_that_markers_hold_back_count_nothing(counting):
+    counting.command("SectionProbe by_probe probed in=known")
+    counts = count_sections(counting, "Run known", "dcache", "branch")
+    counting.command("SectionRemove by_probe")
+    assert counts["by_probe"]["instructions"] == pytest.approx(100 * 605, abs=100 * 3)
+    assert counts["by_probe"]["dcache-accesses"] == pytest.approx(100 * 303, abs=100 * 2)
+    assert counts["by_probe"]["branches"] == 100 * 200
+    assert [counts["trapped"][event] for event in ("instructions", "branches")] == [300, 0]
+    assert counts["short"]["instructions"] == pytest.approx(5000 * 20, rel=0.03)
+
+
 def test_counts_follow_the_task_and_not_its_cpu(counting):
     alone = count_command(counting, "branch", "Run known")
     counting.command("Spawn Busy 100000")
@@ -162,7 +173,9 @@ def test_counting_leaves_the_times_of_sections_as_they_are(counting):
     for preset in "off", "cache":
         counting.command(f"SectionReset; Counters {preset}; Run known")
         times.append({name: int(row["total_ns"]) for name, row in sections_of(counting).items()})
+    short = [each.pop("short") for each in times]  # few interrupts decide its time
     assert times[1] == pytest.approx(times[0], rel=0.01, abs=100)
+    assert short[1] == pytest.approx(short[0], rel=0.05)
 
 
 def test_without_a_source_there_are_cycles_and_advice(tmp_path):

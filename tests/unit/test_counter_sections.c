@@ -169,6 +169,19 @@ static void rows_give_ratios_and_what_one_cpu_lacks_is_unknown(void **state)
         "  per vertices         64.00        32.00        16.00          n/a         4.00\n");
 }
 
+static void markers_take_the_fast_path_again_once_counters_are_off(void **state)
+{
+    (void)state;
+    struct prof_port port = host_port(1, 8 << 20);
+    assert_int_equal(host_attach(port), PROF_OK);
+    for (int is_off = 0; is_off < 2; is_off++) {
+        output_of(is_off ? "Counters off" : "Counters cache");
+        PROF_BEGIN("quick");
+        PROF_END("quick");
+        assert_int_equal(prof_sections.cpus[0].fast_keys != 0, is_off);
+    }
+}
+
 static struct prof_shared_counts shared;
 static uint32_t running_qemu_cpu;
 
@@ -207,6 +220,7 @@ int main(void)
         COUNTING_TEST(a_call_that_outlives_its_preset_has_no_counts),
         COUNTING_TEST(a_preset_adds_up_until_another_or_a_reset),
         COUNTING_TEST(rows_give_ratios_and_what_one_cpu_lacks_is_unknown),
+        cmocka_unit_test(markers_take_the_fast_path_again_once_counters_are_off),
         cmocka_unit_test(shared_memory_is_a_source_only_while_our_plugin_writes_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,9 +41,16 @@ int main(int argc, char **argv)
     PROF_BEGIN("device");
     ROUNDS(10000, device, "mov (%1), %%eax");
     PROF_END("device");
-    for (int i = 0; i < 100; i++)
+    for (int i = 0; i < 100; i++) {
         probed();
+        __asm__ volatile("int $0x7C; nop; nop; nop; int $0x7D" : : "D"("trapped"));
+    }
     __asm__ volatile("sti");
+    for (int i = 0; i < 5000; i++) {
+        PROF_BEGIN("short");
+        __asm__ volatile(".rept 20; nop; .endr");
+        PROF_END("short");
+    }
     PROF_BEGIN("long");
     ROUNDS(2000000, cells, "mov (%1), %%eax");
     PROF_END("long");

@@ -62,7 +62,9 @@ static void on_timer_discounted(struct interrupt_frame *frame)
     PROF_IF_COUNTING(prof_counters_enter(sections, own_before, PROF_COST_SOFTWARE_INTERRUPT));
     timer_handler(frame);
     bool has_switched = sections->switched_at != switched_at;
-    PROF_IF_COUNTING(prof_counters_leave(sections, has_switched ? prof_moment_to_begin(sections).own : own_before, PROF_COST_SOFTWARE_INTERRUPT));
+    PROF_IF_COUNTING(prof_counters_leave(
+        sections, has_switched ? prof_moment_to_begin(sections).own : own_before,
+        PROF_COST_SOFTWARE_INTERRUPT));
     if (!has_switched)
         prof_add_own_cost(sections,
                           prof_moment_to_begin(sections).own - own_before + timer_untimed_cycles);

@@ -148,7 +148,7 @@ def test_counts_follow_the_task_and_not_its_cpu(counting):
     row = sections_of(counting)["long"]
     counting.command("Kill " + re.search(r"(\d+) .*Busy", counting.command("Tasks"))[1] + "; Wait")
     assert int(row["elapsed_ns"]) > 1.2 * int(row["total_ns"])
-    assert 12_000_000 < alone["instructions"] < 12_300_000
+    assert 12_280_000 < alone["instructions"] < 12_600_000  # its loops, then loading and ticks
     assert shared["instructions"] == pytest.approx(alone["instructions"], rel=0.01)
     assert asleep["instructions"] < 10000
 

@@ -84,8 +84,8 @@ def test_other_versions_of_the_interface(tmp_path, version, with_header):
     """The mock runs a loop of two instructions, which it hands over as that version would."""
     programs = ROOT / "tests/host/programs/mock_qemu"
     flags = [f"-DMOCK_VERSION={version}", f"-I{programs}"]
-    subprocess.run(["gcc", *flags, "-rdynamic", programs / "main.c", "-ldl", "-o", tmp_path / "mock"],
-                   check=True)
+    subprocess.run(["gcc", *flags, "-rdynamic", programs / "main.c", "-ldl", "-o",
+                    tmp_path / "mock"], check=True)
     plugin = tmp_path / PLUGIN.name
     subprocess.run(["make", "-s", "-C", ROOT, f"BUILD={tmp_path}", plugin,
                     "CPPFLAGS=" + " ".join(flags) if with_header else "PLUGIN_API_FLAGS="],

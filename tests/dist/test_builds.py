@@ -16,7 +16,7 @@ BUILDS = [
     "gcc -O3 -mcmodel=kernel -std=gnu2x",
     "clang -O0 -mcmodel=kernel -std=c11 -Wpedantic",
     "clang -O0 -mcmodel=medium",
-    "clang -O1 -mcmodel=small -fpie",
+    "clang -O0 -mcmodel=small -fpie",
     "clang -O3 -mcmodel=large",
 ]
 

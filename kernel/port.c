@@ -5,6 +5,7 @@
 #include "kernel/boot/multiboot.h"
 #include "kernel/console/console.h"
 #include "kernel/console/input.h"
+#include "kernel/console/line_buffer.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/interrupt.h"
@@ -25,12 +26,14 @@
 #define ADVICE_STEP (64 * MIB)
 #define PIT_IRQ 0
 
-static struct mutex library_mutex;
+static struct mutex library_mutex; /* guards the next two as well */
+static struct line_buffer report_line;
+static bool timer_has_stopped;
+
 static const struct prof_timer *pit;
 static struct prof_timer timer;
 static _Atomic bool sampling;
-static bool timer_has_stopped; /* under the present hold of library_mutex */
-static size_t advised_memory;  /* 0 if there is enough */
+static size_t advised_memory; /* 0 if there is enough */
 
 static void start_timer(uint32_t hz)
 {
@@ -60,11 +63,20 @@ static void lock_library(void)
 
 static void unlock_library(void)
 {
+    line_buffer_flush(&report_line);
     /* Not before the gates have closed, or its NMI could become a sample. */
     if (timer_has_stopped && !sampling)
         nmi_attend_soon();
     timer_has_stopped = false;
     mutex_unlock(&library_mutex);
+}
+
+static void write_text(const char *bytes, size_t count)
+{
+    if (library_mutex.owner == thread_current())
+        line_buffer_write(&report_line, bytes, count);
+    else
+        console_write(bytes, count);
 }
 
 static void sleep_ms(uint32_t ms)
@@ -121,7 +133,7 @@ void port_init(void)
     const struct prof_port port = {
         .memory = pages_allocate(pages_for(size)),
         .memory_size = size,
-        .write = console_write,
+        .write = write_text,
         .cpu_count = cpu_count,
         .current_cpu = current_cpu,
         .tsc_hz = clock_hz(),

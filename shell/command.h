@@ -63,6 +63,9 @@ struct prof_command {
     const char *summary; /* at most 60 columns, with no full stop */
     const char *example;
     enum prof_status (*run)(const struct prof_arguments *arguments);
+    /* Optional. Asked before a command that nests this one starts, so that `Profile Run typo`
+     * clears no samples. It prints its own error before it returns false. */
+    bool (*can_run)(const struct prof_arguments *arguments);
     const struct prof_parameter *parameters;
     uint32_t parameter_count;
 };

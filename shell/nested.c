@@ -26,6 +26,8 @@ PROF_NOINLINE enum prof_status prof_check_nested(const struct prof_arguments *ou
         enum prof_status status = prof_parse(text, outer->nesting + depth, &inner);
         if (status != PROF_OK)
             return status;
+        if (inner.command->can_run && !inner.command->can_run(&inner))
+            return PROF_ERROR_ARGUMENT;
         unchecked[depth++] = nested_command_text(&inner);
     }
     return PROF_OK;

@@ -79,6 +79,13 @@ static char **make_argv(const struct prof_arguments *arguments, const char *name
     return argv;
 }
 
+/* It also keeps the loading out of what the outer command measures. */
+static bool can_run_module(const struct prof_arguments *arguments)
+{
+    const struct file *file = find_file(arguments);
+    return file && module_prepare(file);
+}
+
 static enum prof_status run_module(const struct prof_arguments *arguments)
 {
     const struct file *file = find_file(arguments);
@@ -176,6 +183,7 @@ const struct prof_command run_command = {.name = "Run",
                                          .summary = "Runs a module's main",
                                          .example = "Run zlib 10",
                                          .run = run_module,
+                                         .can_run = can_run_module,
                                          PROF_PARAMETERS(run_parameters)};
 
 const struct prof_command modules_command = {.name = "Modules",

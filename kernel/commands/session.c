@@ -35,7 +35,8 @@ static enum prof_status fail_to_find(struct prof_text name)
     return PROF_ERROR_NOT_FOUND;
 }
 
-static enum prof_status run_source(const struct prof_arguments *arguments)
+static enum prof_status find_script(const struct prof_arguments *arguments,
+                                    const struct file **found)
 {
     char name[FILE_NAME_SIZE];
     bool fits = prof_argument_copy(arguments, 0, name, sizeof(name)) < sizeof(name);
@@ -48,6 +49,24 @@ static enum prof_status run_source(const struct prof_arguments *arguments)
                          name);
     if (is_elf(file))
         return prof_fail(PROF_ERROR_FORMAT, "file: %s is a module, not a script; use Run", name);
+    *found = file;
+    return PROF_OK;
+}
+
+static bool can_run_source(const struct prof_arguments *arguments)
+{
+    const struct file *file;
+
+    return find_script(arguments, &file) == PROF_OK;
+}
+
+static enum prof_status run_source(const struct prof_arguments *arguments)
+{
+    const struct file *file = NULL;
+    enum prof_status status = find_script(arguments, &file);
+
+    if (!file)
+        return status;
     return prof_run_script(arguments, file->name,
                            (struct prof_text){(const char *)file->bytes, file->size});
 }
@@ -64,6 +83,7 @@ const struct prof_command source_command = {.name = "Source",
                                             .summary = "Runs a script, up to its first error",
                                             .example = "Source startup",
                                             .run = run_source,
+                                            .can_run = can_run_source,
                                             PROF_PARAMETERS(source_parameters)};
 
 static enum prof_status run_clear(const struct prof_arguments *arguments)

@@ -119,7 +119,7 @@ static enum prof_status view_addresses(struct prof_tally *tally, const void *giv
     prof_print(PROF_ADDRESS_HEADING);
     print_total_time(tally);
     prof_print_cpu_lines(tally);
-    prof_print_footer_ignoring(tally, prof_session.depth > 0, tally->samples / 100);
+    prof_print_footer_for(tally, prof_session.depth > 0, PROF_SHARES_OF_ALL_SAMPLES);
     return PROF_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "profiler/report/backtrace.h"
 
+#include "profiler/core/format.h"
 #include "profiler/core/print.h"
 #include "profiler/report/place.h"
 #include "profiler/sample/frame.h"
@@ -7,22 +8,36 @@
 
 #define PROF_BACKTRACE_FRAMES 32
 
+__attribute__((format(printf, 2, 3))) static void add_to_frame_line(struct prof_output *output,
+                                                                    const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    prof_output_format(output, format, arguments);
+    va_end(arguments);
+}
+
+/* In one write, since tasks on several CPUs may crash at once. */
 static void print_backtrace_frame(uint32_t number, uint64_t frame)
 {
     struct prof_place place;
     struct prof_line line;
+    struct prof_output output;
     prof_locate(frame, &place);
+    prof_output_open_console(&output);
 
-    prof_print(PROF_DIM "  #%-2u " PROF_PLAIN, number);
+    add_to_frame_line(&output, PROF_DIM "  #%-2u " PROF_PLAIN, number);
     if (place.symbol.name)
-        prof_print("%s+0x%04X", place.symbol.name, place.offset - place.symbol.start);
+        add_to_frame_line(&output, "%s+0x%04X", place.symbol.name,
+                          place.offset - place.symbol.start);
     else
-        prof_print("0x%016lX", place.address);
+        add_to_frame_line(&output, "0x%016lX", place.address);
     if (place.image)
-        prof_print(PROF_DIM " in %s", place.image->name);
+        add_to_frame_line(&output, PROF_DIM " in %s", place.image->name);
     if (place.image && prof_tables_find_line(place.image->tables, place.instruction, &line))
-        prof_print(" at %s:%u", line.file, line.line);
-    prof_print(PROF_PLAIN "\n");
+        add_to_frame_line(&output, " at %s:%u", line.file, line.line);
+    add_to_frame_line(&output, PROF_PLAIN "\n");
+    prof_output_flush(&output);
 }
 
 void prof_print_backtrace(const struct prof_context *context)

@@ -121,8 +121,9 @@ static void print_stack_notes(const struct prof_tally *tally)
         return;
     }
     if (tally->too_deep)
-        prof_note("%u stacks (%s%%) are [truncated] at depth %u; raise depth", tally->too_deep,
-                  prof_percent(tally->too_deep, busy).text, prof_session.depth);
+        prof_note("%u stacks (%s%%) are [truncated] at depth %u%s", tally->too_deep,
+                  prof_percent(tally->too_deep, busy).text, prof_session.depth,
+                  prof_session.depth < PROF_MAX_DEPTH ? "; raise depth" : "");
     if (tally->lost)
         prof_note("%u stacks (%s%%) are [truncated]: they could not be followed", tally->lost,
                   prof_percent(tally->lost, busy).text);
@@ -141,15 +142,23 @@ static void print_missed_notes(const struct prof_tally *tally)
 #endif
 }
 
-static void print_sampling_notes(const struct prof_tally *tally, uint32_t negligible_busy)
+static void print_scarcity_notes(const struct prof_tally *tally, enum prof_shares shares)
 {
     uint32_t busy = tally->samples - tally->idle;
+    uint32_t negligible = shares == PROF_SHARES_OF_ALL_SAMPLES ? tally->samples / 100 : 0;
     if (tally->samples < PROF_ENOUGH_SAMPLES)
         prof_note("too few samples (%u) to trust; run for longer or raise rate", tally->samples);
-    else if (busy < PROF_ENOUGH_SAMPLES && busy > negligible_busy)
+    else if (busy < PROF_ENOUGH_SAMPLES && busy > negligible)
         prof_note("too few busy samples (%u) to rank functions; run for longer or raise rate",
                   busy);
-    print_missed_notes(tally);
+}
+
+static void print_sampling_notes(const struct prof_tally *tally, enum prof_shares shares)
+{
+    if (shares != PROF_SHARES_BY_CLOCK) {
+        print_scarcity_notes(tally, shares);
+        print_missed_notes(tally);
+    }
     if (prof_session.cpu != PROF_ALL_CPUS && prof_recorder_count > 1)
         prof_note("CPU %u of %u; use cpu=all", prof_session.cpu, prof_recorder_count);
     if (tally->short_of_memory)
@@ -157,11 +166,11 @@ static void print_sampling_notes(const struct prof_tally *tally, uint32_t neglig
                   tally->looked_at, tally->kept);
 }
 
-void prof_print_footer_ignoring(const struct prof_tally *tally, bool shows_stacks,
-                                uint32_t negligible_busy)
+void prof_print_footer_for(const struct prof_tally *tally, bool shows_stacks,
+                           enum prof_shares shares)
 {
     print_sample_counts(tally);
-    print_sampling_notes(tally, negligible_busy);
+    print_sampling_notes(tally, shares);
     if (shows_stacks)
         print_stack_notes(tally);
     prof_print_clock_line();

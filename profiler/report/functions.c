@@ -104,9 +104,10 @@ static void print_function_table(const struct prof_tally *tally, const struct pr
         left_out -= function->self;
     }
     if (shown < count)
-        prof_print(PROF_DIM "and %zu more, with %s%% (%lu samples); top=%zu shows all" PROF_PLAIN
+        prof_print(PROF_DIM "and %zu more, with %s%% (%lu sample%s); top=%zu shows all" PROF_PLAIN
                             "\n",
-                   count - shown, prof_percent(left_out, busy).text, left_out, count);
+                   count - shown, prof_percent(left_out, busy).text, left_out,
+                   left_out == 1 ? "" : "s", count);
 }
 
 static enum prof_status view_functions(struct prof_tally *tally, const void *given)

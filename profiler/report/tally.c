@@ -120,7 +120,9 @@ static enum prof_status tally_and_view(const struct prof_filter *filter, uint32_
 #if PROF_WITH_VIEWS || PROF_WITH_EXPORTS
     prof_weigh_samples(tally);
 #endif
-    return tally->samples ? view(tally, options) : PROF_ERROR_NO_SAMPLES;
+    if (tally->samples == 0 && !filter->may_choose_no_sample)
+        return PROF_ERROR_NO_SAMPLES;
+    return view(tally, options);
 }
 
 enum prof_status prof_show_paused(const struct prof_filter *filter, prof_view *view,

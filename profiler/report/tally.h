@@ -61,10 +61,11 @@ struct prof_cpu_tally {
 };
 
 struct prof_filter {
-    uint32_t cpu;            /* or PROF_ALL_CPUS */
-    struct prof_text task;   /* a name or an id; empty for all */
-    uint64_t since;          /* leaves out samples whose `time` is earlier */
-    bool task_may_be_absent; /* an unknown task then has no samples, and is no error */
+    uint32_t cpu;              /* or PROF_ALL_CPUS */
+    struct prof_text task;     /* a name or an id; empty for all */
+    uint64_t since;            /* leaves out samples whose `time` is earlier */
+    bool task_may_be_absent;   /* an unknown task then has no samples, and is no error */
+    bool may_choose_no_sample; /* the view runs even then */
 };
 
 /* So many samples stand for so much CPU time. */

@@ -144,11 +144,16 @@ static enum prof_status view_tasks(struct prof_tally *tally, const void *unused)
     if (overall->count)
         prof_print(PROF_BOLD "All CPUs" PROF_PLAIN "\n");
     print_task_table(overall);
-    prof_print_footer_ignoring(tally, false, tally->samples);
+    prof_print_footer_for(tally, false,
+                          prof_tasks_are_timed(tally) ? PROF_SHARES_BY_CLOCK
+                                                      : PROF_SHARES_OF_ALL_SAMPLES);
     return PROF_OK;
 }
 
 enum prof_status prof_report_tasks(const struct prof_filter *filter)
 {
-    return prof_show(filter, view_tasks, NULL);
+    /* A task that no tick met still has its time by the clock. */
+    struct prof_filter lenient = filter ? *filter : (struct prof_filter){.cpu = PROF_ALL_CPUS};
+    lenient.may_choose_no_sample = true;
+    return prof_show(&lenient, view_tasks, NULL);
 }

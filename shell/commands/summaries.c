@@ -50,11 +50,9 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
 
     status = prof_run_nested(arguments);
     prof_stop();
-    /* What failed or was interrupted part way still has a profile; what never began has none. */
-    if (status == PROF_ERROR_NOT_FOUND || status == PROF_ERROR_ARGUMENT)
-        return status;
+    /* What failed or was interrupted part way still has a profile. */
     enum prof_status shown = prof_report_functions(NULL, &options);
-    if (shown == PROF_ERROR_NO_SAMPLES)
+    if (shown == PROF_ERROR_NO_SAMPLES && status == PROF_OK)
         prof_note("it ended before the first tick; give it more work or raise rate");
     return status != PROF_OK ? status : shown;
 }

@@ -11,7 +11,8 @@ from screen_reader import HEIGHT, WIDTH, wait_for_screen
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    return {"awkward": compile_object(tmp_path_factory.mktemp("kernel") / "a.o", "awkward.c")}
+    return {"awkward": compile_object(tmp_path_factory.mktemp("kernel") / "a.o", "awkward.c"),
+            "text": b"no object"}
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +130,23 @@ def test_lines_of_different_cpus_do_not_mix(three):
     output = three.command("".join(f"Spawn cpu={cpu} Run awkward lines {line}; "
                                    for cpu, line in enumerate(lines)) + "Wait")
     assert [output.splitlines().count(line) for line in lines] == [100] * 3
+
+
+def test_no_line_of_another_cpu_lands_inside_a_report_or_a_backtrace(three):
+    three.command("Profile Run zlib 1")
+    line = "z" * 60
+    output = three.command(f'Spawn cpu=1 "{f"Run awkward lines {line}; " * 20}"; ' +
+                           "ProfRep; " * 3 + "Spawn cpu=2 Run awkward vector; " * 5 + "Wait")
+    assert output.splitlines().count(line) == 2000
+
+
+@pytest.mark.parametrize("command", ["Run zlibb", "Source nothing", "Source zlib", "Run text",
+                                     '"Sleep 1; Run zlibb"'])
+def test_profile_keeps_the_old_samples_when_its_command_cannot_run(one, command):
+    before = one.command("Prof; Busy 20; ProfStop; ProfRep")
+    output = one.command(f"Profile {command}")
+    assert output.startswith("ERROR: ") and output.count("ERROR") == 1 and one.status != 0
+    assert one.command("ProfRep") == before
 
 
 def test_a_fault_under_a_kernel_lock_is_a_panic_with_a_backtrace(files):

@@ -230,6 +230,8 @@ static void task_times_come_from_the_clock_despite_lost_ticks(void **state)
     assert_contains(output, "  zlib                 3   30.00      30.000        0 #");
     assert_contains(output, "  zlib                 4   15.00      15.000       15 #");
     assert_contains(output, "  [interrupts]         -    5.00       5.000        0 #");
+    assert_null(strstr(output, "Note"));
+    assert_contains(output_of("ProfTasks task=3"), "  zlib                 3   30.00      30.000");
     assert_contains(output_of("ProfFuncs task=4"), "task 4, which is 23.08% of all");
     assert_int_equal(prof_command("ProfFuncs task=5"), PROF_ERROR_NOT_FOUND);
 }
@@ -246,6 +248,7 @@ static void times_come_from_the_clock_when_busy_ticks_are_lost(void **state)
     FAKE_TICKS(250, .frames = {MAIN});
     host_cycles += 750000000;
 
+    assert_contains(output_of("ProfRep"), "1250 samples at 1000 Hz, 749 missed\n");
     assert_contains(output_of("ProfRep"), "idle is 80.00% of the samples, but 50.00% of the time");
     assert_contains(output_of("ProfKeep"), " 1000.00 ms of busy time");
     assert_contains(output_of("ProfKeep task=zlib"), " 1000.00 ms of busy time");

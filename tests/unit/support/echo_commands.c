@@ -93,16 +93,16 @@ static const struct prof_parameter wrap_parameters[] = {
     {.name = "command", .kind = PROF_PARAMETER_COMMAND, .required = true, .help = "What"},
 };
 
-static const struct prof_command tune = {"Tune", "Tunes", "Tune 3", echo,
+static const struct prof_command tune = {"Tune", "Tunes", "Tune 3", .run = echo,
                                          PROF_PARAMETERS(tune_parameters)};
-static const struct prof_command launch = {"Launch", "Launches", "Launch zlib", echo,
+static const struct prof_command launch = {"Launch", "Launches", "Launch zlib", .run = echo,
                                            PROF_PARAMETERS(launch_parameters)};
-static const struct prof_command list = {"List", "Lists", "List a b", echo,
+static const struct prof_command list = {"List", "Lists", "List a b", .run = echo,
                                          PROF_PARAMETERS(list_parameters)};
-static const struct prof_command wrap = {"Wrap", "Wraps", "Wrap Tune", echo,
+static const struct prof_command wrap = {"Wrap", "Wraps", "Wrap Tune", .run = echo,
                                          PROF_PARAMETERS(wrap_parameters)};
-static const struct prof_command replayer = {"Replay", "Replays", "Replay", replay, NULL, 0};
-static const struct prof_command failer = {"Fail", "Fails", "Fail", always_fail, NULL, 0};
+static const struct prof_command replayer = {"Replay", "Replays", "Replay", .run = replay};
+static const struct prof_command failer = {"Fail", "Fails", "Fail", .run = always_fail};
 
 static const struct prof_command *const commands[] = {&tune,     &launch, &list, &wrap,
                                                       &replayer, &failer, NULL};

@@ -16,7 +16,7 @@ MOST_TASKS = 4
 DEMOS = ["zlib", "split", "irqoff", "frames"]
 FUNCTIONS = ["deflate", "longest_match", "adler32_z", "share_50", "share_5", "work_under_lock"]
 SECTIONS = ["a", "b", "c", "irq"]
-FAULT = re.compile(r"crashed|panic|fault|memory", re.I)
+FAULT = re.compile(r"crashed|panic|fault|memory|unknown command", re.I)
 NO_CHANGE_OF_STATE = ["ProfFuncs", "ProfTasks", "ProfTree", "ProfTree invert=ON", "ProfFlame",
                       "ProfLines", "ProfSlots", "ProfStatus", "ProfDiff", "Sections", "Tasks",
                       "ProfRep filter=3 leave=ON", "ProfCallers main", "ProfWho 2"]
@@ -27,6 +27,7 @@ class Soak:
         self.machine = machine
         self.pick = random.Random(seed)
         self.counts = Counter()
+        self.refused = Counter()
         self.history = []
 
     def type(self, line):
@@ -111,8 +112,11 @@ class Soak:
         self.warm_up()
         before = self.settle()
         for action in self.pick.choices(list(actions), list(actions.values()), k=count):
-            self.counts[action.__name__] += 1
             action()
+            self.counts[action.__name__] += 1
+            self.refused[action.__name__] += self.machine.status != 0
+        for name in ("start", "report", "export", "run", "spawn", "kill", "probe"):
+            assert self.refused[name] < self.counts[name] * 0.8, f"{name} hardly ever works"
         after = self.settle()
         assert after == before, f"free KiB and the array's size went from {before} to {after}"
 
@@ -124,9 +128,10 @@ def soak(count, seed):
             run.go(count)
         except AssertionError as failure:
             raise AssertionError(f"{failure}\nseed {seed}, after: {run.history[-12:]}") from None
-        return run.counts
+        return run.counts, run.refused
 
 
 if __name__ == "__main__":
-    done = soak(int(sys.argv[1]), int(sys.argv[2]))
+    done, refused = soak(int(sys.argv[1]), int(sys.argv[2]))
     print(f"{done.total()} random commands with no hang, fault or leak: {dict(done)}")
+    print(f"Of them, refused with a message or interrupted: {dict(+refused)}")

@@ -4,4 +4,4 @@ from soak import soak
 
 
 def test_random_commands_on_four_cpus():
-    assert soak(200, seed=1).total() == 200
+    assert soak(200, seed=1)[0].total() == 200

@@ -1,8 +1,8 @@
-"""The code of docs/porting.md is the second kernel's, or else it at least compiles."""
+"""The code of docs/porting.md is the second kernel's, which tests/port boots."""
 
 import re
 
-from two_files import PARTS, ROOT, compile_file
+from two_files import PARTS, ROOT
 
 GUIDE = (ROOT / "docs/porting.md").read_text()
 BLOCKS = re.findall(r"```c\n(.*?)```", GUIDE, re.S)
@@ -20,13 +20,6 @@ def test_the_guide_shows_the_second_kernels_whole_integration():
         if re.search(r"\b(prof_(?!start|stop)|profiler_)\w+\(", line))
     assert shown == elsewhere
     assert len(integration.splitlines()) + len(shown) < 30
-
-
-def test_the_guides_other_code_compiles(tmp_path):
-    assert len(BLOCKS) > 2
-    source = tmp_path / "guide.c"
-    source.write_text('#include "tickprof.h"\n' + "".join(BLOCKS[2:]))
-    compile_file("gcc", source, "-fsyntax-only")
 
 
 def test_the_guide_lists_every_optional_part():

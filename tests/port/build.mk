@@ -28,6 +28,18 @@ $(SECOND)/library-full.o $(SECOND)/library-minimal.o: $(TWO_FILES)
 $(SECOND)/%.linked: $(SECOND_OBJECTS) $(SECOND)/library-%.o tests/port/link.ld
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
+# The guide's code after its first two blocks, under tiers/main.c.
+$(SECOND)/guide.c: docs/porting.md
+	@mkdir -p $(@D)
+	awk '/^```/ { inside = $$0 == "```c" && ++blocks > 2; next } inside' $< > $@
+
+$(SECOND)/tiers/main.o: $(SECOND)/guide.c
+$(SECOND)/tiers/main.o: SECOND_CFLAGS += -I$(SECOND) -Wno-missing-prototypes
+
+$(SECOND)/tiers.linked: $(addprefix $(SECOND)/,entry.o tiers/main.o bytes.o gates.o serial.o work.o \
+                                               library-full.o) tests/port/link.ld
+	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
+
 $(SECOND)/%.elf: $(SECOND)/%.linked $(BUILD)/bin/tickprof
 	cp $< $@
 	$(BUILD)/bin/tickprof embed $@
@@ -44,4 +56,4 @@ $(SECOND)/unnamed.img: $(SECOND)/full.linked $(SECOND)/boot.bin
 
 .SECONDARY: $(SECOND_OBJECTS) $(SECOND)/minimal.linked $(SECOND)/full.elf $(SECOND)/minimal.elf
 
-TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img unnamed.img)
+TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img unnamed.img)

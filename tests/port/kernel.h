@@ -15,6 +15,11 @@ struct trap_frame {
     uint64_t rip, cs, rflags, rsp, ss;
 };
 
+struct __attribute__((packed)) table_pointer {
+    uint16_t limit;
+    const void *base;
+};
+
 struct task {
     uint32_t id;
     const char *name;
@@ -32,6 +37,13 @@ static inline void out8(uint16_t port, uint8_t value)
     __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
 }
 
+static inline uint8_t in8(uint16_t port)
+{
+    uint8_t value;
+    __asm__ volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
+    return value;
+}
+
 /* bytes.c. The lengths are not the standard's size_t. */
 void *memset(void *to, int value, unsigned count);
 void *memcpy(void *to, const void *from, unsigned count);
@@ -47,6 +59,9 @@ void serial_read_line(char *line, size_t size);
 void tasks_start(void);
 void sleep_until(uint64_t end);
 struct trap_frame *on_timer(struct trap_frame *frame);
+
+/* gates.c */
+void load_gates(int timer_vector);
 void on_fault(void);
 
 /* work.c. Each works until `ticks` reaches `end`. */

@@ -8,13 +8,6 @@ enum {
     HAS_ROOM = 0x20
 };
 
-static uint8_t in8(uint16_t port)
-{
-    uint8_t value;
-    __asm__ volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
-    return value;
-}
-
 static void send(char byte)
 {
     while (!(in8(COM1_STATUS) & HAS_ROOM))

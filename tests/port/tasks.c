@@ -3,12 +3,10 @@
 #include "kernel.h"
 
 enum {
-    KERNEL_CODE = 0x08,
     USER_CODE = 0x10 | 3,
     USER_DATA = 0x18 | 3,
     TSS_SELECTOR = 0x20,
     TIMER_VECTOR = 32,
-    INTERRUPT_GATE = 0x8E00,
     INTERRUPTS_ON = 0x202,
     PIC_COMMAND = 0x20,
     PIC_DATA = 0x21,
@@ -21,8 +19,6 @@ enum {
     UNMAPPED = 0x40000000
 };
 
-void timer_entry(void);
-void fault_entry(void);
 extern const char user_program[], user_program_end[];
 
 _Alignas(16) char shell_stack[STACK_SIZE];
@@ -32,11 +28,6 @@ struct task shell_task = {.id = 1, .name = "shell", .stack = shell_stack, .runna
 struct task user_task = {.id = 2, .name = "looper", .stack = user_task_stack};
 struct task *current = &shell_task;
 volatile uint64_t ticks;
-
-struct __attribute__((packed)) table_pointer {
-    uint16_t limit;
-    const void *base;
-};
 
 static void load_segments(void)
 {
@@ -52,19 +43,6 @@ static void load_segments(void)
     gdt[5] = base >> 32;
     struct table_pointer pointer = {sizeof gdt - 1, gdt};
     __asm__ volatile("lgdt %0; ltr %w1" : : "m"(pointer), "r"(TSS_SELECTOR) : "memory");
-}
-
-static void load_gates(void)
-{
-    static uint64_t idt[TIMER_VECTOR + 1][2];
-    for (int vector = 0; vector <= TIMER_VECTOR; vector++) {
-        uint64_t entry = (uint64_t)(vector == TIMER_VECTOR ? timer_entry : fault_entry);
-        idt[vector][0] = (entry & 0xFFFF) | KERNEL_CODE << 16 | (uint64_t)INTERRUPT_GATE << 32 |
-                         (entry >> 16) << 48;
-        idt[vector][1] = entry >> 32;
-    }
-    struct table_pointer pointer = {sizeof idt - 1, idt};
-    __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 
 /* Its stack and frame pointers lead nowhere, so a profiler that followed them would fault. */
@@ -83,7 +61,7 @@ static void create_user_task(void)
 void tasks_start(void)
 {
     load_segments();
-    load_gates();
+    load_gates(TIMER_VECTOR);
     create_user_task();
 
     /* The 8259's four words of set-up: cascaded, our vectors, the second chip's pin, 8086 mode. */
@@ -114,11 +92,4 @@ struct trap_frame *on_timer(struct trap_frame *frame)
     current->frame = frame;
     current = current == &shell_task && user_task.runnable ? &user_task : &shell_task;
     return current->frame;
-}
-
-void on_fault(void)
-{
-    serial_print("\nFAULT\n");
-    for (;;)
-        __asm__ volatile("hlt");
 }

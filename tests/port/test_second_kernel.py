@@ -21,19 +21,20 @@ TRUE_STACKS = {"render;shade": 0.6, "render;blend": 0.1, "simulate;blend": 0.3}
 
 
 class SecondKernel:
-    def __init__(self, disk):
+    def __init__(self, disk, prompt, cpus):
+        self.prompt = prompt
         # At 128 ns an instruction, a 100 Hz tick gives thousands of samples in a few seconds.
         self.qemu = pexpect.spawn(
             "qemu-system-x86_64",
             ["-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio",
-             "-icount", "shift=7,sleep=off", "-blockdev",
+             "-icount", "shift=7,sleep=off", "-smp", str(cpus), "-blockdev",
              f"file,node-name=disk,filename={str(disk).replace(',', ',,')},locking=off",
              "-device", "ide-hd,drive=disk"], timeout=TIMEOUT, encoding="utf-8")
         self.qemu.delaybeforesend = None
         self.banner = self._read_to_prompt()
 
     def _read_to_prompt(self):
-        assert self.qemu.expect_exact([PROMPT, "FAULT"]) == 0, self.qemu.before
+        assert self.qemu.expect_exact([self.prompt, "FAULT"]) == 0, self.qemu.before
         return self.qemu.before.replace("\r", "")
 
     def type(self, *lines):
@@ -53,8 +54,8 @@ class SecondKernel:
         self.qemu.close(force=True)
 
 
-def boot(disk):
-    return contextlib.closing(SecondKernel(disk))
+def boot(disk, prompt=PROMPT, cpus=1):
+    return contextlib.closing(SecondKernel(disk, prompt, cpus))
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +185,18 @@ def test_stale_tables_are_refused(tmp_path):
     disk[disk.index(multiplier)] ^= 4
     (tmp_path / "stale.img").write_bytes(disk)
     assert_runs_without_symbols(tmp_path / "stale.img", "another build")
+
+
+def test_the_guides_nmi_tick_sees_interrupts_off_and_spares_a_cpu_that_never_started():
+    with boot(PORT / "tiers.img", prompt="> ", cpus=2) as kernel:
+        report = kernel.type("ProfRe\t")
+        hits = hits_by_function(report)
+        samples = int(re.search(r"(\d+) samples at 200 Hz", report)[1])
+        assert hits["kernel_main"] == samples >= 3000
+        assert_share(hits["shade"], samples, 0.6)
+        assert float(re.search(r"Total Time:([\d.]+)", report)[1]) == pytest.approx(15, rel=0.03)
+        assert "by the clock" in kernel.type("ProfTasks")
+        assert remedies(kernel.type("ProfStatus")) == {}
 
 
 def test_the_launcher_boots_its_disk_and_saves_its_export(tmp_path):

@@ -118,6 +118,7 @@ void prof_counters_of_section(uint32_t section, struct prof_section_counts *sum)
         if (__atomic_load_n(&counts->generation, __ATOMIC_ACQUIRE) != prof_counters.generation ||
             counts->incarnation != prof_sections.sections[section].incarnation)
             continue;
+        sum->has_ticks |= counts->has_ticks;
         sum->calls += counts->calls;
         sum->recursive_calls += counts->recursive_calls;
         sum->spoiled_calls += counts->spoiled_calls;

@@ -30,7 +30,7 @@ struct prof_section_summary;
 void prof_counters_print_sections(const struct prof_section_summary *summary);
 
 /* The source, and what would mislead. */
-void prof_counters_print_footer(void);
+void prof_counters_print_footer(bool has_ticks);
 
 /* The sum over all CPUs. */
 void prof_counters_of_section(uint32_t section, struct prof_section_counts *sum);

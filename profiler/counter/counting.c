@@ -2,6 +2,7 @@
  * only on that CPU, so each does so when it first comes here in a new generation. */
 #include "profiler/core/numbers.h"
 #include "profiler/counter/state.h"
+#include "profiler/sample/recorder.h"
 #include "profiler/section/moment.h"
 #include "profiler/section/table.h"
 
@@ -11,6 +12,13 @@ struct prof_counter_state prof_counters;
 static uint32_t number_of_cpu(const struct prof_section_cpu *cpu)
 {
     return (uint32_t)(cpu - prof_sections.cpus);
+}
+
+/* A number that every recorded tick changes. */
+static uint64_t tick_mark_of(const struct prof_section_cpu *cpu)
+{
+    const struct prof_recorder *recorder = &prof_recorders[number_of_cpu(cpu)];
+    return (uintptr_t)recorder->next_slot + recorder->seen_while_full;
 }
 
 /* True if the CPU was up to date. */
@@ -47,7 +55,7 @@ static bool waits_in_excluded_call(const struct prof_call_stack *stack,
 }
 
 static void hand_out(struct prof_section_cpu *cpu, const uint64_t events[PROF_COUNTERS],
-                     bool may_have_wrapped)
+                     bool may_have_wrapped, bool has_ticks)
 {
     struct prof_call_stack *stack = cpu->stack;
     struct prof_task_counts *task = prof_task_counts_on(cpu);
@@ -55,10 +63,12 @@ static void hand_out(struct prof_section_cpu *cpu, const uint64_t events[PROF_CO
         return;
     add_events(task->events, events);
     task->wraps += may_have_wrapped;
+    task->sampled_stretches += has_ticks;
     for (ptrdiff_t depth = stack ? stack->top - stack->root : 0; depth > 0; depth--) {
         if (waits_in_excluded_call(stack, stack->root + depth))
             continue;
         add_events(stack->counts[depth].events, events);
+        stack->counts[depth].has_ticks |= has_ticks;
         if (may_have_wrapped)
             stack->counts[depth].generation = 0;
     }
@@ -76,8 +86,9 @@ static PROF_NOINLINE void close_stretch(struct prof_section_cpu *cpu,
     }
     if (prof_counters.cycles_are_clock)
         values[PROF_CYCLES_COUNTER] = prof_own_time(own->last_own_clock, now);
-    hand_out(cpu, values,
-             own->is_reading && prof_excess(prof_cycles(), own->read_at) > prof_counters.safe_time);
+    bool is_overdue = prof_excess(prof_cycles(), own->read_at) > prof_counters.safe_time;
+    hand_out(cpu, values, own->is_reading && is_overdue,
+             own->is_reading && tick_mark_of(cpu) != own->last_ticks);
 }
 
 PROF_NOINLINE void prof_counters_enter(struct prof_section_cpu *cpu, uint64_t now,
@@ -102,6 +113,7 @@ PROF_NOINLINE void prof_counters_leave(struct prof_section_cpu *cpu, uint64_t no
     own->is_inside = false;
     own->way_out = way_out;
     own->last_own_clock = now;
+    own->last_ticks = tick_mark_of(cpu);
     own->read_at = prof_cycles();
     if (own->is_reading)
         prof_host.counters->read(number_of_cpu(cpu), own->last);
@@ -161,6 +173,7 @@ void prof_counters_end_call(struct prof_section_cpu *cpu, uint64_t now)
         section->recursive_calls++;
     } else {
         section->calls++;
+        section->has_ticks |= own->has_ticks;
         add_events(section->events, own->events);
     }
     own->generation = 0;

@@ -45,7 +45,6 @@ static void print_command_counts(struct prof_text command, const uint64_t events
                        prof_ratio_of(counter).phrase);
         prof_print("\n");
     }
-    prof_counters_print_footer();
 }
 
 void prof_counters_print_command(struct prof_text command, const struct prof_task_reading *before)
@@ -64,13 +63,14 @@ void prof_counters_print_command(struct prof_text command, const struct prof_tas
         events[counter] -= before->counts.events[counter];
     bool is_paused = prof_lock_and_pause() == PROF_OK; /* a profile around it stays clean */
     print_command_counts(command, events);
+    prof_counters_print_footer(after.counts.sampled_stretches != before->counts.sampled_stretches);
     if (is_paused)
         prof_resume_and_unlock();
 }
 
-void prof_counters_print_footer(void)
+void prof_counters_print_footer(bool has_ticks)
 {
     print_counter_source();
-    if (prof_session.active && prof_counters.counted)
-        prof_note("Sampling is on, and the events of its ticks are in these counts.");
+    if (has_ticks)
+        prof_note("Sampling was on, and the events of its ticks are in these counts.");
 }

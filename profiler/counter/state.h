@@ -9,12 +9,14 @@
 /* An open call's. */
 struct prof_call_counts {
     uint32_t generation; /* 0 if some of its events are unknown */
+    bool has_ticks;
     uint64_t events[PROF_COUNTERS];
 };
 
 /* One section's finished calls on one CPU, which alone writes them. */
 struct prof_section_counts {
     uint32_t generation, incarnation;
+    bool has_ticks; /* the sampler's events are among its own */
     uint64_t calls, recursive_calls;
     uint64_t spoiled_calls; /* began in another generation, or lost events to a wrap */
     uint64_t events[PROF_COUNTERS];
@@ -28,7 +30,7 @@ struct prof_counter_cpu {
     bool is_reading; /* the source counts here */
     enum prof_cost way_out;
     uint64_t last[PROF_COUNTERS];
-    uint64_t last_own_clock, read_at;
+    uint64_t last_own_clock, last_ticks, read_at;
     uint64_t latest[PROF_COUNTERS];   /* the events of the last stretch, the profiler's included */
     struct prof_task_counts taskless; /* for a port that reports no task switches */
     struct prof_section_counts *sections;

@@ -71,7 +71,8 @@ static void print_ratios_and_means(const struct prof_section *section,
                              sum->spoiled_calls ? 0 : sum->work[unit]);
 }
 
-static void print_section_counts(const struct prof_section_row *row)
+/* Returns true if the counts hold ticks. */
+static bool print_section_counts(const struct prof_section_row *row)
 {
     struct prof_section_counts sum;
     prof_counters_of_section(row->index, &sum);
@@ -87,14 +88,16 @@ static void print_section_counts(const struct prof_section_row *row)
         prof_print(PROF_YELLOW "  %lu of its %lu calls ran wholly under this preset" PROF_PLAIN
                                "\n",
                    counted, row->calls);
+    return sum.has_ticks;
 }
 
 void prof_counters_print_sections(const struct prof_section_summary *summary)
 {
+    bool has_ticks = false;
     print_counts_heading();
     for (uint32_t i = 0; i < summary->count; i++)
         if (summary->rows[i]->shown)
-            print_section_counts(summary->rows[i]);
-    prof_counters_print_footer();
+            has_ticks |= print_section_counts(summary->rows[i]);
+    prof_counters_print_footer(has_ticks);
     prof_print("\n");
 }

@@ -128,7 +128,7 @@ enum prof_status prof_load_embedded(const void *array);
 
 struct prof_task_counts {
     uint64_t events[PROF_COUNTERS];
-    uint32_t wraps;
+    uint32_t wraps, sampled_stretches;
     bool is_paused;
 };
 

@@ -168,6 +168,13 @@ def test_each_preset_has_its_events_and_every_report_says_simulated(counting, pr
         assert max(map(len, report.splitlines())) <= 80
 
 
+def test_a_report_that_holds_the_samplers_ticks_says_so(counting):
+    for line, is_sampled in ("Profile Run split 2", True), ("Run split 2", False):
+        command = counting.command(f"SectionReset; Counters cache Section work {line}")
+        for report in command, counting.command("Sections"):
+            assert ("the events of its ticks" in report) == is_sampled
+
+
 def test_counting_leaves_the_times_of_sections_as_they_are(counting):
     times = []
     for preset in "off", "cache":

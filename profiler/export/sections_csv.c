@@ -81,13 +81,17 @@ static enum prof_status write_sections_file(void)
 
     uint32_t units = most_units_of(summary);
     write_section_header(stream, units);
+#if PROF_WITH_COUNTERS
     PROF_IF_COUNTING(write_event_header(stream));
+#endif
     prof_stream_put(stream, "\n");
     for (uint32_t i = 0; i < summary->count; i++) {
         if (!summary->rows[i]->shown)
             continue;
         write_section_row(stream, summary->rows[i], summary->frames.count, units);
+#if PROF_WITH_COUNTERS
         PROF_IF_COUNTING(write_event_counts(stream, summary->rows[i]->index));
+#endif
         prof_stream_put(stream, "\n");
     }
     enum prof_status status = prof_stream_close(stream);

@@ -1,9 +1,13 @@
-/* The texts of the errno values that can arise here, or that portable code sets itself. */
+/* The texts of the errno values that can arise here, or that portable code sets itself, and
+ * the functions that print them. */
 #include "kernel/libc/libc.h"
 
 #include "profiler/core/machine.h"
 
+#include <err.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const error_texts[] = {
@@ -39,4 +43,50 @@ void perror(const char *prefix)
     if (prefix && *prefix)
         (void)fprintf(stderr, "%s: ", prefix);
     (void)fprintf(stderr, "%s\n", strerror(errno));
+}
+
+static void print_warning(const char *format, va_list arguments, const char *cause)
+{
+    (void)fprintf(stderr, "%s: ", libc()->program.argv[0]);
+    if (format)
+        (void)vfprintf(stderr, format, arguments);
+    (void)fprintf(stderr, "%s%s\n", format && *cause ? ": " : "", cause);
+}
+
+void vwarn(const char *format, va_list arguments)
+{
+    print_warning(format, arguments, strerror(errno));
+}
+
+void vwarnx(const char *format, va_list arguments)
+{
+    print_warning(format, arguments, "");
+}
+
+#define WARN_BY(function)                                                                          \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    function(format, arguments);                                                                   \
+    va_end(arguments)
+
+void warn(const char *format, ...)
+{
+    WARN_BY(vwarn);
+}
+
+void warnx(const char *format, ...)
+{
+    WARN_BY(vwarnx);
+}
+
+void err(int status, const char *format, ...)
+{
+    WARN_BY(vwarn);
+    exit(status);
+}
+
+void errx(int status, const char *format, ...)
+{
+    WARN_BY(vwarnx);
+    exit(status);
 }

@@ -49,7 +49,8 @@ export prof_section_begin, prof_section_end, prof_section_note
 
 ; Starting and ending
 export exit, atexit, __cxa_atexit, __dso_handle, abort, __assert_fail, __errno_location, getpid
-export __tls_get_addr
+export __tls_get_addr, getopt, __posix_getopt, getopt_long, getopt_long_only
+export err, errx, warn, warnx, vwarn, vwarnx
 export_also _Exit, _exit
 export_also __stack_chk_fail, __stack_chk_fail_local
 export_also getenv, secure_getenv
@@ -106,6 +107,7 @@ export_as libc_return_zero, isatty
 ; The input, which is at its end
 export_as libc_return_zero, fread, __fread_chk, fgets, __fgets_chk
 export_as libc_return_end_of_file, fgetc, getc, getchar, ungetc, __uflow, getline, getdelim
+export_as libc_return_end_of_file, __getdelim, fgetc_unlocked, getc_unlocked, getchar_unlocked
 export_as libc_return_end_of_file, scanf, __isoc99_scanf, __isoc23_scanf
 export_as libc_return_end_of_file, fscanf, __isoc99_fscanf, __isoc23_fscanf
 
@@ -117,7 +119,7 @@ export __vprintf_chk, __vfprintf_chk, __vdprintf_chk, __vsprintf_chk, __vsnprint
 export __vasprintf_chk
 
 ; Time
-export clock, clock_gettime, clock_getres, timespec_get, time, gettimeofday
+export clock, clock_gettime, clock_getres, timespec_get, time, gettimeofday, getrusage
 export sleep, usleep, nanosleep, difftime, strftime, asctime, ctime
 export_also gmtime, localtime
 export_also gmtime_r, localtime_r

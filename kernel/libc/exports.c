@@ -2,6 +2,7 @@
 #include "kernel/libc/libc.h"
 
 #include "kernel/cpu/panic.h"
+#include "profiler/core/machine.h"
 #include "profiler/core/text.h"
 
 #define SLOT_COUNT 2048
@@ -38,4 +39,21 @@ bool libc_find_export(const char *name, uint64_t *address)
     if (entry)
         *address = entry->address;
     return entry != NULL;
+}
+
+bool libc_find_run_variable(const char *name, uint64_t *offset)
+{
+    static const struct export_entry variables[] = {
+        {"optarg", offsetof(struct thread_block, options.argument)},
+        {"optind", offsetof(struct thread_block, options.index)},
+        {"opterr", offsetof(struct thread_block, options.prints_errors)},
+        {"optopt", offsetof(struct thread_block, options.bad_option)},
+    };
+    for (size_t index = 0; index < PROF_COUNT_OF(variables); index++) {
+        if (prof_string_equal(variables[index].name, name)) {
+            *offset = variables[index].address;
+            return true;
+        }
+    }
+    return false;
 }

@@ -16,6 +16,7 @@
 #define REMAINDER_UNFINISHED 0x400
 #define MAX_MULTIPLIED_POWER 64
 
+/* So that a profile names the function that the program called, and not a helper. */
 #define INLINE static inline __attribute__((always_inline))
 
 #define X87_UNARY(name, instructions)                                                              \
@@ -99,7 +100,7 @@ INLINE long double log_of_one_plus(long double x)
     return magnitude(x) < LOG1P_LIMIT ? times_log2p1(LN_2, x) : times_log2(LN_2, 1 + x);
 }
 
-static long double power(long double x, long double y)
+INLINE long double power(long double x, long double y)
 {
     if (y == 0 || x == 1 || (x == -1 && isinf(y)))
         return 1;
@@ -118,25 +119,25 @@ static long double power(long double x, long double y)
     return is_whole && nearest(y / 2) != y / 2 ? with_sign(result, x) : result;
 }
 
-static long double hyperbolic_sine(long double x)
+INLINE long double hyperbolic_sine(long double x)
 {
     long double less_one = exp_less_one(magnitude(x));
     return with_sign(isinf(less_one) ? less_one : (less_one + less_one / (less_one + 1)) / 2, x);
 }
 
-static long double hyperbolic_cosine(long double x)
+INLINE long double hyperbolic_cosine(long double x)
 {
     long double grown = power_of_two(magnitude(x) * LOG2_E);
     return (grown + 1 / grown) / 2;
 }
 
-static long double hyperbolic_tangent(long double x)
+INLINE long double hyperbolic_tangent(long double x)
 {
     long double less_one = exp_less_one(-2 * magnitude(x));
     return with_sign(less_one / (less_one + 2), x);
 }
 
-static long double area_sine(long double x)
+INLINE long double area_sine(long double x)
 {
     long double sum = magnitude(x) + x * x / (1 + root(1 + x * x));
     return isinf(x) ? x : with_sign(log_of_one_plus(sum), x);
@@ -226,7 +227,7 @@ long double sqrtl(long double x)
     return root(x);
 }
 
-static long double split_exponent(long double x, int *exponent)
+INLINE long double split_exponent(long double x, int *exponent)
 {
     long double logarithm = -1;
     if (x != 0 && isfinite(x)) {

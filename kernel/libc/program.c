@@ -38,7 +38,10 @@ struct libc *libc_create(const struct program *program)
     state->thread_ns_at_start = clock_thread_ns();
     arena_open(&state->arena, thread_current()->slot);
     *program->thread_block =
-        (struct thread_block){.self = program->thread_block, .libc = state, .canary = STACK_CANARY};
+        (struct thread_block){.self = program->thread_block,
+                              .libc = state,
+                              .canary = STACK_CANARY,
+                              .options = {.index = 1, .prints_errors = 1, .bad_option = '?'}};
     thread_set_fs_base((uint64_t)program->thread_block);
     thread_reset_fpu();
     return state;

@@ -10,12 +10,19 @@ typedef int program_main(int argc, char **argv, char **environment);
 typedef void program_constructor(int argc, char **argv, char **environment);
 typedef void program_destructor(void);
 
+struct option_variables {
+    char *argument;                       /* optarg */
+    int index, prints_errors, bad_option; /* optind, opterr and optopt */
+    int letters_taken;                    /* of a word such as -abc */
+};
+
 /* What %fs points to. Compilers know the places of `self` and `canary`. */
 struct thread_block {
     struct thread_block *self;
     struct libc *libc;
     uint64_t unused[3];
     uint64_t canary;
+    struct option_variables options;
 };
 
 struct program {
@@ -48,6 +55,9 @@ int libc_start_main(void *state);
 struct program_notes libc_destroy(struct libc *state);
 
 bool libc_find_export(const char *name, uint64_t *address);
+
+/* For a variable of which each run has its own: its offset in the thread block. */
+bool libc_find_run_variable(const char *name, uint64_t *offset);
 
 /* What code compiled with -mtls-dialect=gnu2 calls. It is not callable from C. */
 void libc_tls_descriptor(void);

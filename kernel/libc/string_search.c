@@ -132,7 +132,9 @@ int strcasecmp(const char *left, const char *right)
     return strncasecmp(left, right, SIZE_MAX);
 }
 
-static size_t span(const char *string, const char *members, bool inside)
+/* Inlined, so that a profile names the function that the program called. */
+static inline __attribute__((always_inline)) size_t span(const char *string, const char *members,
+                                                         bool inside)
 {
     uint64_t set[4] = {0};
     for (const uint8_t *member = (const uint8_t *)members; *member; member++)

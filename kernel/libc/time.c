@@ -6,6 +6,7 @@
 #include "kernel/task/thread.h"
 #include "profiler/core/numbers.h"
 
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -52,6 +53,14 @@ int timespec_get(struct timespec *now, int base)
 clock_t clock(void)
 {
     return (clock_t)(run_time_ns() / (PROF_NS_PER_SECOND / CLOCKS_PER_SEC));
+}
+
+/* Only the time on the CPU is known, and all of it is the program's own. */
+int getrusage(__rusage_who_t who, struct rusage *usage)
+{
+    clock_t used = who == RUSAGE_CHILDREN ? 0 : clock();
+    *usage = (struct rusage){.ru_utime = {used / CLOCKS_PER_SEC, used % CLOCKS_PER_SEC}};
+    return 0;
 }
 
 time_t time(time_t *copy)

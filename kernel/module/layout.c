@@ -177,6 +177,10 @@ static enum symbol_place bind_symbol(const struct layout *layout, uint32_t index
     const char *name = object_symbol_name(layout->object, symbol);
     if (find_linker_symbol(layout, name, value))
         return PLACE_IMAGE;
+    if (layout->host->find_run_variable && layout->host->find_run_variable(name, value)) {
+        *value += layout->parts[PART_THREAD_BLOCK].start;
+        return PLACE_IMAGE;
+    }
     if (index == STN_UNDEF || layout->host->find_export(name, value) ||
         ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
         return PLACE_ABSOLUTE;
@@ -206,8 +210,8 @@ static void print_missing(const struct layout *layout, uint32_t count)
         prof_print(" %s", name);
         column += width;
     }
-    prof_print(
-        "\nDefine what is missing, or add its library: ld -r main.o LIBRARY.a -o module.o\n");
+    prof_print("\nDefine what is missing, or add its library: ld -r main.o LIBRARY.a -o module.o\n"
+               "With tickprof run, name every source file, and each library as -lNAME.\n");
 }
 
 static bool bind_symbols(struct layout *layout)

@@ -49,6 +49,8 @@ struct got_entry {
 /* What the kernel offers to a module. */
 struct layout_host {
     bool (*find_export)(const char *name, uint64_t *address);
+    /* Gives an offset in the thread block. It may be NULL. */
+    bool (*find_run_variable)(const char *name, uint64_t *offset);
     uint64_t descriptor_function; /* returns the `value` of the GOT entry that rax points to */
     uint32_t thread_block_size;
 };

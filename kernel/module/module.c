@@ -21,6 +21,7 @@ static struct module *modules;
 static uint64_t unused_area = MODULE_AREA_START;
 
 static const struct layout_host host = {.find_export = libc_find_export,
+                                        .find_run_variable = libc_find_run_variable,
                                         .descriptor_function = (uint64_t)libc_tls_descriptor,
                                         .thread_block_size = sizeof(struct thread_block)};
 

@@ -8,7 +8,8 @@ from machine import Machine
 from objects import compile_object, link_for_host, run
 
 GROUPS = ["integer_formats", "other_formats", "float_formats", "float_parsing", "integer_parsing",
-          "scanning", "strings", "characters", "random_numbers", "sorting", "dates", "jumps"]
+          "scanning", "strings", "characters", "random_numbers", "sorting", "dates", "jumps",
+          "options"]
 # glibc's own results are up to 2 units in the last place off, or 4 for cbrt.
 MATH_TOLERANCE = 4
 EXACT_FUNCTIONS = ("fabs", "rint", "floor", "ceil", "trunc", "round", "sqrt", "fmod", "remainder",
@@ -21,6 +22,7 @@ def files(tmp_path_factory):
     builds = {"probe": ("libc_probe.c", "-O1 -fno-builtin"),
               "fortified": ("libc_probe.c", "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-all"),
               "math": ("math_probe.c", "-O1 -fno-builtin"),
+              "tool": ("small_tool.c", "-O2"),
               "heap": ("heap_check.c", "-O1 -fno-builtin"),
               "own_malloc": ("own_malloc.c", "-O1 -fno-builtin"),
               "lua": ("with_lua.c", "-O2", "gcc", ["-llua5.4"]),
@@ -66,6 +68,14 @@ def test_math_agrees_with_glibc(machine, on_glibc):
     assert ours.keys() == theirs.keys() and len(ours) > 3000
     assert [(key, ours[key], theirs[key]) for key in ours
             if not agree(key[0], ours[key], theirs[key])] == []
+
+
+def test_a_command_line_tool_starts_afresh_and_reports_as_usual(machine):
+    for _ in range(2):
+        assert machine.command("Run tool one -n 5 two") == "n=5, then one; some time used\n"
+    assert machine.command("Run tool -q").splitlines() == [
+        "tool: invalid option -- 'q'", "tool: bad option q", "ERROR: tool returned 2"]
+    assert machine.command("Run tool").startswith("tool: no input: Invalid argument\n")
 
 
 def test_the_heap_keeps_contents_and_joins_what_is_freed(machine):

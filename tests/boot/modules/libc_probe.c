@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <getopt.h>
 #include <limits.h>
 #include <math.h>
 #include <setjmp.h>
@@ -357,6 +358,45 @@ static void jumps(void)
     }
 }
 
+static int next_option(uint32_t form, int count, char **words, const char *letters, int *index)
+{
+    static int flag;
+    static const struct option known[] = {
+        {"all", no_argument, NULL, 'a'},         {"size", required_argument, NULL, 's'},
+        {"sizes", optional_argument, NULL, 'z'}, {"flag", no_argument, &flag, 7},
+        {"flags", no_argument, &flag, 7},        {0}};
+    flag = 0;
+    int option = form == 0 ? getopt(count, words, letters)
+                           : (form == 1 ? getopt_long : getopt_long_only)(count, words, letters,
+                                                                          known, index);
+    return option + 1000 * flag;
+}
+
+static void options(void)
+{
+    static const char *const letters[] = {"abn:o::", ":abn:o::s", "+an:", "-abn:", "+:n:"};
+    static char *const pool[] = {
+        "-a",    "-ab", "-abn", "-n",   "-n5",    "-o",    "-o1",       "-x",      "-axb",
+        "--",    "-",   "one",  "two",  "",       "--all", "--al=1",    "--size",  "--size=3",
+        "--siz", "-s",  "-:",   "--fl", "--none", "-size", "--sizes=2", "--sizes", "-all"};
+    result("%d %d %d", optind, opterr, optopt);
+    opterr = 0;
+    for (int round = 0; round < 3000; round++) {
+        char *words[8] = {"program"};
+        int count = 1 + (int)below(COUNT(words) - 1), option, index = -1;
+        for (int at = 1; at < count; at++)
+            words[at] = PICK(pool);
+        const char *chosen = PICK(letters);
+        uint32_t form = below(3);
+        optind = 0;
+        while ((option = next_option(form, count, words, chosen, &index)) != -1)
+            result("%d %s %d %d", option, optarg ? optarg : "none", index,
+                   option == '?' || option == ':' ? optopt : 0);
+        for (int at = 1; at < count; at++)
+            result("%d %s", optind, words[at]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -373,6 +413,7 @@ int main(int argc, char **argv)
                   {"random_numbers", random_numbers},
                   {"sorting", sorting},
                   {"dates", dates},
+                  {"options", options},
                   {"jumps", jumps}};
     verbose = argc > 2;
     for (size_t index = 0; index < COUNT(groups); index++)

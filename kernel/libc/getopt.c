@@ -131,7 +131,7 @@ static int take_option(const struct parse *parse)
         return take_letter(parse);
     bool is_ambiguous = false;
     const struct option *option = find_name(parse, word + 1 + has_two_dashes, &is_ambiguous);
-    if (!has_two_dashes && find_letter(parse, word[1]) && (!option || !word[2]))
+    if (!has_two_dashes && strchr(parse->letters, word[1]) && (!option || !word[2]))
         return take_letter(parse);
     parse->variables->index++;
     if (is_ambiguous)

@@ -4,6 +4,7 @@
 #include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
 #include "profiler/core/print.h"
+#include "profiler/report/cursor.h"
 #include "profiler/report/footer.h"
 #include "profiler/report/report.h"
 
@@ -110,17 +111,57 @@ static void print_function_table(const struct prof_tally *tally, const struct pr
                    left_out == 1 ? "" : "s", count);
 }
 
+static bool is_in_module(const struct prof_function *function)
+{
+    return function->image && function->image != prof_images();
+}
+
+/* Marks the functions of modules, and all that they call. */
+static void mark_module_work(const struct prof_tally *tally, bool *is_module_work)
+{
+    struct prof_cursor cursor;
+    for (prof_cursor_start(&cursor, tally); prof_cursor_next(&cursor);) {
+        const uint64_t *frames = prof_sample_frames(cursor.slot);
+        bool inside = false;
+        for (uint32_t i = prof_sample_frame_count(cursor.slot); i-- > 0;) {
+            const struct prof_function *function = prof_site_of(tally, frames[i])->function;
+            inside |= is_in_module(function);
+            is_module_work[function->index] |= inside;
+        }
+    }
+}
+
+/* Leaves out the kernel's way to a module, where it has no time of its own. False without memory.
+ */
+static bool drop_start_up(const struct prof_tally *tally, struct prof_ranked *ranked, size_t *count)
+{
+    bool *is_module_work = prof_scratch(tally->function_index.count, sizeof *is_module_work);
+    if (!is_module_work)
+        return false;
+    mark_module_work(tally, is_module_work);
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        const struct prof_function *function = ranked[i].item;
+        if (function->self || is_module_work[function->index])
+            ranked[kept++] = ranked[i];
+    }
+    *count = kept;
+    return true;
+}
+
 static enum prof_status view_functions(struct prof_tally *tally, const void *given)
 {
     const struct prof_function_options *options = given;
     size_t count = 0;
-    const struct prof_ranked *ranked = prof_rank_functions(tally, options->by_total, &count);
-    if (!ranked)
+    struct prof_ranked *ranked = prof_rank_functions(tally, options->by_total, &count);
+    size_t wanted = count;
+    bool has_modules = prof_images() && prof_images()->next;
+    if (!ranked || (options->brief && has_modules && !drop_start_up(tally, ranked, &wanted)))
         return PROF_ERROR_MEMORY;
 
     prof_print_heading(tally, "Functions");
     if (count > 0)
-        print_function_table(tally, ranked, count, prof_min(count, options->top));
+        print_function_table(tally, ranked, count, prof_min(wanted, options->top));
     else
         prof_print(PROF_ALL_IDLE_MESSAGE);
     if (options->with_cpu_lines)

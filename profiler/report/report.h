@@ -16,6 +16,7 @@ enum prof_status prof_report_addresses(const struct prof_address_options *option
 struct prof_function_options {
     uint32_t top;
     bool by_total;
+    bool brief; /* leaves out the kernel's callers of modules that have no time of their own */
     bool with_cpu_lines;
 };
 

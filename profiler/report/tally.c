@@ -56,7 +56,7 @@ static enum prof_status choose_cpus(struct prof_tally *tally)
                          filter->cpu);
     if (tasks_chosen == 0 && !filter->task_may_be_absent)
         return prof_fail(PROF_ERROR_NOT_FOUND,
-                         "task=%.*s: no such name or id in this profile; ProfTasks lists them",
+                         "task=%.*s: no such name or id on these CPUs; ProfTasks lists them",
                          PROF_TEXT_ARGS(filter->task));
     return PROF_OK;
 }

@@ -38,8 +38,8 @@ static const struct prof_parameter profile_parameters[] = {
 
 static enum prof_status run_profile(const struct prof_arguments *arguments)
 {
-    static const struct prof_function_options options = {.top = PROF_DEFAULT_TOP,
-                                                         .with_cpu_lines = true};
+    static const struct prof_function_options options = {
+        .top = PROF_DEFAULT_TOP, .brief = true, .with_cpu_lines = true};
     uint32_t depth = prof_argument_given(arguments, PROFILE_DEPTH)
                          ? prof_argument_number(arguments, PROFILE_DEPTH)
                          : prof_default_depth();
@@ -91,6 +91,7 @@ static enum prof_status run_functions(const struct prof_arguments *arguments)
         .top = prof_argument_number(arguments, FUNCTIONS_TOP),
         .by_total = prof_argument_number(arguments, FUNCTIONS_SORT) == 1,
     };
+    options.brief = !options.by_total && !prof_argument_given(arguments, FUNCTIONS_TOP);
     return prof_report_functions(&filter, &options);
 }
 

@@ -37,6 +37,28 @@ static double share_of(const char *output, const char *part)
     return atof(at);
 }
 
+static void functions_leave_out_only_the_kernels_way_to_a_module(void **state)
+{
+    (void)state;
+    enum {
+        START = 0x9000,
+        QSORT = 0x9100
+    };
+    assert_int_equal(host_attach(host_port(1, 1 << 20)), PROF_OK);
+    fake_image("kernel", START, (const char *const[]){"start_up", "qsort", NULL});
+    fake_image("zlib", MAIN, names);
+    output_of("Prof 7");
+    FAKE_TICKS(10, ZLIB, .frames = {MATCH + 1, QSORT + 9, MAIN + 9, START + 9});
+
+    const char *brief = output_of("ProfFuncs");
+    assert_contains(brief, " main ");
+    assert_contains(brief, " qsort ");
+    assert_contains(brief, "and 1 more, with 0.00% (0 samples); top=4 shows all");
+    assert_null(strstr(brief, "start_up"));
+    assert_contains(output_of("ProfFuncs top=4"), "start_up");
+    assert_contains(output_of("ProfFuncs sort=total"), "start_up");
+}
+
 static void report_has_the_documented_form(void **state)
 {
     (void)state;
@@ -347,6 +369,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(report_has_the_documented_form),
+        cmocka_unit_test(functions_leave_out_only_the_kernels_way_to_a_module),
         cmocka_unit_test(leave_it_and_a_wrong_cpu_keep_the_profile_running),
         cmocka_unit_test(each_address_and_function_counts_once_a_sample),
         cmocka_unit_test(a_call_at_a_functions_end_is_named_after_it),

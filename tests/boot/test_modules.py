@@ -250,3 +250,11 @@ def test_kill_from_another_cpu_ends_a_module_with_interrupts_off(machine):
     task = re.search(r"^ *(\d+) .*trouble", machine.command("Tasks"), re.M)[1]
     assert "trouble was ended" in machine.command(f"Kill {task}; Wait")
     machine.wait_until(lambda: machine.free_memory() == free, timeout=30)
+
+
+def test_a_spawned_modules_first_load_hides_none_of_the_next_command():
+    with Machine(screen=False) as fresh:
+        assert fresh.command("Spawn Run zlb; Tasks").endswith("Did you mean zlib?\n")
+        fresh.command("Prof; Spawn Run stb; Sleep 100; ProfStop")
+        seconds = float(re.search(r"Total Time:([\d.]+)s", fresh.command("ProfRep 999"))[1])
+    assert seconds >= 0.1

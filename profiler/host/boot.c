@@ -145,6 +145,8 @@ int boot_command(const struct options *options)
     int input = open_input(options->script);
     machine.options = options;
     machine.has_window = options->window && has_display();
+    machine.lacks_screen =
+        !machine.has_window && !is_other_kernel(options) && !options->qemu_arguments.count;
     machine.is_interactive = !options->script && isatty(input);
     for (size_t i = 0; i < options->files.count; i++)
         add_guest_file(options, options->files.items[i], &machine.files);

@@ -220,6 +220,8 @@ void qemu_command(const struct machine *machine, const struct channels *channels
     const struct options *options = machine->options;
     WORDS_ADD(command, QEMU_PROGRAM, "-name", "Tickprof", "-nic", "none", "-no-reboot");
     WORDS_ADD(command, "-display", machine->has_window ? "gtk" : "none");
+    if (machine->lacks_screen)
+        WORDS_ADD(command, "-vga", "none");
     add_processors(machine, command);
     add_firmware(options, command);
     add_drives(options, command);

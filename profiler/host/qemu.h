@@ -18,6 +18,7 @@ struct machine {
     struct file_set files; /* modules and scripts, by their names in the guest */
     bool is_interactive;   /* somebody types at a terminal */
     bool has_window;
+    bool lacks_screen; /* nobody could see one, and drawing it would show in profiles */
 };
 
 /* What QEMU could not do with the options ends the program. */

@@ -193,9 +193,33 @@ static void warn_if_short(const struct run *run)
     /* So few samples are a rough measure of the run, so aim high. */
     double repeat = run->facts.repeats * 2 * SOUND_SAMPLES / fmax(samples, 1);
     double step = pow(10, floor(log10(repeat)));
-    print_note("This run is too short for a sound profile: %.0f samples, where %d are needed.\n"
+    print_note("This run is too short for a sound profile: the module got %.0f of %d samples.\n"
                "Give it more work, or add --repeat %.0f.",
                samples, SOUND_SAMPLES, fmin(ceil(repeat / step) * step, MAX_REPEAT));
+    if (counts.shell > samples)
+        print_note("It ends sooner than the kernel starts it, so a loop inside main is best.");
+}
+
+/* An x87 instruction such as fsin costs what any other does, so these shares say little. */
+static void warn_of_math(const struct run *run)
+{
+    static const char *const names[] = {"sin",  "cos",  "sincos", "tan", "asin",
+                                        "acos", "atan", "atan2",  "exp", "exp2",
+                                        "log",  "log2", "log10",  "pow", "tanh"};
+    const struct buffer *csv = file_set_find(&run->exports, RESULT_CSV);
+    struct buffer used = {0};
+    for (size_t i = 0; csv && i < sizeof names / sizeof *names; i++) {
+        char *row = format_text("\n%s,kernel,", names[i]);
+        char *float_row = format_text("\n%sf,kernel,", names[i]);
+        if (strstr(csv->bytes, row) || strstr(csv->bytes, float_row))
+            buffer_format(&used, "%s%s", used.length ? ", " : "", names[i]);
+        free(row);
+        free(float_row);
+    }
+    if (used.length)
+        print_note("The kernel's libm (%s) is x87 code, so its shares differ from glibc's.",
+                   used.bytes);
+    buffer_free(&used);
 }
 
 static bool save(struct run *run, const char *folder)
@@ -220,6 +244,7 @@ int run_command(const struct options *options)
         fail(STATUS_USAGE, "run needs a file: tickprof run FILE... [-- ARGS...]");
     static struct run run;
     run.options = run.machine.options = options;
+    run.machine.lacks_screen = true;
     snprintf(run.facts.mode, sizeof run.facts.mode, "%s", mode_name(options->mode));
     const char *folder = options->out ? options->out : DEFAULT_FOLDER;
     folder_require_writable(folder);
@@ -242,6 +267,7 @@ int run_command(const struct options *options)
         print_note("There are no samples, so nothing was written to %s.", folder);
     else if (!save(&run, folder))
         return STATUS_FAILURE;
+    warn_of_math(&run);
     if (run.facts.is_complete)
         warn_if_short(&run);
     return run.facts.status;

@@ -43,6 +43,24 @@ def test_one_command_gives_a_report_and_every_export(baseline):
         assert noise not in report
 
 
+def test_the_report_shows_main_but_not_the_kernels_way_to_it(baseline):
+    assert re.search(r" main +work$", baseline[1], re.M) and "guard_main" not in baseline[1]
+
+
+def test_repeats_draw_no_screen_and_libm_goes_by_its_own_names(tmp_path):
+    (tmp_path / "curve.c").write_text("""#include <math.h>
+        #include <stdio.h>
+        int main(void) {
+            double sum = 0;
+            for (int i = 1; i < 50000; i++) sum += pow(i, 0.3);
+            printf("%f\\n", sum);
+        }""")
+    done = tickprof("run", "curve.c", "-lm", "--repeat", 5, cwd=tmp_path)
+    samples = self_samples(tmp_path / "tickprof-out")
+    assert max(samples, key=samples.get) == "pow" and "libm (pow)" in done.stderr
+    assert "screen" not in (tmp_path / "tickprof-out/trace.json").read_text()
+
+
 def test_diff_passes_the_same_code_whatever_the_repeats(baseline, earlier, tmp_path):
     (earlier / "sections.csv").write_text("stale")
     (earlier / "notes.txt").write_text("mine")
@@ -102,6 +120,11 @@ def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
                                   "header ,; 321 cbf43926 3.000\n")
     assert "\nall,1," in (folder / "x, y/z/sections.csv").read_text()
     assert re.search(r"^ *all +1 ", done.stdout, re.M)
+
+
+def test_a_run_shorter_than_its_start_is_told_to_loop(tmp_path):
+    done = tickprof("run", WORK, "-DFIRST=1", "-DSECOND=1", cwd=tmp_path)
+    assert done.returncode == 0 and "--repeat" in done.stderr and "loop inside main" in done.stderr
 
 
 def test_a_short_run_suggests_enough_repeats(tmp_path):

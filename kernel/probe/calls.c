@@ -36,6 +36,14 @@ void probe_mind_sharing(struct probe *probe, const struct site *site)
         prof_sections.sections[section].may_lose_hits = true;
 }
 
+void calls_mind_step(const struct site *site)
+{
+    for (const struct probe_thread *at = probe_threads; at < probe_threads + MAX_THREADS; at++)
+        for (const struct probed_call *call = at->top; call != at->calls; call--)
+            if (call->return_site == site && at != probe_thread())
+                probe_mind_sharing(call->probe, site);
+}
+
 /* Ends the calls whose return address lay below `rsp`, and so can never be returned to. */
 static void end_dead_calls(const struct hit *hit, uint64_t rsp)
 {
@@ -141,10 +149,10 @@ static PROF_NOINLINE struct site *prepare_return(const struct hit *hit, struct p
         return NULL;
     }
     struct site *site = site_make(hit->thread->run, address);
-    if (site)
-        probe_mind_sharing(probe, site);
-    else
+    if (!site)
         prof_section_problem(PROF_PROBLEM_NOT_TIMED, probe->name, "its caller cannot be patched");
+    else if (site->steppers)
+        probe_mind_sharing(probe, site);
     return site;
 }
 

@@ -27,7 +27,8 @@ void calls_abandon(struct probe_thread *thread);
 /* Marks the probe's section if a hit of this site can be lost. */
 void probe_mind_sharing(struct probe *probe, const struct site *site);
 
-/* ---- The usual call: it has one probe, and returns where an earlier one did. ---- */
+/* The same for other threads' calls that will return to a site which is being stepped over. */
+void calls_mind_step(const struct site *site);
 
 PROF_INLINE void call_push(struct probe_thread *thread, struct probe *probe, struct site *site,
                            uint64_t rsp)

@@ -37,6 +37,8 @@ PROF_INLINE void begin_step(const struct hit *hit, struct site *site)
         turned_off = site->minds_flags ? 0 : turned_off;
         hit->thread->stepping = site;
         hit->thread->flag_to_restore = turned_off;
+        if (site->is_shared && site->waits)
+            calls_mind_step(site);
     }
     *flags ^= turned_off | FLAG_TRAP;
 }

@@ -1,4 +1,5 @@
 /* The lines under the Sections report. */
+#include "profiler/core/clock.h"
 #include "profiler/section/report.h"
 
 static void print_problem_words(const struct prof_problem *problem)
@@ -93,8 +94,13 @@ static void print_section_settings(const struct prof_section_summary *summary)
 void prof_print_section_notes(const struct prof_section_summary *summary)
 {
     print_section_problems();
-    for (uint32_t i = 0; i < summary->count; i++)
+    bool has_probes = false;
+    for (uint32_t i = 0; i < summary->count; i++) {
         print_notes_of_row(summary->rows[i]);
+        has_probes |= summary->rows[i]->calls && summary->rows[i]->section.probed;
+    }
+    if (has_probes && prof_clock() == PROF_CLOCK_FAST)
+        prof_note("on this clock a probe can add 100 us to a call; use -icount shift=3");
     if (summary->frames.several_tasks)
         prof_note("several tasks close frames, so a frame runs from any one's mark to the next");
     print_section_settings(summary);

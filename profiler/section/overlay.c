@@ -13,7 +13,7 @@
 #define PROF_OVERLAY_FIXED_ROWS 2 /* the heading and the rule */
 
 static struct {
-    bool is_on;
+    bool is_on, is_live;
     enum prof_time_unit unit;
     uint32_t still_refreshes;
     uint64_t drawn_total;
@@ -108,35 +108,42 @@ static void refresh_overlay(void)
     prof_unlock();
 }
 
-enum prof_status prof_overlay_start(enum prof_time_unit unit)
+static enum prof_status draw_overlay_now(void)
 {
-    overlay.unit = unit;
-    if (!overlay.is_on && prof_host.start_periodic && prof_host.lock)
-        overlay.is_on =
-            prof_host.start_periodic("SectionOsd", refresh_overlay, PROF_OVERLAY_REFRESH_MS);
     enum prof_status status = prof_lock();
     if (status != PROF_OK)
         return status;
     const struct prof_section_summary *summary = prof_summarize_sections();
-    status = summary
-                 ? draw_overlay(summary, overlay.is_on ? PROF_PANEL_SECTIONS : PROF_PANEL_IN_LINE)
-                 : PROF_ERROR_MEMORY;
-    if (status != PROF_OK)
-        prof_fail(status, "the profiler's block is too small for the bars");
-    else if (!overlay.is_on)
-        prof_note("these bars are not live: that needs a terminal, and a port that calls back");
+    enum prof_panel_user user = overlay.is_live ? PROF_PANEL_SECTIONS : PROF_PANEL_IN_LINE;
+    status = summary ? draw_overlay(summary, user) : PROF_ERROR_MEMORY;
     prof_unlock();
+    return status == PROF_OK ? status
+                             : prof_fail(status, "the profiler's block is too small for the bars");
+}
+
+enum prof_status prof_overlay_start(enum prof_time_unit unit)
+{
+    overlay.unit = unit;
+    overlay.is_on = true;
+    if (!overlay.is_live && prof_host.start_periodic && prof_host.lock)
+        overlay.is_live =
+            prof_host.start_periodic("SectionOsd", refresh_overlay, PROF_OVERLAY_REFRESH_MS);
+    enum prof_status status = draw_overlay_now();
+    if (status == PROF_OK && !overlay.is_live)
+        prof_note("the bars cannot be live here; SectionOsd OFF prints them once more");
     return status;
 }
 
 void prof_overlay_stop(void)
 {
-    if (!overlay.is_on)
-        return;
-    prof_host.stop_periodic(refresh_overlay);
-    overlay.is_on = false;
-    if (prof_lock() == PROF_OK) {
-        prof_panel_remove(PROF_PANEL_SECTIONS);
-        prof_unlock();
+    if (overlay.is_live) {
+        prof_host.stop_periodic(refresh_overlay);
+        if (prof_lock() == PROF_OK) {
+            prof_panel_remove(PROF_PANEL_SECTIONS);
+            prof_unlock();
+        }
+    } else if (overlay.is_on) {
+        draw_overlay_now();
     }
+    overlay.is_on = overlay.is_live = false;
 }

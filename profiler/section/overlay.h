@@ -4,7 +4,7 @@
 
 #include "profiler/section/summary.h"
 
-/* Where nobody watches, or the port cannot call back, it prints the bars once. */
+/* Where nobody watches, or the port cannot call back, each prints the bars in line. */
 enum prof_status prof_overlay_start(enum prof_time_unit unit);
 void prof_overlay_stop(void);
 

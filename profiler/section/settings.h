@@ -8,7 +8,7 @@
 void prof_sections_reset(void);
 
 /* Forgets one section's figures and all that was set for it. */
-void prof_section_remove(uint32_t section);
+void prof_section_remove(uint32_t index);
 
 /* False if there are PROF_MAX_EXCLUSIONS already. */
 bool prof_section_exclude(uint32_t inner, uint32_t outer);

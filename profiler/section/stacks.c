@@ -154,7 +154,7 @@ void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
     struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
     PROF_IF_COUNTING(prof_counters_leave(cpu, prof_moment_to_end(cpu).own, PROF_COST_INTERRUPT));
     uint64_t now = prof_cycles();
-    if (cpu->task && !cpu->stack)
+    if (!cpu->stack && cpu->task)
         cpu->task->sections.unmarked += prof_excess(now, cpu->switched_at);
     if (task != cpu->task && (cpu->stack || task->sections.stack))
         exchange_call_stacks(cpu, task);

@@ -19,7 +19,7 @@ void prof_unmark_task(void);
 void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment);
 
 /* For prof_task_switch, prof_interrupt_begin and prof_interrupt_end. */
-void prof_sections_switch(uint32_t cpu, struct prof_task *task);
+void prof_sections_switch(uint32_t cpu, struct prof_task *task) __attribute__((nonnull));
 void prof_sections_interrupt(uint32_t cpu, bool entering);
 
 /* No time passes for the running task's calls between these two, even if it blocks. */

@@ -39,6 +39,7 @@ enum prof_status prof_find_typed_section(const struct prof_typed_name *name, uin
 static enum prof_status make_named_section(const struct prof_typed_name *name, uint32_t *section)
 {
     enum prof_status status = prof_require_sections();
+    *section = PROF_NO_SECTION;
     if (status != PROF_OK)
         return status;
     size_t length = prof_text_of(name->text).length;

@@ -84,7 +84,6 @@ def test_short_nested_sections_read_within_one_percent(m):
 
 
 def test_the_ticks_of_a_profile_are_taken_out(m):
-    """Left in, they would add 4 %."""
     rows = figures(m, "Prof 30 rate=10000; Run known nested 40000; Run known long; ProfStop")[0]
     assert_lengths(rows["outer"], 40000, 173, 101)
     assert_lengths(rows["long"], 4, 5000001)
@@ -134,7 +133,7 @@ def test_interrupts_are_a_section_that_can_be_excluded(m):
 
 
 def test_interrupt_markers_keep_every_register(m):
-    assert_lengths(figures(m, "Run known traps")[0]["trapped"], 100, 200)
+    assert_lengths(figures(m, "Run known traps")[0]["trapped"], 2000, 200)
     assert "page fault" in m.command("Run known fault")
     assert "breakpoint (int3)" in m.command("Run known int3")
 
@@ -315,7 +314,7 @@ def test_a_break_shows_the_place_and_goes_on_or_ends(m):
     assert "r15 0000000001234567" in m.expect(QUESTION).string
     m.send("r\r")
     m.wait_for_prompt()
-    assert m.status == 0 and figures(m, "SectionRemove sleep")[0]["trapped"]["calls"] == 100
+    assert m.status == 0 and figures(m, "SectionRemove sleep")[0]["trapped"]["calls"] == 2000
 
 
 def test_a_background_task_waits_at_a_break(m):

@@ -135,6 +135,7 @@ static void the_report_has_frames_overruns_and_work(void **unused)
     assert_contains(output_of("Sections unit=cycles"), "3   9000  9000     9000");
     assert_contains(output_of("Sections"), "3  0.009000  0.009000");
     assert_contains(output_of("SectionOsd ON ns"), "1000        6000  50.00%");
+    assert_contains(output_of("SectionOsd OFF"), "frame 3 took 2000");
     assert_contains(output_of("ProfExport trace"), "Sent trace.json");
 }
 

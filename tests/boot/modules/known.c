@@ -206,7 +206,7 @@ int main(int argc, char **argv)
     SCENE("waits") REPEAT(20) waits();
     SCENE("long") REPEAT(4) long_call();
     SCENE("sleeps") sleeps();
-    SCENE("traps") REPEAT(100) if (by_interrupts()) return 1;
+    SCENE("traps") REPEAT(rounds) if (by_interrupts()) return 1;
     SCENE("functions") functions();
     SCENE("tail") REPEAT(40) tail(0);
     SCENE("flags") return !flags_are_untouched();

@@ -44,8 +44,9 @@ PROF_INLINE uint64_t prof_cycles(void)
 PROF_INLINE uint64_t prof_interrupts_off(void)
 {
     /* gcc writes no unwind row for this push; profiler/image/build_correct.c adds it. */
-    uint64_t flags = __builtin_ia32_readeflags_u64();
-    __asm__ volatile("cli" ::: "memory");
+    uint64_t flags;
+    /* By way of a register: gcc 12 pops them straight to the wrong stack slot if it spills them. */
+    __asm__ volatile("cli" : "=r"(flags) : "0"(__builtin_ia32_readeflags_u64()) : "memory");
     return flags;
 }
 

@@ -261,6 +261,20 @@ def test_no_trap_or_tick_reaches_code_that_may_be_probed():
     assert outside <= {"boot/main", "console/session", "probe/place", "probe/command"}
 
 
+def test_saved_flags_go_to_a_register():
+    """gcc 12 pops them to the wrong stack slot, which would leave interrupts off."""
+    code = run("objdump", "-d", "--no-show-raw-insn", BUILD / "kernel.elf")
+    assert "pushf" in code and not re.findall(r"\tpop +\w*\(%rsp\)", code)
+
+
+def test_a_break_at_a_command(m):
+    m.send("Section first Busy 1; SectionBreak second; Section second Sleep 1\r")
+    assert "(shell) paused at second" in m.expect(QUESTION).string
+    m.send("\r")
+    m.wait_for_prompt()
+    assert m.status == 0
+
+
 def test_mistakes_are_named_and_corrupt_nothing(m):
     do(m, "SectionProbe jumps_out jumps_out")
     rows, notes = figures(m, "Run known jumps; Section \"shell's\" Run known mistakes")

@@ -120,7 +120,9 @@ struct prof_node *prof_build_tree(const struct prof_tally *tally,
 {
     struct tree_builder builder = {.tally = tally, .options = options};
     builder.root = prof_scratch(1, sizeof *builder.root);
-    if (!builder.root || !prof_index_init(&builder.nodes, (uint64_t)tally->site_index.count * 8))
+    /* A few functions that call each other can give nearly every frame a node of its own. */
+    uint64_t expected = (uint64_t)tally->samples * (1 + prof_session.depth / 2);
+    if (!builder.root || !prof_index_init(&builder.nodes, expected))
         return NULL;
     builder.root->name = "all";
 

@@ -4,17 +4,30 @@
 #include "profiler/report/functions.h"
 #include "profiler/report/times.h"
 
+/* What is not known is an empty field, which no reader takes for a number. */
+static void write_figure(struct prof_stream *stream, bool is_known, uint64_t figure)
+{
+    prof_stream_put(stream, ",");
+    if (is_known)
+        prof_stream_print(stream, "%lu", figure);
+}
+
 static void write_function_record(struct prof_stream *stream, const struct prof_tally *tally,
                                   const struct prof_function *function)
 {
-    const struct prof_worth *worth =
-        function == tally->idle_function ? &tally->idle_worth : &tally->busy_worth;
+    bool is_idle = function == tally->idle_function;
+    bool knows_total = prof_session.depth > 0 || is_idle;
+    bool knows_time = tally->duration_ns > 0;
+    const struct prof_worth *worth = is_idle ? &tally->idle_worth : &tally->busy_worth;
+
     prof_stream_csv_field(stream, function->name);
     prof_stream_put(stream, ",");
     prof_stream_csv_field(stream, prof_function_module(function));
-    prof_stream_print(stream, ",%u,%u,%lu,%lu\n", function->self, function->total.samples,
-                      prof_worth_ns(worth, function->self),
-                      prof_worth_ns(worth, function->total.samples));
+    write_figure(stream, true, function->self);
+    write_figure(stream, knows_total, function->total.samples);
+    write_figure(stream, knows_time, prof_worth_ns(worth, function->self));
+    write_figure(stream, knows_total && knows_time, prof_worth_ns(worth, function->total.samples));
+    prof_stream_put(stream, "\n");
 }
 
 enum prof_status prof_export_csv(struct prof_tally *tally, const void *options)

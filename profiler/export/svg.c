@@ -160,7 +160,7 @@ static void svg_draw_heading(struct prof_stream *stream, const struct prof_tally
     prof_stream_print(stream, "</text>\n<text class=\"s\" x=\"%u\" y=\"46\">%u samples",
                       PROF_SVG_MARGIN, tally->samples);
     if (tally->looked_at < tally->seen)
-        prof_stream_print(stream, ", thinned from %lu", tally->seen);
+        prof_stream_print(stream, " · thinned to %u of %lu", tally->looked_at, tally->seen);
     if (prof_session.rate_hz)
         prof_stream_print(stream, " · %u Hz", prof_session.rate_hz);
     if (tally->duration_ns)

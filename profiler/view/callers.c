@@ -151,8 +151,11 @@ enum prof_status prof_view_callers(struct prof_tally *tally, const void *given)
 
     prof_print_heading(tally, "Callers and callees");
     prof_print_function_summary(tally, around.function);
-    print_neighbors(&around, &around.callers, "Called by", options->top);
-    print_neighbors(&around, &around.callees, "Calls", options->top);
+    /* Without callers, the shares would be of a total that is not known. The footer says so. */
+    if (prof_session.depth) {
+        print_neighbors(&around, &around.callers, "Called by", options->top);
+        print_neighbors(&around, &around.callees, "Calls", options->top);
+    }
     if (around.recursive) {
         prof_print("It is recursive in %s%% of its samples.\n",
                    prof_percent(around.recursive, around.function->total.samples).text);

@@ -122,10 +122,10 @@ enum prof_status prof_view_flame(struct prof_tally *tally, const void *given)
     flame->by_task = shape.by_task;
 
     prof_print_heading(tally, "Flame graph");
-    if (shape.focus) {
+    if (shape.focus)
         prof_print_function_summary(tally, shape.focus);
+    if (shape.focus && prof_session.depth)
         prof_print(PROF_DIM "Zoomed: the shares below are of that total." PROF_PLAIN "\n");
-    }
     if (!flame->root->total)
         prof_print(PROF_ALL_IDLE_MESSAGE);
     for (uint32_t depth = walk_flame_row(flame, UINT32_MAX); depth > 0; depth--) {

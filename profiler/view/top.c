@@ -29,13 +29,18 @@ static struct {
     uint64_t number;
 } watching_session;
 
+static bool profile_is_only_for_watching(void)
+{
+    return watching_session.attachment == prof_attachments &&
+           watching_session.number == prof_session.number;
+}
+
 static enum top_source find_top_source(void)
 {
     if (prof_session.active)
         return TOP_RUNNING_PROFILE;
-    bool is_ours = watching_session.attachment == prof_attachments &&
-                   watching_session.number == prof_session.number;
-    return prof_session.number && !is_ours ? TOP_STOPPED_PROFILE : TOP_NOTHING_TO_KEEP;
+    bool is_worth_keeping = prof_session.number && !profile_is_only_for_watching();
+    return is_worth_keeping ? TOP_STOPPED_PROFILE : TOP_NOTHING_TO_KEEP;
 }
 
 /* A full array keeps only part of each second, so the window grows to hold as many samples. */
@@ -105,6 +110,16 @@ static void end_live_top(void)
     }
 }
 
+/* Another task may have started a profile since, which is then not ProfTop's to end. */
+static void stop_own_profile(uint64_t number)
+{
+    if (prof_lock() != PROF_OK)
+        return;
+    if (prof_session.number == number)
+        prof_session_stop();
+    prof_unlock();
+}
+
 static enum prof_status start_watching(void)
 {
     enum prof_status status = prof_start(0, PROF_ALL_CPUS, 0);
@@ -127,7 +142,8 @@ static void watch_until_key(const struct prof_filter *filter, bool is_own_profil
         if (prof_cancelled())
             break;
         draw_live_top();
-        if (is_own_profile && pictures % PROF_TOP_RENEWAL_PICTURES == 0)
+        if (is_own_profile && pictures % PROF_TOP_RENEWAL_PICTURES == 0 &&
+            profile_is_only_for_watching())
             start_watching();
     }
     end_live_top();
@@ -152,7 +168,7 @@ static enum prof_status top_without_command(const struct prof_filter *filter,
         watch_until_key(filter, is_own_profile);
     status = draw_top(filter, PROF_PANEL_IN_LINE, true);
     if (is_own_profile)
-        prof_stop();
+        stop_own_profile(watching_session.number);
     return status;
 }
 
@@ -171,13 +187,24 @@ static enum prof_status run_under_live_top(const struct prof_filter *filter,
     return was_cancelled && !prof_cancelled() ? PROF_OK : status;
 }
 
-/* Says now what every picture would say again. */
-static enum prof_status check_top_cpu(const struct prof_filter *filter, enum top_source source)
+static enum prof_status top_with_command(const struct prof_filter *filter, enum top_source source,
+                                         uint32_t depth, const struct prof_top_command *command)
 {
-    if (source != TOP_RUNNING_PROFILE || filter->cpu == PROF_ALL_CPUS ||
-        prof_session_covers(filter->cpu))
-        return PROF_OK;
-    return draw_top(filter, PROF_PANEL_IN_LINE, false);
+    bool is_own_profile = source != TOP_RUNNING_PROFILE;
+    enum prof_status status = is_own_profile ? prof_start(depth, PROF_ALL_CPUS, 0) : PROF_OK;
+    if (status != PROF_OK)
+        return status;
+    uint64_t number = prof_session.number;
+    if (source == TOP_STOPPED_PROFILE)
+        prof_note("ProfTop has started a new profile, in place of the earlier samples");
+
+    status = run_under_live_top(filter, command);
+    if (is_own_profile)
+        stop_own_profile(number);
+    if (status == PROF_ERROR_NOT_FOUND || status == PROF_ERROR_ARGUMENT)
+        return status;
+    enum prof_status shown = draw_top(filter, PROF_PANEL_IN_LINE, false);
+    return status != PROF_OK ? status : shown;
 }
 
 enum prof_status prof_show_top(const struct prof_filter *filter,
@@ -188,21 +215,12 @@ enum prof_status prof_show_top(const struct prof_filter *filter,
         return status;
     enum top_source source = find_top_source();
     uint32_t depth = prof_default_depth();
+    bool lacks_cpu = source == TOP_RUNNING_PROFILE && filter->cpu != PROF_ALL_CPUS &&
+                     !prof_session_covers(filter->cpu);
     prof_unlock();
 
-    status = check_top_cpu(filter, source);
-    if (status != PROF_OK || !command)
-        return status != PROF_OK ? status : top_without_command(filter, source);
-
-    if (source != TOP_RUNNING_PROFILE && (status = prof_start(depth, PROF_ALL_CPUS, 0)) != PROF_OK)
-        return status;
-    if (source == TOP_STOPPED_PROFILE)
-        prof_note("ProfTop has started a new profile, in place of the earlier samples");
-    status = run_under_live_top(filter, command);
-    if (source != TOP_RUNNING_PROFILE)
-        prof_stop();
-    if (status == PROF_ERROR_NOT_FOUND || status == PROF_ERROR_ARGUMENT)
-        return status;
-    enum prof_status shown = draw_top(filter, PROF_PANEL_IN_LINE, false);
-    return status != PROF_OK ? status : shown;
+    if (lacks_cpu) /* one picture gives the error that every picture would give */
+        return draw_top(filter, PROF_PANEL_IN_LINE, false);
+    return command ? top_with_command(filter, source, depth, command)
+                   : top_without_command(filter, source);
 }

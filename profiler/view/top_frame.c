@@ -1,5 +1,6 @@
 #include "profiler/view/top_frame.h"
 
+#include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
 #include "profiler/report/cursor.h"
 #include "profiler/report/footer.h"
@@ -29,27 +30,31 @@ static void add_top_title(struct prof_panel *panel, const struct prof_tally *tal
     prof_panel_print(panel, "\n");
 }
 
-/* Of all tasks, whichever the filter chose. */
-static uint32_t samples_in_window(const struct prof_tally *tally, uint32_t cpu)
+/* By CPU, and of all tasks, whichever the filter chose. NULL if scratch memory has run out. */
+static const uint32_t *count_samples_in_window(const struct prof_tally *tally)
 {
-    if (!tally->filter->task.length)
-        return tally->cpus[cpu].samples;
-    uint32_t samples = 0;
+    uint32_t *samples = prof_scratch(prof_recorder_count, sizeof *samples);
+    if (!samples)
+        return NULL;
+    if (!tally->filter->task.length) {
+        for (uint32_t cpu = 0; cpu < prof_recorder_count; cpu++)
+            samples[cpu] = tally->cpus[cpu].samples;
+        return samples;
+    }
     struct prof_cursor cursor;
     prof_cursor_start(&cursor, tally);
     cursor.unfiltered = true;
-    while (prof_cursor_next(&cursor) && cursor.cpu <= cpu)
-        samples += cursor.cpu == cpu && prof_sample_time(cursor.slot) >= tally->filter->since;
+    while (prof_cursor_next(&cursor))
+        samples[cursor.cpu] += prof_sample_time(cursor.slot) >= tally->filter->since;
     return samples;
 }
 
 /* With a filter on tasks, the load is that of the chosen ones. */
 static void add_cpu_load(struct prof_panel *panel, const struct prof_tally *tally, uint32_t cpu,
-                         uint32_t columns)
+                         uint32_t all, uint32_t columns)
 {
     const struct prof_cpu_tally *counts = &tally->cpus[cpu];
     uint32_t busy = counts->samples - counts->tasks[PROF_ROW_IDLE].samples;
-    uint32_t all = samples_in_window(tally, cpu);
 
     prof_panel_print(panel, "CPU %-2u ", cpu);
     if (!counts->recorder->knows_tasks || all == 0) {
@@ -67,7 +72,8 @@ static uint32_t loads_in_a_row(const struct prof_tally *tally)
     return (uint32_t)prof_max(prof_min(wanted, prof_console_columns() / PROF_TOP_LOAD_COLUMNS), 1);
 }
 
-static void add_cpu_loads(struct prof_panel *panel, const struct prof_tally *tally)
+static void add_cpu_loads(struct prof_panel *panel, const struct prof_tally *tally,
+                          const uint32_t *samples_in_window)
 {
     uint32_t in_a_row = loads_in_a_row(tally);
     uint32_t columns = (uint32_t)prof_max(prof_console_columns() / in_a_row, PROF_TOP_LOAD_COLUMNS);
@@ -75,7 +81,7 @@ static void add_cpu_loads(struct prof_panel *panel, const struct prof_tally *tal
     for (uint32_t cpu = 0; cpu < prof_recorder_count; cpu++) {
         if (!tally->cpus[cpu].recorder)
             continue;
-        add_cpu_load(panel, tally, cpu, columns);
+        add_cpu_load(panel, tally, cpu, samples_in_window[cpu], columns);
         if (++added % in_a_row == 0 || added == tally->cpu_count)
             prof_panel_print(panel, "\n");
     }
@@ -126,12 +132,14 @@ enum prof_status prof_view_top_frame(struct prof_tally *tally, const void *optio
 
     size_t count = 0;
     const struct prof_ranked *ranked = prof_rank_functions(tally, false, &count);
-    struct prof_panel *panel = ranked ? prof_panel_begin(frame->place, rows) : NULL;
+    const uint32_t *samples_in_window = count_samples_in_window(tally);
+    struct prof_panel *panel =
+        ranked && samples_in_window ? prof_panel_begin(frame->place, rows) : NULL;
     if (!panel)
         return PROF_ERROR_MEMORY;
 
     add_top_title(panel, tally, frame);
-    add_cpu_loads(panel, tally);
+    add_cpu_loads(panel, tally, samples_in_window);
     add_top_functions(panel, tally, ranked, prof_min(count, functions));
     if (!in_line)
         prof_panel_rule(panel);

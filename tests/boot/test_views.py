@@ -112,6 +112,13 @@ def test_top_does_not_hold_up_a_script(machine):
     assert "not live" in machine.command("ProfTop")
 
 
+@pytest.mark.parametrize("top", ["ProfTop", "ProfTop Sleep 500"])
+def test_top_does_not_stop_a_profile_that_another_task_starts(top):
+    with Machine(screen=False) as fresh:
+        fresh.command(f"Spawn {top}; Sleep 100; Prof; Wait")
+        assert "Profiler Not Active" not in fresh.command("ProfRep")
+
+
 @pytest.fixture(scope="module")
 def watched():
     """Four CPUs, a screen and somebody at the keys."""
@@ -175,3 +182,22 @@ def test_views_add_up_while_four_cpus_go_on_sampling(watched):
     assert counts[0] < counts[1] < counts[2]
     watched.command("ProfStop;" + ";".join(f"Kill {task}"
                                            for task in re.findall(r"Task (\d+)", started)))
+
+
+def test_a_trees_cost_grows_in_step_with_its_samples_when_few_stacks_repeat(tmp_path):
+    tangle = compile_object(tmp_path / "tangle.o", """
+        #include <stdlib.h>
+        void left(int), right(int);
+        #define BODY { if (depth) (rand() & 64 ? left : right)(depth - 1); __asm__(""); }
+        void left(int depth) BODY
+        void right(int depth) BODY
+        int main(int argc, char **argv) { for (int n = atoi(argv[1]); n--;) left(100); }""",
+                            "-O1 -fno-inline")
+    with Machine(files={"tangle": tangle}, screen=False) as fresh:
+        def time_a_sample(rounds):
+            fresh.command(f"Modules tangle; Prof 127 rate=20000; Run tangle {rounds}; ProfStop")
+            tree = fresh.command("SectionReset; Section view ProfTree min=100")
+            (row,) = exports.read_csv(files_in(fresh.command("ProfExport sections"))["sections.csv"])
+            return int(row["total_ns"]) / views.sample_count(tree)
+
+        assert time_a_sample(3000) < 1.5 * time_a_sample(300)

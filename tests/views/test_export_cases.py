@@ -105,6 +105,16 @@ def test_a_thinned_trace_is_in_order_and_says_so(replay):
     assert {"rate=1000", "seen=8000", "kept=800", "missed=0"} <= set(comments)
 
 
+def test_a_thinned_picture_of_one_task_keeps_its_counts_apart(replay):
+    replay.attach(addresses=1600)
+    replay.image("kernel", BASE, ["f"])
+    replay.run("Prof 3")
+    replay.tick(1000, "f")
+    replay.idle(3000)
+    chosen = exports.read_folded(replay.export("folded task=work"))["work", "f"]
+    assert f">{chosen} samples · thinned to 400 of 4000" in replay.export("svg task=work").decode()
+
+
 def test_a_trace_is_blank_where_no_tick_came(replay):
     replay.image("kernel", BASE, ["f"])
     replay.run("Prof 3")
@@ -121,6 +131,6 @@ def test_a_port_without_a_clock_still_exports(replay, tick_hz):
     replay.run("Prof 3")
     replay.tick(300, BASE)
     assert exports.pprof_top(replay.export("pprof")) == {"0x0000000000100000": (300, 300)}
-    assert exports.read_csv(replay.export("csv"))[0]["self_ns"] == str(300 * tick_hz * 1000)
+    assert exports.read_csv(replay.export("csv"))[0]["self_ns"] == (str(300 * MS) if tick_hz else "")
     assert sum(exports.trace_times(replay.export("trace")).values()) == pytest.approx(3e5, abs=2)
     assert exports.svg_boxes(replay.export("svg"))[0].samples == 300

@@ -122,6 +122,9 @@ def test_pruned_tree_still_adds_up(model):
 
 def test_callers_and_callees(model):
     for name in model.total:
+        if model.depth == 0:
+            assert not re.search("Share%|total", model.run(f"ProfCallers {name}"))
+            continue
         callers, callees = collections.Counter(), collections.Counter()
         for stack in (sample.stack for sample in model.busy if name in sample.stack):
             callers[(("[no caller]",) + stack)[stack.index(name)]] += 1
@@ -200,7 +203,8 @@ def test_folded(model):
 
 
 def test_csv(model):
-    expected = [[name, model.module[name], model.own[name], total, model.own[name] * MS, total * MS]
+    expected = [[name, model.module[name], model.own[name], total if model.depth else "",
+                 model.own[name] * MS, total * MS if model.depth else ""]
                 for name, total in model.total.items()]
     if idle := len(model.samples) - len(model.busy):
         expected.append(["idle", "", idle, idle, idle * MS, idle * MS])

@@ -11,8 +11,10 @@
 #define STACK_UNDER_LOCK ((size_t)7 * 1024)
 #define KERNEL_STACK_RESERVE (STACK_UNDER_LOCK + (size_t)13 * 1024)
 
+#define MODULE_STACK_KIB 256U
+
 /* A page more is for the frames above the module's main. */
-#define MODULE_STACK_SIZE ((size_t)(256 + 4) * 1024 + KERNEL_STACK_RESERVE)
+#define MODULE_STACK_SIZE ((size_t)(MODULE_STACK_KIB + 4) * 1024 + KERNEL_STACK_RESERVE)
 
 struct stack {
     uint64_t low, high;

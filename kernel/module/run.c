@@ -69,6 +69,34 @@ static struct prof_context last_place_in_code(struct prof_context context)
     return context;
 }
 
+/* After an overflow rsp is below the stack, where no walk starts. The return address is still on
+ * it, so the walk may start if the first step reads nothing from below. */
+static struct prof_context reach_overflowed_frame(struct prof_context context)
+{
+    const struct prof_mapping *mapping = prof_mapping_at(context.rip);
+    if (context.rsp >= context.stack_low || !mapping)
+        return context;
+    struct prof_rule rule =
+        prof_tables_find_rule(mapping->image->tables, (uint32_t)(context.rip - mapping->start));
+    int64_t lowest_slot = rule.rbp_slot < 0 ? rule.rbp_slot : -1;
+    uint64_t lowest_read = context.rsp + (uint64_t)(rule.cfa_offset + lowest_slot * PROF_WORD);
+    if (rule.kind == PROF_RULE_RBP)
+        context.rsp = context.stack_low;
+    else if (rule.kind == PROF_RULE_RSP && rule.rbp_slot <= 0 && lowest_read >= context.stack_low)
+        context.stack_low = context.rsp;
+    return context;
+}
+
+/* For the faults of programs that are sound on Linux. */
+static void explain_fault(const char *fault)
+{
+    if (prof_string_equal(fault, "stack overflow"))
+        prof_note("A module's stack is %u KiB. Make big arrays static, or use malloc.",
+                  MODULE_STACK_KIB);
+    if (prof_string_equal(fault, "invalid instruction"))
+        prof_note("If it is no trap: SSE4 to AVX2 need QEMU's -cpu max, and AVX-512 is off.");
+}
+
 static enum prof_status report_crash(const char *name, const struct guard_outcome *outcome,
                                      const struct program_notes *notes)
 {
@@ -76,8 +104,10 @@ static enum prof_status report_crash(const char *name, const struct guard_outcom
         prof_fail(PROF_ERROR_FAILED, "%s crashed: %s", name, outcome->fault);
     else
         prof_fail(PROF_ERROR_FAILED, "%s %s", name, notes->abort_reason);
-    struct prof_context place = last_place_in_code(outcome->context);
+    struct prof_context place = reach_overflowed_frame(last_place_in_code(outcome->context));
     prof_print_backtrace(&place);
+    if (outcome->ending == GUARD_FAULTED)
+        explain_fault(outcome->fault);
     launcher_report("module", STATUS_CRASHED);
     return PROF_ERROR_FAILED;
 }

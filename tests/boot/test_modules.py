@@ -8,6 +8,8 @@ import pytest
 from machine import Machine
 from objects import SOURCES, compile_object, link_for_host, run
 
+BIG_FRAME = """__attribute__((noipa)) int big(void) { volatile char a[300000]; return a[0] = 1; }
+int main(void) { return big() - 1; }"""
 BUILDS = {
     "gcc_plain": ("gcc", ""),
     "gcc_no_pic": ("gcc", "-O2 -g -fno-pic -fcommon -fstack-protector-all -fcf-protection"),
@@ -124,6 +126,8 @@ def files(tmp_path_factory):
         "compressed": build("compressed", "twin.c", "-g -gz"),
         "templates": shared_templates(folder),
         "echo": build("echo", ECHO),
+        "big_frame": build("big_frame", BIG_FRAME),
+        "big_frame_plain": build("big_frame_plain", BIG_FRAME, "-O0"),
         "twin": build("twin", "twin.c", "-O0"),
         "trouble": build("trouble", "trouble.c",
                          "-O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong"),
@@ -252,9 +256,20 @@ def test_kill_from_another_cpu_ends_a_module_with_interrupts_off(machine):
     machine.wait_until(lambda: machine.free_memory() == free, timeout=30)
 
 
-def test_a_spawned_modules_first_load_hides_none_of_the_next_command():
-    with Machine(screen=False) as fresh:
-        assert fresh.command("Spawn Run zlb; Tasks").endswith("Did you mean zlib?\n")
-        fresh.command("Prof; Spawn Run stb; Sleep 100; ProfStop")
-        seconds = float(re.search(r"Total Time:([\d.]+)s", fresh.command("ProfRep 999"))[1])
-    assert seconds >= 0.1
+def test_spawn_loads_a_module_before_it_returns(machine):
+    """A first load pauses sampling, so it must not overlap the commands that follow."""
+    assert machine.command("Spawn Run zlb; Tasks").endswith("Did you mean zlib?\n")
+    output = machine.command("Spawn Run missing; Tasks")
+    assert "missing symbols" in output and "Task" not in output
+
+
+@pytest.mark.parametrize("how, advice", [("overflow", "stack is 256 KiB"), ("trap", "-cpu max")])
+def test_a_fault_that_linux_would_not_have_is_explained(machine, how, advice):
+    assert advice in machine.command(f"Run trouble {how}")
+
+
+@pytest.mark.parametrize("build", ["big_frame", "big_frame_plain"])
+def test_an_overflow_is_traced_to_its_callers(machine, build):
+    output = machine.command(f"Run {build}")
+    assert re.search(r"#0 +big\+.*\n +#1 +main\+", output) and "[truncated]" not in output, output
+    assert "more times" in machine.command("Run trouble overflow")

@@ -44,6 +44,14 @@ static char *escape_commas(const char *text)
     return escaped.bytes;
 }
 
+static bool has_machine_flag(const struct words *compiler_flags)
+{
+    for (size_t i = 0; i < compiler_flags->count; i++)
+        if (starts_with(compiler_flags->items[i], "-m"))
+            return true;
+    return false;
+}
+
 static void add_processors(const struct machine *machine, struct words *command)
 {
     const struct options *options = machine->options;
@@ -56,6 +64,8 @@ static void add_processors(const struct machine *machine, struct words *command)
             fail(STATUS_FAILURE, "--mode kvm needs /dev/kvm: %s. Use exact or fast",
                  strerror(errno));
         WORDS_ADD(command, "-enable-kvm", "-cpu", "host");
+    } else if (has_machine_flag(&options->compiler_flags)) {
+        WORDS_ADD(command, "-cpu", "max"); /* the default lacks POPCNT, SSE4 and AVX */
     }
     if (options->mode != MODE_EXACT)
         return;

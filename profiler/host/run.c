@@ -268,7 +268,7 @@ int run_command(const struct options *options)
     else if (!save(&run, folder))
         return STATUS_FAILURE;
     warn_of_math(&run);
-    if (run.facts.is_complete)
+    if (run.facts.is_complete && run.facts.status == STATUS_OK) /* repeats stop at a failure */
         warn_if_short(&run);
     return run.facts.status;
 }

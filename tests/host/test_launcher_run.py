@@ -122,6 +122,17 @@ def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
     assert re.search(r"^ *all +1 ", done.stdout, re.M)
 
 
+def test_machine_flags_get_a_cpu_with_those_instructions(tmp_path):
+    (tmp_path / "wide.c").write_text("""#include <immintrin.h>
+        int main(int argc, char **argv) {
+            volatile __m256i sum = _mm256_set1_epi32(argc);
+            sum = _mm256_add_epi32(sum, sum);
+            return 40 + __builtin_popcount(_mm256_extract_epi32(sum, 7) + 1);
+        }""")
+    done = tickprof("run", "wide.c", "-mavx2", cwd=tmp_path)
+    assert done.returncode == 42 and "--repeat" not in done.stderr
+
+
 def test_a_run_shorter_than_its_start_is_told_to_loop(tmp_path):
     done = tickprof("run", WORK, "-DFIRST=1", "-DSECOND=1", cwd=tmp_path)
     assert done.returncode == 0 and "--repeat" in done.stderr and "loop inside main" in done.stderr

@@ -1,6 +1,7 @@
 /* Runs an FDE's program (DWARF 5, section 6.4), and turns each of its rows into a rule.
  * Only the registers that can lead to a caller are followed. */
 #include "profiler/image/build_cfi.h"
+#include "profiler/image/build_cfi_state.h"
 
 enum prof_cfi_opcode {
     PROF_CFI_NOP = 0x00,
@@ -39,34 +40,13 @@ enum {
     PROF_DWARF_R10 = 10,
     PROF_DWARF_R11 = 11
 };
-enum {
-    PROF_DWARF_DEREFERENCE = 0x06,
-    PROF_DWARF_RBP_PLUS = 0x76,
-    PROF_DWARF_LITERAL_0 = 0x30
-};
-
-/* Beyond the slots of rule.h. */
-enum {
-    PROF_SLOT_UNDEFINED = PROF_SLOT_LOST + 1,
-    PROF_SLOT_IS_CFA
-};
 
 enum {
-    PROF_MAX_REMEMBERED_STATES = 8,
-    PROF_PLT_ENTRY_SIZE = 16,
-    PROF_KIND_PLT = 0xFF
+    PROF_MAX_REMEMBERED_STATES = 8
 };
 
 /* The PLT's one rule becomes two rows an entry, so a small file could ask for a vast table. */
 #define PROF_MAX_PLT_SIZE (256u << 10)
-
-struct prof_cfi_state {
-    int64_t cfa_offset;
-    uint8_t kind;     /* of the rule, or PROF_KIND_PLT */
-    uint8_t plt_push; /* where in a PLT entry its push has been done */
-    int8_t rbp, rsp, r10, r11, return_address, other; /* slots */
-    bool rbp_in_red_zone;                             /* it was stored below rsp, and not pushed */
-};
 
 struct prof_cfi_machine {
     struct prof_builder *builder;
@@ -127,40 +107,9 @@ static void set_cfa_register(struct prof_cfi_state *state, uint64_t column)
                                              : PROF_RULE_UNSUPPORTED;
 }
 
-/* The linker's rule for the PLT: rsp + 8 + ((rip & 15) >= N ? 8 : 0). Gives N, or else 0. */
-static uint8_t match_plt_expression(struct prof_reader expression)
-{
-    static const uint8_t before[] = {0x77, 0x08, 0x80, 0x00, 0x3F, 0x1A};
-    static const uint8_t after[] = {0x2A, 0x33, 0x24, 0x22};
-    if (expression.end - expression.at != sizeof before + 1 + sizeof after ||
-        __builtin_memcmp(expression.at, before, sizeof before) != 0 ||
-        __builtin_memcmp(expression.end - sizeof after, after, sizeof after) != 0)
-        return 0;
-    uint8_t push = (uint8_t)(expression.at[sizeof before] - PROF_DWARF_LITERAL_0);
-    return push < PROF_PLT_ENTRY_SIZE ? push : 0;
-}
-
 static struct prof_reader read_cfi_expression(struct prof_cfi_machine *machine)
 {
     return prof_read_part(&machine->program, prof_read_uleb(&machine->program));
-}
-
-static void set_cfa_expression(struct prof_cfi_state *state, struct prof_reader expression)
-{
-    state->plt_push = match_plt_expression(expression);
-    state->kind = state->plt_push ? PROF_KIND_PLT : PROF_RULE_UNSUPPORTED;
-    if (prof_read_byte(&expression) != PROF_DWARF_RBP_PLUS)
-        return;
-    state->cfa_offset = prof_read_sleb(&expression);
-    if (prof_read_byte(&expression) == PROF_DWARF_DEREFERENCE && !prof_reader_has_more(&expression))
-        state->kind = PROF_RULE_AT_RBP;
-}
-
-static int8_t slot_of_expression(struct prof_reader expression)
-{
-    bool at_rbp = expression.end - expression.at == 2 && expression.at[0] == PROF_DWARF_RBP_PLUS &&
-                  expression.at[1] == 0;
-    return at_rbp ? PROF_SLOT_AT_RBP : PROF_SLOT_LOST;
 }
 
 /* Returns false if the opcode is not about one register. */
@@ -192,7 +141,7 @@ static bool run_register_opcode(struct prof_cfi_machine *machine, uint8_t opcode
         set_slot(machine, column, prof_read_uleb(program) ? PROF_SLOT_LOST : PROF_SLOT_IS_CFA);
         return true;
     case PROF_CFI_EXPRESSION:
-        set_slot(machine, column, slot_of_expression(read_cfi_expression(machine)));
+        set_slot(machine, column, prof_cfi_slot_of_expression(read_cfi_expression(machine)));
         return true;
     case PROF_CFI_VALUE_EXPRESSION:
         read_cfi_expression(machine);
@@ -203,39 +152,6 @@ static bool run_register_opcode(struct prof_cfi_machine *machine, uint8_t opcode
     }
 }
 
-static int8_t stored_slot(int8_t slot)
-{
-    return (int8_t)(slot > PROF_SLOT_LOST ? PROF_SLOT_LOST : slot);
-}
-
-static struct prof_rule rule_of_state(const struct prof_cfi_state *state, bool is_signal_frame)
-{
-    struct prof_rule rule = {(int32_t)state->cfa_offset, state->kind, stored_slot(state->rbp), 0,
-                             0};
-    struct prof_rule unsupported = {.kind = PROF_RULE_UNSUPPORTED};
-    if (state->return_address == PROF_SLOT_UNDEFINED)
-        return (struct prof_rule){.kind = PROF_RULE_OUTERMOST};
-    if (rule.kind == PROF_RULE_UNSUPPORTED || rule.cfa_offset != state->cfa_offset ||
-        (rule.kind == PROF_RULE_RSP && rule.cfa_offset < PROF_WORD))
-        return unsupported;
-
-    /* Compilers do not say that rbp is back after `pop rbp`: its slot just falls below rsp. */
-    if (rule.kind == PROF_RULE_RSP &&
-        (rule.rbp_slot == PROF_SLOT_AT_RBP || -rule.rbp_slot * PROF_WORD > rule.cfa_offset))
-        rule.rbp_slot = state->rbp_in_red_zone ? PROF_SLOT_LOST : PROF_SLOT_LIVE;
-
-    if (state->return_address == -1 && !is_signal_frame &&
-        (state->rsp == PROF_SLOT_LIVE || state->rsp == PROF_SLOT_IS_CFA))
-        return rule;
-    if (state->return_address != PROF_SLOT_INTERRUPT_RIP || !is_signal_frame ||
-        state->rsp != PROF_SLOT_INTERRUPT_RSP || rule.kind > PROF_RULE_RBP)
-        return unsupported;
-    rule.kind = rule.kind == PROF_RULE_RSP ? PROF_RULE_INTERRUPT_RSP : PROF_RULE_INTERRUPT_RBP;
-    rule.r10_slot = stored_slot(state->r10);
-    rule.r11_slot = stored_slot(state->r11);
-    return rule;
-}
-
 static void put_plt_rows(struct prof_cfi_machine *machine, uint32_t end)
 {
     struct prof_cfi_state state = machine->state;
@@ -243,7 +159,7 @@ static void put_plt_rows(struct prof_cfi_machine *machine, uint32_t end)
     for (uint32_t at = machine->at; at < end; at++) {
         uint64_t inside = (machine->builder->header.code_address + at) % PROF_PLT_ENTRY_SIZE;
         state.cfa_offset = inside >= state.plt_push ? 2 * PROF_WORD : PROF_WORD;
-        prof_builder_put_row(machine->builder, at, rule_of_state(&state, false));
+        prof_builder_put_row(machine->builder, at, prof_cfi_rule(&state, false));
     }
 }
 
@@ -263,7 +179,7 @@ static void advance_cfi(struct prof_cfi_machine *machine, uint64_t distance)
         put_plt_rows(machine, machine->at + (uint32_t)distance);
     else if (distance)
         prof_put_described_rows(machine->builder, machine->at, machine->at + (uint32_t)distance,
-                                rule_of_state(&machine->state, machine->fde->is_signal_frame));
+                                prof_cfi_rule(&machine->state, machine->fde->is_signal_frame));
     machine->at += (uint32_t)distance;
 }
 
@@ -311,7 +227,7 @@ static void run_extended_cfi_opcode(struct prof_cfi_machine *machine, uint8_t op
         state->cfa_offset = times_data_factor(machine, (uint64_t)prof_read_sleb(program));
         break;
     case PROF_CFI_DEF_CFA_EXPRESSION:
-        set_cfa_expression(state, read_cfi_expression(machine));
+        prof_cfi_set_cfa_expression(state, read_cfi_expression(machine));
         break;
     case PROF_CFI_ARGUMENTS_SIZE:
         prof_read_uleb(program);

@@ -103,12 +103,46 @@ static struct prof_rule rule_of_shape(const struct prof_trace *trace, struct pro
     return rule;
 }
 
-static bool trace_is_sound(const struct prof_trace *trace, bool is_compiled)
+static bool is_in_cold_part(const struct prof_builder *builder, int64_t offset)
 {
+    uint32_t low = 0;
+    uint32_t high = builder->header.symbols.count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (builder->symbols[middle].stored.start <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    const struct prof_code_symbol *symbol = &builder->symbols[low];
+    return (uint64_t)(offset - symbol->stored.start) < symbol->stored.size &&
+           prof_name_is_cold(symbol->name);
+}
+
+/* An interrupt's stub jumps on to a common part, mostly with words pushed. It has no return
+ * address. A compiler leaves with an open frame only between a function and its cold part. */
+static bool may_be_interrupt_stub(const struct prof_builder *builder,
+                                  const struct prof_code_symbol *symbol,
+                                  const struct prof_trace *trace)
+{
+    bool is_assembly = symbol->source->size == 0;
+    if (is_assembly)
+        return trace->ends_with_frame ||
+               (trace->has_other_exit && !trace->returns && !trace->calls);
+    if (!trace->leaves_with_frame || prof_name_is_cold(symbol->name))
+        return false;
+    return !is_in_cold_part(builder, symbol->stored.start + trace->lowest_target) ||
+           !is_in_cold_part(builder, symbol->stored.start + trace->highest_target);
+}
+
+static bool trace_is_sound(const struct prof_builder *builder,
+                           const struct prof_code_symbol *symbol, const struct prof_trace *trace)
+{
+    if (trace->failed)
+        return false;
     if (prof_trace_ends_an_interrupt(trace))
-        return !trace->failed && !trace->returns && trace->at_iret.kind == PROF_SHAPE_COUNTED;
-    /* Assembly that jumps away with words pushed may be an interrupt's stub, with no caller. */
-    return !trace->failed && (is_compiled || !trace->leaves_with_frame);
+        return !trace->returns && trace->at_iret.kind == PROF_SHAPE_COUNTED;
+    return !may_be_interrupt_stub(builder, symbol, trace);
 }
 
 static void put_traced_rows(struct prof_builder *builder, const struct prof_trace *trace,
@@ -150,7 +184,7 @@ uint32_t prof_infer_rows(struct prof_builder *builder, uint32_t index, uint32_t 
     prof_trace_code(&trace, entry);
     bool has_exit = trace.returns || trace.has_other_exit;
     struct prof_rule fallback = {.kind = has_exit ? PROF_RULE_UNKNOWN : PROF_RULE_NEVER_RETURNS};
-    if (trace_is_sound(&trace, symbol->source->size != 0)) {
+    if (trace_is_sound(builder, symbol, &trace)) {
         put_traced_rows(builder, &trace, start, fallback);
         builder->header.inferred_function_count++;
     } else {

@@ -74,7 +74,24 @@ static void leave_code(struct prof_trace *trace, int64_t target, struct prof_sha
     if (shape.kind == PROF_SHAPE_LOST)
         return;
     trace->has_other_exit = true;
-    trace->leaves_with_frame = trace->leaves_with_frame || !shapes_agree(shape, PROF_ENTRY_SHAPE);
+    trace->ends_with_frame = trace->ends_with_frame || !shapes_agree(shape, PROF_ENTRY_SHAPE);
+}
+
+/* Compiled code may run off its end after a call that never returns, or branch there on a case
+ * that cannot happen. Any other way out leads to code that is meant to run. */
+static void note_departure(struct prof_trace *trace, enum prof_effect effect, int64_t target,
+                           struct prof_shape shape)
+{
+    bool is_inside = target >= 0 && (uint64_t)target < trace->code.size;
+    bool is_dead_end = effect == PROF_EFFECT_BRANCH && (uint64_t)target == trace->code.size;
+    if (is_inside || is_dead_end || shape.kind == PROF_SHAPE_LOST ||
+        shapes_agree(shape, PROF_ENTRY_SHAPE))
+        return;
+    if (!trace->leaves_with_frame || target < trace->lowest_target)
+        trace->lowest_target = target;
+    if (!trace->leaves_with_frame || target > trace->highest_target)
+        trace->highest_target = target;
+    trace->leaves_with_frame = true;
 }
 
 static void reach_instruction(struct prof_trace *trace, int64_t target, struct prof_shape shape)
@@ -137,8 +154,13 @@ static void trace_instruction(struct prof_trace *trace, uint32_t at)
     uint32_t next = at + instruction.size;
     trace->shapes[at].is_pending = false;
     struct prof_shape shape = shape_after(trace->shapes[at], instruction);
-    if (effect == PROF_EFFECT_BRANCH || effect == PROF_EFFECT_JUMP)
+    trace->calls = trace->calls || effect == PROF_EFFECT_CALL;
+    if (effect == PROF_EFFECT_BRANCH || effect == PROF_EFFECT_JUMP) {
+        note_departure(trace, effect, next + instruction.amount, shape);
         reach_instruction(trace, next + instruction.amount, shape);
+    } else if (effect == PROF_EFFECT_MOVE_RSP) {
+        note_departure(trace, effect, next, shape);
+    }
     if (effect >= PROF_EFFECT_JUMP)
         end_path(trace, effect, shape);
     else if ((effect != PROF_EFFECT_CALL && effect != PROF_EFFECT_HALT) ||

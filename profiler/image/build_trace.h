@@ -27,10 +27,14 @@ struct prof_trace {
     int64_t watch_start, watch_end; /* a range outside the code, counted from its start */
 
     /* Results. */
-    bool failed;                     /* the paths disagree, or one does not add up */
-    bool returns;                    /* by ret */
-    bool has_other_exit;             /* any other way out, but for one with rsp lost */
-    bool leaves_with_frame;          /* some path runs out of the code with its frame still open */
+    bool failed;         /* the paths disagree, or one does not add up */
+    bool returns;        /* by ret */
+    bool has_other_exit; /* any other way out, but for one with rsp lost */
+    bool calls;
+    bool ends_with_frame; /* some path leaves the code in any way with its frame still open */
+    /* Some path goes on to other code with its frame open; these are the extremes of where to. */
+    bool leaves_with_frame;
+    int64_t lowest_target, highest_target;
     struct prof_shape at_watch;      /* on jumps into the watched range; lost if they differ */
     struct prof_shape at_iret;       /* likewise, at iretq */
     struct prof_shape at_table_jump; /* likewise, at indirect jumps with an open frame */

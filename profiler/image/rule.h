@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+/* The unwinder depends on the order of the last four. */
 enum prof_rule_kind {
     PROF_RULE_NO_CODE,       /* the address is in no image; never stored in tables */
     PROF_RULE_RSP,           /* CFA = rsp + cfa_offset */
@@ -39,8 +40,9 @@ enum {
     PROF_WORD = 8
 };
 
-/* The CPU's interrupt frame, in words from the CFA. */
+/* What a call pushes, and what the CPU does for an interrupt, in words from the CFA. */
 enum {
+    PROF_SLOT_RETURN_ADDRESS = -1,
     PROF_SLOT_INTERRUPT_RIP = -5,
     PROF_SLOT_INTERRUPT_CS = -4,
     PROF_SLOT_INTERRUPT_RSP = -2

@@ -65,3 +65,16 @@ def test_flags_that_inline_assembly_keeps_on_the_stack(tmp_path):
     counts = json.loads(run(BUILT / "stepper", library).stdout)
     assert (counts["wrong"], counts["lost"]) == (0, 0) and counts["steps"] > 10
     assert json.loads(tables("libdw", library).stdout)["mended"]
+
+
+@pytest.mark.parametrize("body, size", [
+    ("push $0; push $32; jmp common", ""), ("push $0; push $32; jmp common", ".size stub, . - stub"),
+    ("push $32", ".size stub, . - stub"), ("cli; jmp common", "")])
+def test_an_interrupts_stub_is_not_taken_for_a_function(tmp_path, body, size):
+    """On top of its stack is the CPU's frame, where a function has its return address."""
+    image = link(tmp_path, {"a.s": f""".section .note.GNU-stack\n.text
+        stub: {body}\n{size}
+        common: push %rax; pop %rax; add $16, %rsp; iretq"""})
+    found = places(image, [each.address for each in instructions(image)])
+    assert {place.rule for place in found if place.name == "stub"} == {"unknown 0 0"}
+    assert found[-1].rule == "interrupt-rsp 40 0"

@@ -1,15 +1,12 @@
-/* ProfSlots, ProfZoomIn, ProfZoomOut and ProfWho: a histogram of the interrupted addresses. */
+/* ProfSlots, ProfZoomIn and ProfZoomOut: a histogram of the interrupted addresses. */
 #include "profiler/core/memory.h"
 #include "profiler/core/numbers.h"
 #include "profiler/report/footer.h"
-#include "profiler/report/functions.h"
 #include "profiler/view/naming.h"
 #include "profiler/view/zoom.h"
 
 #define PROF_SLOT_BAR_COLUMNS 8
 #define PROF_SLOT_FIGURES_COLUMNS (30 + PROF_SLOT_BAR_COLUMNS)
-#define PROF_WHO_FIGURES_COLUMNS 26
-#define PROF_MOST_UNHIT_SHOWN 12
 
 struct slot_count {
     uint32_t hits;
@@ -17,7 +14,7 @@ struct slot_count {
 };
 
 struct histogram {
-    struct prof_tally *tally;
+    const struct prof_tally *tally;
     struct prof_zoom zoom;
     uint32_t hits;
     struct slot_count slots[PROF_SLOT_COUNT];
@@ -41,24 +38,6 @@ static void fill_histogram(struct histogram *histogram)
     }
 }
 
-static const char *zoomed_code_name(const struct prof_zoom *zoom)
-{
-    return zoom->image ? zoom->image->name : "unnamed code";
-}
-
-static uint32_t range_columns(const struct prof_zoom *zoom)
-{
-    bool is_wide = zoom->origin > UINT32_MAX || zoom->size > UINT32_MAX - zoom->origin;
-    return is_wide ? 16 + 1 + 8 : 8 + 1 + 8;
-}
-
-/* The last address gives only its low digits. */
-static void print_slot_range(const struct prof_zoom *zoom, uint32_t first, uint32_t count)
-{
-    prof_print("%0*lX-%08X", (int)range_columns(zoom) - 9, prof_zoom_slot_address(zoom, first),
-               (uint32_t)(prof_zoom_slot_address(zoom, first + count) - 1));
-}
-
 static void print_hottest_address(const struct prof_site *site, uint32_t columns)
 {
     struct prof_place place;
@@ -77,7 +56,7 @@ static void print_slot_row(const struct histogram *histogram, uint32_t index, ui
 {
     const struct slot_count *slot = &histogram->slots[index];
     prof_print("%4u ", index);
-    print_slot_range(&histogram->zoom, index, 1);
+    prof_zoom_print_range(&histogram->zoom, index, 1);
     prof_print_style(prof_heat_style(slot->hits, histogram->hits));
     prof_print(" %8u %7s %6s ", slot->hits, prof_percent(slot->hits, histogram->hits).text,
                prof_percent(slot->hits, histogram->tally->samples).text);
@@ -87,10 +66,10 @@ static void print_slot_row(const struct histogram *histogram, uint32_t index, ui
     }
     prof_print_bar(slot->hits, most, PROF_SLOT_BAR_COLUMNS - 1);
     prof_print(PROF_PLAIN " ");
-    print_hottest_address(
-        slot->hottest,
-        (uint32_t)prof_excess(prof_console_columns(),
-                              PROF_SLOT_FIGURES_COLUMNS + range_columns(&histogram->zoom)));
+    print_hottest_address(slot->hottest,
+                          (uint32_t)prof_excess(prof_console_columns(),
+                                                PROF_SLOT_FIGURES_COLUMNS +
+                                                    prof_zoom_range_columns(&histogram->zoom)));
 }
 
 static void print_slot_rows(const struct histogram *histogram)
@@ -102,7 +81,7 @@ static void print_slot_rows(const struct histogram *histogram)
         most = (uint32_t)prof_max(most, histogram->slots[index].hits);
 
     prof_print(PROF_BOLD "Slot %-*s     Hits  %%Slots %%Total %*sHottest address" PROF_PLAIN "\n",
-               (int)range_columns(&histogram->zoom), "Range", PROF_SLOT_BAR_COLUMNS, "");
+               (int)prof_zoom_range_columns(&histogram->zoom), "Range", PROF_SLOT_BAR_COLUMNS, "");
     for (uint32_t index = 0; index < prof_zoom_slots(&histogram->zoom); index++) {
         uint32_t hits = histogram->slots[index].hits;
         if (hits >= histogram->zoom.threshold) {
@@ -140,8 +119,8 @@ static void print_histogram(const struct histogram *histogram)
 {
     const struct prof_zoom *zoom = &histogram->zoom;
     prof_print(PROF_BOLD "Slots" PROF_PLAIN " of " PROF_CYAN "%s" PROF_PLAIN ": ",
-               zoomed_code_name(zoom));
-    print_slot_range(zoom, 0, prof_zoom_slots(zoom));
+               prof_zoom_code_name(zoom));
+    prof_zoom_print_range(zoom, 0, prof_zoom_slots(zoom));
     prof_print(", %u of %lu byte%s, ", prof_zoom_slots(zoom), (uint64_t)1 << prof_zoom_shift(zoom),
                prof_zoom_shift(zoom) ? "s" : "");
     if (zoom->level)
@@ -150,85 +129,6 @@ static void print_histogram(const struct histogram *histogram)
         prof_print("not zoomed\n");
     print_slot_rows(histogram);
     print_misses(histogram);
-}
-
-static bool is_among_ranked(const struct prof_ranked *ranked, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (((const struct prof_function *)ranked[i].item)->name == name)
-            return true;
-    }
-    return false;
-}
-
-static void print_who_row(const struct histogram *histogram, uint32_t slot, uint32_t hits,
-                          const struct prof_function *function)
-{
-    uint32_t slot_hits = histogram->slots[slot].hits;
-    prof_print_style(hits ? prof_heat_style(hits, slot_hits) : PROF_DIM);
-    prof_print("%8u %7s %7s  ", hits, prof_percent(hits, slot_hits).text,
-               prof_percent(hits, histogram->tally->samples).text);
-    prof_print_style(hits ? PROF_PLAIN : "");
-    prof_print_function(function,
-                        (uint32_t)prof_excess(prof_console_columns(), PROF_WHO_FIGURES_COLUMNS));
-    prof_print(PROF_PLAIN "\n");
-}
-
-/* Returns how many symbols reach into the slot without a hit there. */
-static uint32_t print_unhit_symbols(const struct histogram *histogram, uint32_t slot,
-                                    const struct prof_ranked *ranked, size_t count)
-{
-    const struct prof_zoom *zoom = &histogram->zoom;
-    uint64_t start = prof_zoom_slot_address(zoom, slot) - zoom->origin;
-    uint64_t end = prof_zoom_slot_address(zoom, slot + 1) - zoom->origin;
-    uint32_t symbols = zoom->image ? prof_tables_summarize(zoom->image->tables).symbol_count : 0;
-    uint32_t unhit = 0;
-    for (uint32_t index = 0; index < symbols; index++) {
-        struct prof_symbol symbol = prof_tables_symbol(zoom->image->tables, index);
-        if (symbol.start < end && (uint64_t)symbol.start + symbol.size > start &&
-            !is_among_ranked(ranked, count, symbol.function_name) &&
-            ++unhit <= PROF_MOST_UNHIT_SHOWN)
-            print_who_row(histogram, slot, 0, &(struct prof_function){.name = symbol.name});
-    }
-    if (unhit > PROF_MOST_UNHIT_SHOWN)
-        prof_print(PROF_DIM "and %u more with no hits" PROF_PLAIN "\n",
-                   unhit - PROF_MOST_UNHIT_SHOWN);
-    return unhit;
-}
-
-/* Leaves in each function's `self` only its hits in the slot. */
-static void narrow_functions_to_slot(const struct histogram *histogram, uint32_t slot)
-{
-    for (const struct prof_site *site = histogram->tally->sites; site; site = site->next) {
-        struct prof_place place;
-        if (prof_zoom_slot_of(&histogram->zoom, site, &place) != slot)
-            site->function->self -= site->self;
-    }
-}
-
-static bool print_who(const struct histogram *histogram, uint32_t slot)
-{
-    size_t count = 0;
-    narrow_functions_to_slot(histogram, slot);
-    const struct prof_ranked *ranked = prof_rank_functions(histogram->tally, false, &count);
-    if (!ranked)
-        return false;
-    while (count > 0 && ((const struct prof_function *)ranked[count - 1].item)->self == 0)
-        count--;
-
-    prof_print(PROF_BOLD "Slot %u" PROF_PLAIN " of " PROF_CYAN "%s" PROF_PLAIN ": ", slot,
-               zoomed_code_name(&histogram->zoom));
-    print_slot_range(&histogram->zoom, slot, 1);
-    prof_print(", %u hits\n", histogram->slots[slot].hits);
-    prof_print(PROF_BOLD "    Hits   %%Slot  %%Total  Function" PROF_PLAIN "\n");
-    for (size_t i = 0; i < count; i++) {
-        const struct prof_function *function = ranked[i].item;
-        print_who_row(histogram, slot, function->self,
-                      &(struct prof_function){.name = function->name});
-    }
-    if (print_unhit_symbols(histogram, slot, ranked, count) == 0 && count == 0)
-        prof_print("No function lies in this slot.\n");
-    return true;
 }
 
 enum prof_status prof_view_slots(struct prof_tally *tally, const void *given)
@@ -244,10 +144,7 @@ enum prof_status prof_view_slots(struct prof_tally *tally, const void *given)
         return status;
 
     fill_histogram(histogram);
-    if (options->action != PROF_SLOTS_WHO)
-        print_histogram(histogram);
-    else if (!print_who(histogram, options->slot))
-        return PROF_ERROR_MEMORY;
+    print_histogram(histogram);
     prof_zoom_adopt(&histogram->zoom);
     prof_print_footer(tally, false);
     return PROF_OK;

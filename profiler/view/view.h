@@ -33,7 +33,7 @@ struct prof_slots_options {
 
 prof_view prof_view_tree;                                      /* prof_tree_view_options */
 prof_view prof_view_callers, prof_view_lines, prof_view_flame; /* prof_function_view_options */
-prof_view prof_view_slots;                                     /* prof_slots_options */
+prof_view prof_view_slots, prof_view_who;                      /* prof_slots_options */
 prof_view prof_view_keep;                                      /* no options */
 prof_view prof_view_diff; /* a uint32_t: how many unmarked rows to show */
 

@@ -43,6 +43,24 @@ uint64_t prof_zoom_slot_address(const struct prof_zoom *zoom, uint32_t slot)
     return zoom->origin + zoom->offset + ((uint64_t)slot << prof_zoom_shift(zoom));
 }
 
+const char *prof_zoom_code_name(const struct prof_zoom *zoom)
+{
+    return zoom->image ? zoom->image->name : "unnamed code";
+}
+
+uint32_t prof_zoom_range_columns(const struct prof_zoom *zoom)
+{
+    bool is_wide = zoom->origin > UINT32_MAX || zoom->size > UINT32_MAX - zoom->origin;
+    return is_wide ? 16 + 1 + 8 : 8 + 1 + 8;
+}
+
+void prof_zoom_print_range(const struct prof_zoom *zoom, uint32_t first, uint32_t count)
+{
+    prof_print("%0*lX-%08X", (int)prof_zoom_range_columns(zoom) - 9,
+               prof_zoom_slot_address(zoom, first),
+               (uint32_t)(prof_zoom_slot_address(zoom, first + count) - 1));
+}
+
 static bool site_is_in_code(const struct prof_site *site)
 {
     uint64_t address = prof_frame_address(site->entry.key);

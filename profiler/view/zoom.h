@@ -29,6 +29,12 @@ uint32_t prof_zoom_slots(const struct prof_zoom *zoom);
 
 uint64_t prof_zoom_slot_address(const struct prof_zoom *zoom, uint32_t slot);
 
+const char *prof_zoom_code_name(const struct prof_zoom *zoom);
+
+/* Prints the addresses of `count` slots; the last address gives only its low digits. */
+void prof_zoom_print_range(const struct prof_zoom *zoom, uint32_t first, uint32_t count);
+uint32_t prof_zoom_range_columns(const struct prof_zoom *zoom);
+
 /* Locates an interrupted site, and returns its slot or PROF_NO_SLOT. */
 uint32_t prof_zoom_slot_of(const struct prof_zoom *zoom, const struct prof_site *site,
                            struct prof_place *place);

@@ -48,16 +48,16 @@ static const struct prof_parameter one_slot_parameters[] = {
 };
 
 static enum prof_status act_on_slot(const struct prof_arguments *arguments,
-                                    enum prof_slots_action action)
+                                    enum prof_slots_action action, prof_view *view)
 {
     struct prof_slots_options options = {.action = action,
                                          .slot = prof_argument_number(arguments, ONE_SLOT)};
-    return prof_run_view(arguments, ONE_SLOT_FILTER, prof_view_slots, &options);
+    return prof_run_view(arguments, ONE_SLOT_FILTER, view, &options);
 }
 
 static enum prof_status run_zoom_in(const struct prof_arguments *arguments)
 {
-    return act_on_slot(arguments, PROF_SLOTS_ZOOM_IN);
+    return act_on_slot(arguments, PROF_SLOTS_ZOOM_IN, prof_view_slots);
 }
 
 const struct prof_command prof_zoom_in_command = {.name = "ProfZoomIn",
@@ -68,7 +68,7 @@ const struct prof_command prof_zoom_in_command = {.name = "ProfZoomIn",
 
 static enum prof_status run_who(const struct prof_arguments *arguments)
 {
-    return act_on_slot(arguments, PROF_SLOTS_WHO);
+    return act_on_slot(arguments, PROF_SLOTS_WHO, prof_view_who);
 }
 
 const struct prof_command prof_who_command = {.name = "ProfWho",

@@ -11,7 +11,4 @@ extern const struct prof_command source_command, clear_command, exit_command;
 
 void commands_init(void);
 
-/* Loads the module that the arguments of Run or Modules name, or says why it cannot. */
-enum prof_status prepare_named_module(const struct prof_arguments *arguments);
-
 #endif

@@ -152,20 +152,15 @@ static const struct prof_parameter modules_parameters[] = {
                   .help = "Check and load this one now, outside any profile"},
 };
 
-enum prof_status prepare_named_module(const struct prof_arguments *arguments)
+static enum prof_status load_module(const struct prof_arguments *arguments)
 {
     const struct file *file = find_file(arguments);
     if (!file)
         return PROF_ERROR_NOT_FOUND;
-    return module_prepare(file) ? PROF_OK : PROF_ERROR_FORMAT;
-}
-
-static enum prof_status load_module(const struct prof_arguments *arguments)
-{
-    enum prof_status status = prepare_named_module(arguments);
-    if (status == PROF_OK)
-        prof_print("%s is ready to run.\n", find_file(arguments)->name);
-    return status;
+    if (!module_prepare(file))
+        return PROF_ERROR_FORMAT;
+    prof_print("%s is ready to run.\n", file->name);
+    return PROF_OK;
 }
 
 static enum prof_status list_modules(const struct prof_arguments *arguments)

@@ -43,16 +43,6 @@ static void choose_name(const struct prof_arguments *arguments, char name[TASK_N
         prof_string_copy(name, TASK_NAME_SIZE, nested.command->name);
 }
 
-/* A first load pauses sampling. In the background, it would hide the commands that follow. */
-static enum prof_status load_first(const struct prof_arguments *arguments)
-{
-    struct prof_arguments nested;
-
-    if (prof_peek_nested(arguments, &nested) && nested.command == &run_command)
-        return prepare_named_module(&nested);
-    return PROF_OK;
-}
-
 static void run_copy(void *line)
 {
     mutex_lock(&announcing);
@@ -67,9 +57,6 @@ static enum prof_status run_spawn(const struct prof_arguments *arguments)
     char name[TASK_NAME_SIZE];
     struct thread_options options = {.name = name, .background = true};
 
-    enum prof_status status = load_first(arguments);
-    if (status != PROF_OK)
-        return status;
     choose_name(arguments, name);
     options.cpu = prof_argument_given(arguments, CPU) ? prof_argument_number(arguments, CPU)
                                                       : least_busy_cpu();

@@ -197,7 +197,8 @@ def test_a_trees_cost_grows_in_step_with_its_samples_when_few_stacks_repeat(tmp_
         def time_a_sample(rounds):
             fresh.command(f"Modules tangle; Prof 127 rate=20000; Run tangle {rounds}; ProfStop")
             tree = fresh.command("SectionReset; Section view ProfTree min=100")
-            (row,) = exports.read_csv(files_in(fresh.command("ProfExport sections"))["sections.csv"])
+            table = files_in(fresh.command("ProfExport sections"))["sections.csv"]
+            (row,) = exports.read_csv(table)
             return int(row["total_ns"]) / views.sample_count(tree)
 
         assert time_a_sample(3000) < 1.5 * time_a_sample(300)

@@ -68,7 +68,8 @@ def test_flags_that_inline_assembly_keeps_on_the_stack(tmp_path):
 
 
 @pytest.mark.parametrize("body, size", [
-    ("push $0; push $32; jmp common", ""), ("push $0; push $32; jmp common", ".size stub, . - stub"),
+    ("push $0; push $32; jmp common", ""),
+    ("push $0; push $32; jmp common", ".size stub, . - stub"),
     ("push $32", ".size stub, . - stub"), ("cli; jmp common", "")])
 def test_an_interrupts_stub_is_not_taken_for_a_function(tmp_path, body, size):
     """On top of its stack is the CPU's frame, where a function has its return address."""

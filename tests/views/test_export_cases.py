@@ -131,6 +131,7 @@ def test_a_port_without_a_clock_still_exports(replay, tick_hz):
     replay.run("Prof 3")
     replay.tick(300, BASE)
     assert exports.pprof_top(replay.export("pprof")) == {"0x0000000000100000": (300, 300)}
-    assert exports.read_csv(replay.export("csv"))[0]["self_ns"] == (str(300 * MS) if tick_hz else "")
+    (row,) = exports.read_csv(replay.export("csv"))
+    assert row["self_ns"] == (str(300 * MS) if tick_hz else "")
     assert sum(exports.trace_times(replay.export("trace")).values()) == pytest.approx(3e5, abs=2)
     assert exports.svg_boxes(replay.export("svg"))[0].samples == 300

@@ -89,7 +89,7 @@ PROF_NOINLINE void prof_section_end(struct prof_marker *site)
     prof_flags_restore(flags);
 }
 
-static void expect_time(const struct prof_section_cpu *cpu, uint32_t index, uint64_t microseconds)
+static void expect_time(struct prof_section_cpu *cpu, uint32_t index, uint64_t microseconds)
 {
     struct prof_section *section = &prof_sections.sections[index];
     uint64_t cycles = prof_scale(microseconds, prof_host.tsc_hz, PROF_MICROSECONDS_PER_SECOND);
@@ -98,6 +98,7 @@ static void expect_time(const struct prof_section_cpu *cpu, uint32_t index, uint
     section->expecter_ended = false;
     if (section->expected != cycles) {
         section->expected = cycles;
+        cpu->figures[index].usual_range = 0; /* an open call may now be an overrun */
         prof_sections_changed();
     }
     prof_sections_unlock(flags);

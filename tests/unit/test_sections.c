@@ -139,6 +139,18 @@ static void the_report_has_frames_overruns_and_work(void **unused)
     assert_contains(output_of("ProfExport trace"), "Sent trace.json");
 }
 
+static void an_expected_time_holds_for_the_open_call(void **unused)
+{
+    (void)unused;
+    for (uint32_t call = 0; call < 100; call++) {
+        PROF_BEGIN("call");
+        PROF_EXPECT("call", call % 10 == 9 ? 1 : 3);
+        host_cycles += 2000;
+        PROF_END("call");
+    }
+    assert_int_equal(row_of("call").overruns, 10);
+}
+
 static void a_cached_section_survives_reset_removal_and_exit(void **unused)
 {
     call_of(5);
@@ -261,6 +273,7 @@ int main(void)
         ON_ONE_CPU(markers_work_in_an_interrupt_handler),
         ON_ONE_CPU(nested_exclusions_are_taken_out_once),
         ON_ONE_CPU(the_report_has_frames_overruns_and_work),
+        ON_ONE_CPU(an_expected_time_holds_for_the_open_call),
         ON_ONE_CPU(a_cached_section_survives_reset_removal_and_exit),
         ON_ONE_CPU(long_names_that_start_alike_stay_apart),
         ON_ONE_CPU(small_blocks_have_small_tables_or_none),

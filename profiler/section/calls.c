@@ -195,7 +195,7 @@ uint32_t prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *si
     const struct prof_section *section = &prof_sections.sections[index];
     prof_mark_task(cpu, moment);
     if (section->closes_frames && !(cpu->stack && cpu->stack->is_open[index]))
-        prof_close_frame(cpu, moment);
+        prof_close_frame(cpu, moment, PROF_FRAME_BY_SECTION);
     prof_begin_section(cpu, index, moment);
     if (section->breaks && cpu->interrupt_depth)
         prof_section_problem(PROF_PROBLEM_NOT_PAUSED, section->name, "");

@@ -25,11 +25,10 @@ static void close_frame_of_section(uint32_t index, bool was_open)
     section->total_at_frame = total;
 }
 
-void prof_close_frame(struct prof_section_cpu *cpu, struct prof_moment moment)
+static void close_frame(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
     struct prof_frames *frames = &prof_sections.frames;
     uint64_t own_cost = moment.real - moment.own;
-    uint64_t flags = prof_sections_lock();
 
     for (uint32_t index = 0; index < prof_sections.count; index++)
         close_frame_of_section(index, frames->cpu != NULL);
@@ -46,5 +45,28 @@ void prof_close_frame(struct prof_section_cpu *cpu, struct prof_moment moment)
     frames->floor = cpu->stack ? cpu->stack->floor : 0;
     frames->began_at = moment.real;
     frames->own_cost_then = own_cost;
+}
+
+static bool task_opened_frame(const struct prof_section_cpu *cpu)
+{
+    return prof_sections.frames.cpu && prof_sections.frames.task_id == cpu->task_id;
+}
+
+void prof_close_frame(struct prof_section_cpu *cpu, struct prof_moment moment,
+                      enum prof_frame_closer closer)
+{
+    struct prof_frames *frames = &prof_sections.frames;
+    uint64_t flags = prof_sections_lock();
+    if (closer == PROF_FRAME_BY_MARK || !frames->opened_by_mark || !task_opened_frame(cpu))
+        close_frame(cpu, moment);
+    frames->opened_by_mark = closer == PROF_FRAME_BY_MARK;
+    prof_sections_unlock(flags);
+}
+
+void prof_leave_out_of_frame(const struct prof_section_cpu *cpu, uint64_t cycles)
+{
+    uint64_t flags = prof_sections_lock();
+    if (task_opened_frame(cpu) && prof_sections.frames.cpu == cpu)
+        prof_sections.frames.began_at += cycles;
     prof_sections_unlock(flags);
 }

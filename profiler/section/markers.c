@@ -139,7 +139,7 @@ static PROF_NOINLINE void take_note(struct prof_section_cpu *cpu, struct prof_ma
 {
     if (!site) {
         prof_mark_task(cpu, moment);
-        prof_close_frame(cpu, moment);
+        prof_close_frame(cpu, moment, PROF_FRAME_BY_MARK);
         return;
     }
     uint32_t index = prof_section_of_site(site);

@@ -3,6 +3,7 @@
 #include "profiler/core/numbers.h"
 #include "profiler/core/text.h"
 #include "profiler/section/calls.h"
+#include "profiler/section/frames.h"
 #include "profiler/section/table.h"
 
 /* A free stack, or else that of a task which is off the CPU and in no section. */
@@ -180,8 +181,10 @@ void prof_sections_resume(void)
     struct prof_section_cpu *cpu = prof_section_cpu();
     PROF_IF_COUNTING(prof_counters_pause(cpu, prof_moment_to_end(cpu).own, false));
     if (cpu->stack && cpu->stack->suspended) {
+        struct prof_moment moment = prof_moment_to_begin(cpu);
         cpu->stack->suspended = false;
-        continue_calls(cpu->stack, prof_moment_to_begin(cpu), 0);
+        prof_leave_out_of_frame(cpu, prof_own_time(cpu->stack->left_at_own, moment.own));
+        continue_calls(cpu->stack, moment, 0);
     }
 }
 

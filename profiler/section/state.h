@@ -163,6 +163,7 @@ struct prof_frames {
     const struct prof_section_cpu *cpu; /* NULL while no frame is open */
     uint32_t task_id, floor;            /* of the task that opened it */
     bool several_tasks;
+    bool opened_by_mark; /* by PROF_FRAME, and no section named `frame` has begun since */
 };
 
 struct prof_exclusion {

@@ -1,4 +1,5 @@
 /* Sections on a clock that the test moves by hand: one cycle is one nanosecond. */
+#include "profiler/section/stacks.h"
 #include "profiler/section/summary.h"
 #include "shell/tickprof_shell.h"
 #include "tests/unit/support/samples.h"
@@ -151,6 +152,33 @@ static void an_expected_time_holds_for_the_open_call(void **unused)
     assert_int_equal(row_of("call").overruns, 10);
 }
 
+static void a_loop_with_both_frame_marks_has_one_frame_a_round(void **unused)
+{
+    (void)unused;
+    for (uint32_t round = 0; round < 10; round++) {
+        PROF_BEGIN("frame");
+        call_of(900);
+        PROF_END("frame");
+        host_cycles += 100;
+        PROF_FRAME();
+    }
+    const char *report = output_of("Sections unit=ns");
+    assert_contains(report, "; 10 frames");
+    assert_contains(report, "Whole frame  1000  1000   1000  100.00\n");
+}
+
+static void a_pause_is_no_part_of_a_frame(void **unused)
+{
+    (void)unused;
+    PROF_FRAME();
+    host_cycles += 1000;
+    prof_sections_suspend();
+    host_cycles += 5000;
+    prof_sections_resume();
+    PROF_FRAME();
+    assert_contains(output_of("Sections unit=ns"), "Whole frame  1000  1000   1000  100.00\n");
+}
+
 static void a_cached_section_survives_reset_removal_and_exit(void **unused)
 {
     call_of(5);
@@ -274,6 +302,8 @@ int main(void)
         ON_ONE_CPU(nested_exclusions_are_taken_out_once),
         ON_ONE_CPU(the_report_has_frames_overruns_and_work),
         ON_ONE_CPU(an_expected_time_holds_for_the_open_call),
+        ON_ONE_CPU(a_loop_with_both_frame_marks_has_one_frame_a_round),
+        ON_ONE_CPU(a_pause_is_no_part_of_a_frame),
         ON_ONE_CPU(a_cached_section_survives_reset_removal_and_exit),
         ON_ONE_CPU(long_names_that_start_alike_stay_apart),
         ON_ONE_CPU(small_blocks_have_small_tables_or_none),

@@ -44,7 +44,7 @@ void prof_make_call_general(struct prof_call *call)
     if (call->flags & PROF_CALL_GENERAL)
         return;
     call->flags |= PROF_CALL_GENERAL;
-    call->away = call->excluded = call->excluded_away = 0;
+    call->away = call->excluded = call->excluded_away = call->forgotten = 0;
 }
 
 void prof_begin_section(struct prof_section_cpu *cpu, uint32_t section, struct prof_moment moment)
@@ -136,12 +136,14 @@ void prof_pop_call(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
     PROF_IF_COUNTING(prof_counters_end_call(cpu, moment.own));
     struct prof_call_stack *stack = cpu->stack;
+    prof_catch_up_with_reset(stack);
     struct prof_call *call = stack->top--;
     struct prof_figures *figures = prof_figures_of(cpu, call->section);
     uint64_t time = prof_own_time(call->start, moment.own);
 
     prof_make_call_general(call);
     forget_refused_begins(stack);
+    prof_add_other(cpu, call->forgotten);
     stack->top->children += time;
     figures->calls++;
     figures->self += (int64_t)prof_excess(time, call->children);

@@ -6,8 +6,8 @@ static uint64_t total_on_all_cpus(uint32_t index)
 {
     uint64_t total = 0;
     for (uint32_t cpu = 0; cpu < prof_host.cpu_count; cpu++) {
-        const struct prof_figures *figures = &prof_sections.cpus[cpu].figures[index];
-        if (figures->incarnation == prof_sections.sections[index].incarnation)
+        const struct prof_figures *figures = prof_current_figures(cpu, index);
+        if (figures)
             total += figures->total[0] + figures->total[1];
     }
     return total;

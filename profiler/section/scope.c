@@ -17,7 +17,7 @@ static void unmark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
     stack->counts_other = false;
     stack->root->start = stack->top == stack->root ? moment.own : stack->root[1].start;
     stack->root->children = 0;
-    stack->reset_number = prof_sections.reset_number;
+    stack->root_reset_number = prof_sections.reset_number;
 }
 
 void prof_unmark_task(void)

@@ -20,6 +20,7 @@ void prof_sections_reset(void)
     prof_sections.frames = (struct prof_frames){0};
     prof_sections.problem_count = 0;
     prof_sections.unlisted_problems = 0;
+    prof_sections.removed_time = 0;
     prof_sections.reset_number++;
     prof_sections.reset_at = prof_cycles();
     publish_settings(flags);
@@ -36,10 +37,21 @@ static void drop_exclusions_of(uint32_t section)
     prof_sections.exclusion_count = kept;
 }
 
+static uint64_t self_time_of(uint32_t index)
+{
+    uint64_t time = 0;
+    for (uint32_t cpu = 0; cpu < prof_host.cpu_count; cpu++) {
+        const struct prof_figures *figures = prof_current_figures(cpu, index);
+        time += figures && figures->self > 0 ? (uint64_t)figures->self : 0;
+    }
+    return time;
+}
+
 void prof_section_remove(uint32_t index)
 {
     struct prof_section *section = &prof_sections.sections[index];
     uint64_t flags = prof_sections_lock();
+    prof_sections.removed_time += self_time_of(index);
     prof_section_clear(section);
     section->breaks = section->probed = section->may_lose_hits = false;
     section->expected = 0;

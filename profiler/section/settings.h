@@ -7,7 +7,7 @@
 /* Forgets all figures, frames, spans and problems. Probes, exclusions and breaks stay. */
 void prof_sections_reset(void);
 
-/* Forgets one section's figures and all that was set for it. */
+/* Forgets one section's figures and all that was set for it. Its time becomes `Other`. */
 void prof_section_remove(uint32_t index);
 
 /* False if there are PROF_MAX_EXCLUSIONS already. */

@@ -31,7 +31,7 @@ static void restart_root(struct prof_call_stack *stack, uint64_t start)
 {
     stack->root->start = start;
     stack->root->children = 0;
-    stack->reset_number = prof_sections.reset_number;
+    stack->root_reset_number = prof_sections.reset_number;
 }
 
 struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
@@ -72,9 +72,22 @@ static void label_running_task(struct prof_section_cpu *cpu)
     prof_sections_unlock(flags);
 }
 
+void prof_catch_up_with_reset(struct prof_call_stack *stack)
+{
+    if (stack->calls_reset_number == prof_sections.reset_number)
+        return;
+    stack->calls_reset_number = prof_sections.reset_number;
+    for (struct prof_call *call = stack->root + 1; call <= stack->top; call++) {
+        prof_make_call_general(call);
+        call->forgotten = call->children;
+    }
+}
+
 void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
     struct prof_call_stack *stack = prof_take_call_stack(cpu, moment);
+    if (stack)
+        prof_catch_up_with_reset(stack);
     if (stack && cpu->fast_stack != stack) {
         label_running_task(cpu);
         /* A handler's markers say nothing of the task that it interrupts. */
@@ -86,17 +99,22 @@ void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
     prof_settle_other(cpu, moment);
 }
 
+void prof_add_other(struct prof_section_cpu *cpu, uint64_t cycles)
+{
+    if (cpu->reset_number != prof_sections.reset_number) {
+        cpu->other = 0;
+        cpu->reset_number = prof_sections.reset_number;
+    }
+    cpu->other += cycles;
+}
+
 void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment)
 {
     struct prof_call_stack *stack = cpu->stack;
     if (!stack || stack->top != stack->root || !stack->counts_other)
         return;
-    if (cpu->reset_number != prof_sections.reset_number) {
-        cpu->other = 0;
-        cpu->reset_number = prof_sections.reset_number;
-    }
-    if (stack->reset_number == prof_sections.reset_number)
-        cpu->other += prof_own_time(stack->root->start + stack->root->children, moment.own);
+    if (stack->root_reset_number == prof_sections.reset_number)
+        prof_add_other(cpu, prof_own_time(stack->root->start + stack->root->children, moment.own));
     restart_root(stack, moment.own);
 }
 

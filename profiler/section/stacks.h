@@ -18,6 +18,12 @@ void prof_unmark_task(void);
 /* Adds up that time so far, if the task is in no section. */
 void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment);
 
+void prof_add_other(struct prof_section_cpu *cpu, uint64_t cycles);
+
+/* A call that is open at a reset counts whole. This notes its `forgotten` part, which becomes
+ * `Other` when it ends, so that `Total` holds all of it. */
+void prof_catch_up_with_reset(struct prof_call_stack *stack);
+
 /* For prof_task_switch, prof_interrupt_begin and prof_interrupt_end. */
 void prof_sections_switch(uint32_t cpu, struct prof_task *task) __attribute__((nonnull));
 void prof_sections_interrupt(uint32_t cpu, bool entering);

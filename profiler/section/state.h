@@ -67,6 +67,7 @@ struct prof_call {
     uint64_t began_at;
     uint64_t children;
     uint64_t away, excluded, excluded_away;
+    uint64_t forgotten; /* the part of `children` that a reset took out of the figures */
 };
 
 /* A task's open calls. Only the CPU that runs the task touches them. */
@@ -77,7 +78,7 @@ struct prof_call_stack {
     struct prof_call_counts *counts; /* beside each call, once counters have been used */
     uint32_t refused_count;
     uint32_t floor; /* no marker ends a call at or below this depth */
-    uint32_t reset_number;
+    uint32_t root_reset_number, calls_reset_number; /* the latest that each has heard of */
     bool counts_other, suspended;
     uint64_t left_at, left_at_own;
 
@@ -198,6 +199,7 @@ struct prof_section_state {
     uint64_t epoch;
     uint32_t count, reset_number;
     uint64_t reset_at;
+    uint64_t removed_time; /* the self time of sections removed since */
     struct prof_section *sections;
     struct prof_task_label *labels; /* as many as stacks, by id */
     struct prof_problem *problems;
@@ -213,6 +215,15 @@ extern struct prof_call_stack prof_no_call_stack;
 PROF_INLINE bool prof_sections_exist(void)
 {
     return prof_sections.limits.sections != 0;
+}
+
+/* A CPU's figures of a section, for any CPU to read. NULL if it has none since they were cleared.
+ */
+PROF_INLINE const struct prof_figures *prof_current_figures(uint32_t cpu, uint32_t section)
+{
+    const struct prof_figures *figures = &prof_sections.cpus[cpu].figures[section];
+    uint32_t incarnation = __atomic_load_n(&figures->incarnation, __ATOMIC_ACQUIRE);
+    return incarnation == prof_sections.sections[section].incarnation ? figures : NULL;
 }
 
 /* Interrupts must be off, and sections exist. */

@@ -33,8 +33,8 @@ static void fill_section_row(struct prof_section_row *row, uint32_t index)
     row->index = index;
     row->shortest = UINT64_MAX;
     for (uint32_t cpu = 0; cpu < prof_host.cpu_count; cpu++) {
-        const struct prof_figures *figures = &prof_sections.cpus[cpu].figures[index];
-        if (__atomic_load_n(&figures->incarnation, __ATOMIC_ACQUIRE) == row->section.incarnation)
+        const struct prof_figures *figures = prof_current_figures(cpu, index);
+        if (figures)
             add_figures_to_row(row, figures);
     }
     if (row->shortest == UINT64_MAX)
@@ -88,6 +88,7 @@ struct prof_section_summary *prof_summarize_sections(void)
 
     uint64_t flags = prof_sections_lock();
     summary->frames = prof_sections.frames;
+    summary->total = prof_sections.removed_time;
     prof_sections_unlock(flags);
     for (uint32_t index = 0; index < count; index++) {
         fill_section_row(&rows[index], index);

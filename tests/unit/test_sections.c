@@ -179,6 +179,38 @@ static void a_pause_is_no_part_of_a_frame(void **unused)
     assert_contains(output_of("Sections unit=ns"), "Whole frame  1000  1000   1000  100.00\n");
 }
 
+static void the_total_holds_a_call_that_was_open_at_a_reset(void **unused)
+{
+    (void)unused;
+    PROF_BEGIN("job");
+    for (uint32_t call = 0; call < 10; call++) {
+        if (call == 3 || call == 8)
+            output_of("SectionReset");
+        call_of(100);
+    }
+    assert_contains(output_of("Sections unit=ns"), "Total                200 ");
+    PROF_END("job");
+    assert_contains(output_of("Sections unit=ns"),
+                    "job             1   1000     0     1000        -  100.00\n"
+                    "  call          2    200   200      200    20.00   20.00\n"
+                    "Other                800                           80.00\n");
+}
+
+static void the_time_of_a_removed_section_becomes_other(void **unused)
+{
+    (void)unused;
+    PROF_BEGIN("job");
+    host_cycles += 100;
+    call_of(900);
+    PROF_END("job");
+    assert_contains(output_of("SectionRemove call; Sections unit=ns"),
+                    "job             1   1000   100     1000        -  100.00\n"
+                    "Other                900                           90.00\n");
+    output_of("SectionReset");
+    call_of(5);
+    assert_contains(output_of("Sections unit=ns"), "Total                  5 ");
+}
+
 static void a_cached_section_survives_reset_removal_and_exit(void **unused)
 {
     call_of(5);
@@ -304,6 +336,8 @@ int main(void)
         ON_ONE_CPU(an_expected_time_holds_for_the_open_call),
         ON_ONE_CPU(a_loop_with_both_frame_marks_has_one_frame_a_round),
         ON_ONE_CPU(a_pause_is_no_part_of_a_frame),
+        ON_ONE_CPU(the_total_holds_a_call_that_was_open_at_a_reset),
+        ON_ONE_CPU(the_time_of_a_removed_section_becomes_other),
         ON_ONE_CPU(a_cached_section_survives_reset_removal_and_exit),
         ON_ONE_CPU(long_names_that_start_alike_stay_apart),
         ON_ONE_CPU(small_blocks_have_small_tables_or_none),

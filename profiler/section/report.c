@@ -55,9 +55,7 @@ static void lines_in_all(struct prof_section_table *table, const struct prof_sec
     put_time(table, 1, row->total);
     put_time(table, 2, row->self);
     put_time(table, 3, row->elapsed);
-    /* What is excluded from its parent is no share of it. */
-    bool has_share =
-        row->parent && !row->excluded_from_parent && row->in_parent <= row->parent->total;
+    bool has_share = row->parent && !row->exceeds_parent && row->in_parent <= row->parent->total;
     cells[4] =
         has_share ? prof_percent(row->in_parent, row->parent->total) : (struct prof_number){"-"};
     cells[5] = prof_percent(row->total, summary->total);

@@ -27,7 +27,6 @@ static void fill_section_row(struct prof_section_row *row, uint32_t index)
 {
     uint64_t flags = prof_sections_lock();
     row->section = prof_sections.sections[index];
-    row->excluded_from_parent = prof_section_is_excluded(index, row->section.parent);
     prof_sections_unlock(flags);
 
     row->index = index;
@@ -78,6 +77,14 @@ static void order_section_rows(struct prof_section_summary *summary, struct prof
     }
 }
 
+static void mind_exclusions_of(struct prof_section_row *rows, uint32_t index)
+{
+    uint64_t flags = prof_sections_lock();
+    for (const struct prof_section_row *at = &rows[index]; at->parent; at = at->parent)
+        rows[at->index].exceeds_parent |= prof_section_is_excluded(index, at->parent->index);
+    prof_sections_unlock(flags);
+}
+
 struct prof_section_summary *prof_summarize_sections(void)
 {
     uint32_t count = prof_sections.count;
@@ -99,6 +106,8 @@ struct prof_section_summary *prof_summarize_sections(void)
             summary->total += prof_sections.cpus[cpu].other;
     summary->count = count;
     order_section_rows(summary, rows);
+    for (uint32_t i = 0; prof_sections.exclusion_count && i < summary->count; i++)
+        mind_exclusions_of(rows, summary->rows[i]->index);
     return summary;
 }
 

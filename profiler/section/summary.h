@@ -14,9 +14,9 @@ struct prof_section_row {
     uint64_t calls, recursive_calls, overruns;
     uint64_t total, self, elapsed, in_parent, shortest, longest;
     uint64_t work[PROF_MAX_UNITS];
-    bool excluded_from_parent;
-    bool is_open; /* a task is in it now */
-    bool shown;   /* at first, if it has been called */
+    bool exceeds_parent; /* it has time that is excluded from its parent, so is no share of it */
+    bool is_open;        /* a task is in it now */
+    bool shown;          /* at first, if it has been called */
 };
 
 struct prof_section_summary {

@@ -211,6 +211,22 @@ static void the_time_of_a_removed_section_becomes_other(void **unused)
     assert_contains(output_of("Sections unit=ns"), "Total                  5 ");
 }
 
+static void time_excluded_from_a_parent_is_no_share_of_it(void **unused)
+{
+    (void)unused;
+    output_of("SectionExclude call job");
+    PROF_BEGIN("job");
+    host_cycles += 800;
+    PROF_BEGIN("show");
+    host_cycles += 100;
+    call_of(100);
+    PROF_END("show");
+    PROF_END("job");
+    assert_contains(output_of("Sections unit=ns"),
+                    "  show          1    200   100      200        -   20.00\n"
+                    "    call        1    100   100      100    50.00   10.00\n");
+}
+
 static void a_cached_section_survives_reset_removal_and_exit(void **unused)
 {
     call_of(5);
@@ -338,6 +354,7 @@ int main(void)
         ON_ONE_CPU(a_pause_is_no_part_of_a_frame),
         ON_ONE_CPU(the_total_holds_a_call_that_was_open_at_a_reset),
         ON_ONE_CPU(the_time_of_a_removed_section_becomes_other),
+        ON_ONE_CPU(time_excluded_from_a_parent_is_no_share_of_it),
         ON_ONE_CPU(a_cached_section_survives_reset_removal_and_exit),
         ON_ONE_CPU(long_names_that_start_alike_stay_apart),
         ON_ONE_CPU(small_blocks_have_small_tables_or_none),

@@ -123,9 +123,11 @@ PROF_INLINE bool site_is_wanted(const struct site *site)
     return site->begins | site->ends | site->waits;
 }
 
+/* During a step the byte is left alone: step.asm takes no lock, and its int3 must not be undone. */
 PROF_INLINE void site_refresh(struct site *site)
 {
-    *site->byte = site_is_wanted(site) && !site->steppers ? INT3 : site->original;
+    if (!site->steppers)
+        *site->byte = site_is_wanted(site) ? INT3 : site->original;
 }
 
 /* ---- table.c ---- */

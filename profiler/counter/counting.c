@@ -84,8 +84,9 @@ static PROF_NOINLINE void close_stretch(struct prof_section_cpu *cpu,
         own->latest[i] = (values[i] - own->last[i]) & prof_counters.value_mask;
         values[i] = prof_excess(own->latest[i], cost > 0 ? (uint64_t)cost : 0);
     }
+    /* The own clock steps back when a cost is taken out late, so only the sum is kept above 0. */
     if (prof_counters.cycles_are_clock)
-        values[PROF_CYCLES_COUNTER] = prof_own_time(own->last_own_clock, now);
+        values[PROF_CYCLES_COUNTER] = now - own->last_own_clock;
     bool is_overdue = prof_excess(prof_cycles(), own->read_at) > prof_counters.safe_time;
     hand_out(cpu, values, own->is_reading && is_overdue,
              own->is_reading && tick_mark_of(cpu) != own->last_ticks);
@@ -174,6 +175,7 @@ void prof_counters_end_call(struct prof_section_cpu *cpu, uint64_t now)
     } else {
         section->calls++;
         section->has_ticks |= own->has_ticks;
+        own->events[PROF_CYCLES_COUNTER] = prof_own_time(0, own->events[PROF_CYCLES_COUNTER]);
         add_events(section->events, own->events);
     }
     own->generation = 0;

@@ -1,6 +1,7 @@
 /* Prints the setting and a command's counts. Whatever shows a count ends with its source. */
 #include "profiler/counter/ratios.h"
 #include "profiler/sample/session.h"
+#include "profiler/section/moment.h"
 
 static void print_counter_source(void)
 {
@@ -60,7 +61,7 @@ void prof_counters_print_command(struct prof_text command, const struct prof_tas
     }
     uint64_t *events = after.counts.events;
     for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
-        events[counter] -= before->counts.events[counter];
+        events[counter] = prof_own_time(before->counts.events[counter], events[counter]);
     bool is_paused = prof_lock_and_pause() == PROF_OK; /* a profile around it stays clean */
     print_command_counts(command, events);
     prof_counters_print_footer(after.counts.sampled_stretches != before->counts.sampled_stretches);

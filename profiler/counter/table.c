@@ -25,6 +25,8 @@ static void print_counts_heading(void)
             print_name_part(prof_counter_name(counter), line == 0);
         prof_print(PROF_PLAIN "\n");
     }
+    if (!prof_counters.counted)
+        return;
     prof_print(PROF_DIM "%-*s", PROF_COUNTS_LABEL_COLUMNS, "  ratios are");
     for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
         prof_print(PROF_COUNTS_CELL, prof_ratio_of(counter).heading);

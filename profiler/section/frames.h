@@ -1,4 +1,4 @@
-/* Frames: what each section took between one frame mark and the next. */
+/* Frames: what each section took between one frame mark and the next. Interrupts are off. */
 #ifndef PROF_SECTION_FRAMES_H
 #define PROF_SECTION_FRAMES_H
 

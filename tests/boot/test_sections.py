@@ -152,6 +152,13 @@ def test_probed_functions_read_within_one_percent(m):
     assert "Warning" not in notes
 
 
+def test_the_clocks_cycles_are_a_sections_time(m):
+    """Most timer interrupts are held back by a trap here, and their cost is taken out late."""
+    rows = figures(m, "SectionProbe only_ret; Counters cache; Run known brief")[0]
+    do(m, "Counters off")
+    assert rows["only_ret"]["cycles"] == pytest.approx(rows["only_ret"]["total_ns"], rel=0.01)
+
+
 def test_conditions_and_sixteen_probes_at_once(m):
     calls = {"edi==0": 1, "edi!=0": 4, "edi<0": 2, "edi<=0": 3, "edi>0": 2, "edi>=-1": 4,
              "rdi>1": 1, "arg1<-1": 1, "RDI&1": 2, "edi=0x2": 1}

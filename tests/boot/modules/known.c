@@ -215,6 +215,7 @@ int main(int argc, char **argv)
     SCENE("mistakes") mistakes();
     SCENE("flood") flood();
     SCENE("hot") REPEAT(10000) twice(0);
+    SCENE("brief") REPEAT(5000) only_ret(0);
     SCENE("strlen") REPEAT(100) printf("%.*s", (int)strlen(argv[round & 1]) / 100, "");
     SCENE("fault") __asm__ volatile("int $0x7C" : : "D"(8L));
     SCENE("int3") __asm__ volatile("int3");

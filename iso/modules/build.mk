@@ -7,7 +7,7 @@ DEMO_LIBRARIES_stb := -lstb
 
 $(BUILD)/modules/source/%.o: iso/modules/%.c
 	@mkdir -p $(@D)
-	$(CC) $(COMMON_CFLAGS) -O2 -Iprofiler/include -c $< -o $@
+	$(CC) $(COMMON_CFLAGS) -O2 -ffile-prefix-map="$$PWD"=. -Iprofiler/include -c $< -o $@
 
 $(DEMO_MODULES): $(BUILD)/modules/%.o: $(BUILD)/modules/source/%.o
 	$(CC) -r -nostdlib -static $< $(DEMO_LIBRARIES_$*) -o $@

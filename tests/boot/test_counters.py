@@ -140,6 +140,16 @@ def test_traps_and_the_interrupts_that_markers_hold_back_count_nothing(counting)
     assert counts["short"]["instructions"] == pytest.approx(5000 * 20, rel=0.03)
 
 
+def test_a_section_around_traps_counts_the_same_with_and_without_a_probe(counting):
+    without = count_sections(counting, "Run known", "dcache", "branch")["around_traps"]
+    counting.command("SectionProbe by_probe probed in=known")
+    probed = count_sections(counting, "Run known", "dcache", "branch")["around_traps"]
+    counting.command("SectionRemove by_probe")
+    assert without["instructions"] == pytest.approx(100 * (605 + 3 + 4), abs=100 * 3)
+    for event in "instructions", "dcache-accesses", "branches", "taken-branches":
+        assert probed[event] == pytest.approx(without[event], abs=20), event  # 400 traps
+
+
 def test_counts_follow_the_task_and_not_its_cpu(counting):
     alone = count_command(counting, "branch", "Run known")
     counting.command("Spawn Busy 100000")

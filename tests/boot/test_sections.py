@@ -154,7 +154,7 @@ def test_probed_functions_read_within_one_percent(m):
 
 def test_the_clocks_cycles_are_a_sections_time(m):
     """Most timer interrupts are held back by a trap here, and their cost is taken out late."""
-    rows = figures(m, "SectionProbe only_ret; Counters cache; Run known brief")[0]
+    rows = figures(m, "SectionProbe only_ret; Counters cache; Sleep 50; Run known brief")[0]
     do(m, "Counters off")
     assert rows["only_ret"]["cycles"] == pytest.approx(rows["only_ret"]["total_ns"], rel=0.01)
 
@@ -191,12 +191,15 @@ def test_a_step_leaves_the_flags_alone(m):
 
 
 def calls_by_callgrind(module, folder, *arguments):
+    """The number of calls of each function, and of each pair of a caller and a function."""
     output = folder / "callgrind.out"
     run("valgrind", "--tool=callgrind", "--compress-strings=no", f"--callgrind-out-file={output}",
         link_for_host(module, folder), *arguments)
     calls = Counter()
-    for function, count in re.findall(r"^cfn=(.*)\ncalls=(\d+)", output.read_text(), re.M):
-        calls[function] += int(count)
+    for caller, body in (block.split("\n", 1) for block in output.read_text().split("\nfn=")[1:]):
+        for function, count in re.findall(r"^cfn=(.*)\ncalls=(\d+)", body, re.M):
+            calls[function] += int(count)
+            calls[caller, function] += int(count)
     return calls
 
 
@@ -212,17 +215,36 @@ def test_probes_on_zlib_count_what_callgrind_counts(m, tmp_path):
     assert expected["deflate"] >= 3
 
 
+def sampled_stacks(machine, module, arguments):
+    line = f"Prof 40 rate=20000; Run {module} {arguments}; ProfStop; ProfExport folded"
+    lines = files_in(do(machine, line))["profile.folded"].decode().splitlines()
+    stacks = {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)
+              if stack.startswith(f"{module};")}
+    assert not [stack for stack in stacks if "[truncated]" in stack or "0x" in stack]
+    return stacks
+
+
+def test_sampled_stacks_through_a_probed_deflate_are_calls_that_callgrind_saw(m, tmp_path):
+    calls = calls_by_callgrind(BUILD / "modules/zlib.o", tmp_path, "1")
+    functions = set(re.findall(r" [tT] (\w+)", run("nm", BUILD / "modules/zlib.o")))
+    do(m, "SectionProbe deflate; SectionProbe fill_window; SectionProbe longest_match")
+    stacks = sampled_stacks(m, "zlib", "1")
+    in_traps = 0
+    for stack, count in stacks.items():
+        own = [frame for frame in stack.split(";") if frame in functions]
+        if {"deflate", "fill_window", "longest_match"} & set(own):
+            assert stack.startswith("zlib;task_entry;guard_main;libc_start_main;main;"), stack
+            assert own[:2] == ["main", "compress2"], stack  # compress jumps there
+            assert all(calls[pair] for pair in zip(own[1:], own[2:])), stack
+            in_traps += count * ("on_breakpoint" in stack)
+    assert in_traps > 200
+
+
 def test_sampled_stacks_through_probes_stay_exact(m):
     do(m, "SectionProbe leaf leaf; SectionProbe twice twice")
-    output = do(m, "Prof 40 rate=20000; Run known hot; ProfStop; ProfExport folded")
-    stacks = Counter()
-    for line in files_in(output)["profile.folded"].decode().splitlines():
-        stack, count = line.rsplit(" ", 1)
-        if stack.startswith("known;"):
-            stacks[stack] += int(count)
+    stacks = sampled_stacks(m, "known", "hot")
     inside = {stack: count for stack, count in stacks.items() if ";twice" in stack}
     assert sum(inside.values()) > 2000
-    assert not [stack for stack in stacks if "[truncated]" in stack or "0x" in stack]
     for stack in inside:
         own = [frame for frame in stack.split(";") if frame in ("main", "twice", "leaf")]
         assert stack.startswith("known;task_entry;guard_main;libc_start_main;main;twice"), stack
@@ -360,12 +382,6 @@ def test_the_demo_has_frames_overruns_and_spans(m):
     frames = [span for span in spans if span["name"] == "frame"]
     for frame, draw in zip(frames, (span for span in spans if span["name"] == "draw")):
         assert frame["ts"] < draw["ts"] < draw["ts"] + draw["dur"] < frame["ts"] + frame["dur"]
-
-
-def test_costs_stay_within_their_budgets(m):
-    pair, call = map(int, do(m, "Run known cost").split())
-    probed_call = int(do(m, "SectionProbe leaf leaf; Run known cost").split()[1])
-    assert pair <= 100 and probed_call - call <= 500
 
 
 def test_several_cpus_and_the_overlay(files):

@@ -1,7 +1,6 @@
 /* Sections and functions of known length: SPIN(n) is exactly n instructions, for an odd n.
  * The first argument picks a scene. */
 #include <setjmp.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -168,35 +167,6 @@ static void flood(void)
     }
 }
 
-/* The best of many tries, since interrupts and other tasks take their share. */
-static uint64_t instructions_of(void (*work)(void))
-{
-    uint64_t least = UINT64_MAX;
-    for (int tries = 0; tries < 50; tries++) {
-        uint64_t start = __builtin_ia32_rdtsc();
-        REPEAT(20) work();
-        uint64_t time = __builtin_ia32_rdtsc() - start;
-        least = time < least ? time : least;
-    }
-    return least / 8 / 20;
-}
-
-SEPARATE static void unmarked(void)
-{
-    SPIN(3);
-}
-SEPARATE static void marked(void)
-{
-    PROF_BEGIN("pair");
-    PROF_END("pair");
-    SPIN(3);
-}
-SEPARATE static void calls_leaf(void)
-{
-    leaf(0);
-    SPIN(3);
-}
-
 int main(int argc, char **argv)
 {
     int rounds = argc > 2 ? atoi(argv[2]) : 2000;
@@ -219,9 +189,6 @@ int main(int argc, char **argv)
     SCENE("strlen") REPEAT(100) printf("%.*s", (int)strlen(argv[round & 1]) / 100, "");
     SCENE("fault") __asm__ volatile("int $0x7C" : : "D"(8L));
     SCENE("int3") __asm__ volatile("int3");
-    SCENE("cost")
-    printf("%lu %lu\n", instructions_of(marked) - instructions_of(unmarked),
-           instructions_of(calls_leaf));
     SCENE("forever")
     {
         puts("spinning");

@@ -41,10 +41,12 @@ int main(int argc, char **argv)
     PROF_BEGIN("device");
     ROUNDS(10000, device, "mov (%1), %%eax");
     PROF_END("device");
+    PROF_BEGIN("around_traps");
     for (int i = 0; i < 100; i++) {
         probed();
         __asm__ volatile("int $0x7C; nop; nop; nop; int $0x7D" : : "D"("trapped"));
     }
+    PROF_END("around_traps");
     __asm__ volatile("sti");
     for (int i = 0; i < 5000; i++) {
         PROF_BEGIN("short");

@@ -122,12 +122,13 @@ bool condition_holds(const struct condition *condition, const struct interrupt_f
     return !condition->test || (condition->test & outcome);
 }
 
+#define CELL PROF_DIM "%8s" PROF_PLAIN " %016lX"
+#define CELL_OF(i) registers[i].name, (uint64_t)register_at(frame, registers[i].offset)
+
+/* A line at a time, so that other tasks' output cannot split one. */
 void registers_print(const struct interrupt_frame *frame)
 {
-    for (size_t i = 0; i < PROF_COUNT_OF(registers); i++) {
-        prof_print(PROF_DIM "%8s" PROF_PLAIN " %016lX", registers[i].name,
-                   (uint64_t)register_at(frame, registers[i].offset));
-        if ((i + 1) % REGISTERS_PER_LINE == 0)
-            prof_print("\n");
-    }
+    _Static_assert(PROF_COUNT_OF(registers) % REGISTERS_PER_LINE == 0, "lines must be full");
+    for (size_t i = 0; i < PROF_COUNT_OF(registers); i += REGISTERS_PER_LINE)
+        prof_print(CELL CELL CELL "\n", CELL_OF(i), CELL_OF(i + 1), CELL_OF(i + 2));
 }

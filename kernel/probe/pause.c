@@ -49,9 +49,12 @@ void pause_abandon(struct probe_thread *thread)
     thread->will_pause = false;
 }
 
+/* Tasks that pause together take turns, or nobody could tell whose registers are whose. */
 static void show_place(const char *section, const struct interrupt_frame *frame)
 {
+    static struct mutex turn;
     const struct thread *thread = thread_current();
+    mutex_lock(&turn);
     console_start_line();
     prof_print(PROF_BOLD "Task %u (%s) paused at %s, on CPU %u" PROF_PLAIN "\n",
                thread->identity.id, thread->identity.name, section, thread->cpu);
@@ -64,6 +67,7 @@ static void show_place(const char *section, const struct interrupt_frame *frame)
                                                 .stack_low = thread->stack.low,
                                                 .stack_high = thread->stack.high});
     registers_print(frame);
+    mutex_unlock(&turn);
 }
 
 /* False if the task is cancelled first. */

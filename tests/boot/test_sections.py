@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from blocks import files_in
-from machine import ISO, Machine
+from machine import ISO, Machine, clean
 from objects import SOURCES, compile_object, link_for_host, run
 from screen_reader import wait_for_screen
 
@@ -384,12 +384,20 @@ def test_the_demo_has_frames_overruns_and_spans(m):
         assert frame["ts"] < draw["ts"] < draw["ts"] + draw["dur"] < frame["ts"] + frame["dur"]
 
 
-def test_several_cpus_and_the_overlay(files):
+def test_probes_breaks_and_the_overlay_on_several_cpus(files):
     with Machine(cpus=3, files=files) as machine:
         rows, notes = figures(machine, "SectionProbe leaf; SectionProbe strlen in=kernel; " +
                               "Spawn Run known nested; Spawn Run known functions; " * 3 + "Wait")
         assert (rows["inner"]["calls"], rows["leaf"]["calls"]) == (6000, 300)
         assert "hits of strlen can be lost" in notes and "hits of leaf" not in notes
+
+        start = len(machine.log)
+        do(machine, "SectionBreak sleep; " + "Spawn Run known sleeps; " * 3 + "Sleep 1")
+        machine.wait_until(lambda: machine.log.count(b"lets it go on", start) == 3)
+        shown = clean(machine.log[start:].decode())
+        assert re.findall("paused at|rax|rflags", shown) == ["paused at", "rax", "rflags"] * 3
+        assert len(re.findall(r"(?: +r\w+ [0-9A-F]{16}){3}\n", shown)) == 3 * 6
+        do(machine, "SectionRemove sleep; Wait")
 
         do(machine, "SectionReset; SectionOsd ON us; Spawn Run frames 100000")
         machine.expect(r"frame \d+ took")

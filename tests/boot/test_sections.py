@@ -196,7 +196,8 @@ def calls_by_callgrind(module, folder, *arguments):
     run("valgrind", "--tool=callgrind", "--compress-strings=no", f"--callgrind-out-file={output}",
         link_for_host(module, folder), *arguments)
     calls = Counter()
-    for caller, body in (block.split("\n", 1) for block in output.read_text().split("\nfn=")[1:]):
+    text = re.sub(r"^(c?fn=\w+)\..*", r"\1", output.read_text(), flags=re.M)  # f.isra.0 is f
+    for caller, body in (block.split("\n", 1) for block in text.split("\nfn=")[1:]):
         for function, count in re.findall(r"^cfn=(.*)\ncalls=(\d+)", body, re.M):
             calls[function] += int(count)
             calls[caller, function] += int(count)
@@ -229,13 +230,14 @@ def test_sampled_stacks_through_a_probed_deflate_are_calls_that_callgrind_saw(m,
     functions = set(re.findall(r" [tT] (\w+)", run("nm", BUILD / "modules/zlib.o")))
     do(m, "SectionProbe deflate; SectionProbe fill_window; SectionProbe longest_match")
     stacks = sampled_stacks(m, "zlib", "1")
+    jumps_from = {"compress2": "compress", "adler32_z": "adler32"}  # a tail call leaves no frame
     in_traps = 0
     for stack, count in stacks.items():
         own = [frame for frame in stack.split(";") if frame in functions]
         if {"deflate", "fill_window", "longest_match"} & set(own):
             assert stack.startswith("zlib;task_entry;guard_main;libc_start_main;main;"), stack
-            assert own[:2] == ["main", "compress2"], stack  # compress jumps there
-            assert all(calls[pair] for pair in zip(own[1:], own[2:])), stack
+            for caller, callee in zip(own, own[1:]):
+                assert calls[caller, callee] or calls[caller, jumps_from.get(callee)], stack
             in_traps += count * ("on_breakpoint" in stack)
     assert in_traps > 200
 

@@ -38,6 +38,9 @@ uint32_t prof_task_row(struct prof_recorder *recorder, uint32_t id, const char *
 {
     if (!name || !*name)
         name = id ? "task" : "kernel";
+    /* Every export knows idle time by that name alone. */
+    if (row_has_name(&recorder->rows[PROF_ROW_IDLE], name))
+        name = "idle (task)";
     /* The last quarter goes to one row a name, so that a flood of short tasks keeps its names. */
     uint32_t row = find_task_row(recorder, id, name, recorder->row_capacity / 4 * 3);
     if (row == PROF_ROW_OTHER)

@@ -48,8 +48,11 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
     if (status != PROF_OK)
         return status;
 
+    uint64_t own_session = prof_session.number;
     status = prof_run_nested(arguments);
     prof_stop();
+    if (prof_session.number != own_session)
+        prof_note("a new profile began meanwhile, so this covers only the time since then");
     /* What failed or was interrupted part way still has a profile. */
     enum prof_status shown = prof_report_functions(NULL, &options);
     if (shown == PROF_ERROR_NO_SAMPLES && status == PROF_OK)

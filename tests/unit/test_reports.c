@@ -301,6 +301,24 @@ static void few_busy_samples_are_noted_where_shares_are_of_busy_time(void **stat
     assert_null(strstr(output_of("ProfTasks; ProfRep"), "too few"));
 }
 
+static void a_busy_task_named_idle_is_not_idle(void **state)
+{
+    (void)state;
+    attach(1, 1 << 20, 0);
+    output_of("Prof");
+    FAKE_TICKS(30, .task_id = 2, .task_name = "idle", .frames = {MAIN});
+    FAKE_TICKS(70, .idle = true);
+    assert_contains(output_of("ProfRep"), "idle 70.00%, tasks 30.00% (idle (task) 30.00%)");
+}
+
+static void profile_says_when_its_samples_were_replaced(void **state)
+{
+    (void)state;
+    attach(1, 1 << 20, 0);
+    assert_null(strstr(output_of("Profile Help Prof"), "a new profile"));
+    assert_contains(output_of("Profile Prof"), "Note: a new profile began meanwhile");
+}
+
 static void a_flood_of_tasks_keeps_its_names(void **state)
 {
     (void)state;
@@ -383,6 +401,8 @@ int main(void)
         cmocka_unit_test(times_come_from_the_clock_when_busy_ticks_are_lost),
         cmocka_unit_test(one_cpus_lost_ticks_show_among_many_cpus),
         cmocka_unit_test(few_busy_samples_are_noted_where_shares_are_of_busy_time),
+        cmocka_unit_test(a_busy_task_named_idle_is_not_idle),
+        cmocka_unit_test(profile_says_when_its_samples_were_replaced),
         cmocka_unit_test(a_flood_of_tasks_keeps_its_names),
         cmocka_unit_test(status_diagnoses_a_bare_port),
         cmocka_unit_test(misuse_returns_an_error_code),

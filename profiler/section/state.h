@@ -35,7 +35,8 @@ struct prof_section {
     bool expecter_ended;
 };
 
-/* One section on one CPU, which alone writes it. Times are cycles. */
+/* One section on one CPU, which alone writes it, though any may zero `usual_range`.
+ * Times are cycles. */
 struct prof_figures {
     /* A call that takes from `usual_least` up to `usual_least + usual_range` needs no more than
      * the next three fields: it is no new extreme and no overrun. */

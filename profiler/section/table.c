@@ -43,6 +43,10 @@ void prof_section_clear(struct prof_section *section)
     section->used = false;
     for (uint32_t unit = 0; unit < PROF_MAX_UNITS; unit++)
         section->units[unit][0] = '\0';
+    /* Or a call that another CPU has open would end by the fast path, into the old figures. */
+    ptrdiff_t index = section - prof_sections.sections;
+    for (uint32_t cpu = 0; cpu < prof_host.cpu_count; cpu++)
+        __atomic_store_n(&prof_sections.cpus[cpu].figures[index].usual_range, 0, __ATOMIC_RELAXED);
 }
 
 bool prof_section_is_excluded(uint32_t inner, uint32_t outer)

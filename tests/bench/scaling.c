@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #define CPUS 4
 #define ADDRESSES_PER_CPU 0x100000
@@ -20,9 +19,11 @@ static __attribute__((noipa)) const char *measured(const char *command)
 
 static long resident_kib(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
+    long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_int_equal(fscanf(file, "%*d %ld", &pages), 1);
+    fclose(file);
+    return pages * 4;
 }
 
 int main(int argc, char **argv)

@@ -225,6 +225,12 @@ class Machine:
         text = (earlier[0] + earlier[1]).decode(errors="replace") + output
         return text if raw else clean(text)
 
+    def forget_past(self):
+        """Drops the output and events that were read, which a long session would search anew."""
+        self.log = self.log[self._unread:]
+        self._events = re.split(rb"prompt -?\d+\n", self._events, maxsplit=self._prompts or -1)[-1]
+        self._unread = self._prompts = 0
+
     def interrupt(self, timeout=TIMEOUT):
         """Types Ctrl-C, and returns the output up to the prompt."""
         self.send(b"\x03")

@@ -32,6 +32,7 @@ class Soak:
 
     def type(self, line):
         self.history.append(line)
+        self.machine.forget_past()
         return self.check(self.machine.command(line))
 
     def check(self, output):

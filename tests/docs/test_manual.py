@@ -41,7 +41,7 @@ def test_the_readme_lists_every_page():
 def test_the_make_targets_in_the_manual_exist():
     makefiles = [ROOT / "Makefile", *ROOT.glob("[!b]*/**/*.mk")]
     rules = "".join(makefile.read_text() for makefile in makefiles)
-    targets = {target for page in ALL_PAGES
-               for target in re.findall(r"(?:^|`|\$ )make ([a-z]+)(?![\w/])", page.read_text(), re.M)}
+    manual = "".join(page.read_text() for page in ALL_PAGES)
+    targets = set(re.findall(r"(?:^|`|\$ )make ([a-z]+)(?![\w/])", manual, re.M))
     assert {"run", "test"} <= targets
     assert [target for target in targets if not re.search(f"^{target}:", rules, re.M)] == []

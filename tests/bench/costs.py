@@ -128,6 +128,7 @@ def print_costs(options):
     with boot(options) as machine:
         costs = measure_samples(machine) | {"report": measure_report(machine)}
         costs |= measure_markers(machine)
+        timed_tick = sample_cost(machine, 0, 1)
         idle_ticks = ticks_while_off(machine)
     peer = measure_peer() if options.peer else {}
 
@@ -140,6 +141,7 @@ def print_costs(options):
         if peer:
             line += f"{int(peer[peer_key]):14}{int(peer[peer_key]) / costs[key]:6.1f}x"
         print(line + ("  MISSED" if costs[key] > target else ""))
+    print(f"{'Depth 0, once a section exists':36}{timed_tick:9.1f}")
     print(f"{'PIT interrupts a second, when off':36}{idle_ticks:9}{0:8}")
 
 

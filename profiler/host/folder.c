@@ -39,16 +39,6 @@ void file_set_put(struct file_set *set, const char *name, const struct buffer *c
     buffer_add(&file->content, content->bytes, content->length);
 }
 
-void file_set_free(struct file_set *set)
-{
-    for (size_t i = 0; i < set->count; i++) {
-        free(set->files[i].name);
-        buffer_free(&set->files[i].content);
-    }
-    free(set->files);
-    *set = (struct file_set){0};
-}
-
 bool write_all(int descriptor, const char *bytes, size_t count)
 {
     while (count) {

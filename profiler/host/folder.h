@@ -22,7 +22,6 @@ struct file_set {
 /* Both are copied. A file of that name already in the set is replaced. */
 void file_set_put(struct file_set *set, const char *name, const struct buffer *content);
 const struct buffer *file_set_find(const struct file_set *set, const char *name);
-void file_set_free(struct file_set *set);
 
 /* These make the folder if need be, and print the cause of a failure. */
 bool folder_write(const char *folder, const struct file_set *set);

@@ -12,11 +12,26 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMMON_CFLAGS := -std=c11 -g -I. -MMD -MP $(WARNINGS)
 
 # The freestanding library and the portable shell: built into the kernel, and for the host's tests.
-LIBRARY_SOURCES := $(filter-out profiler/host/%,$(wildcard profiler/*/*.c shell/*.c shell/*/*.c))
+LIBRARY_SOURCES := $(filter-out profiler/host/%,$(wildcard profiler/*/*.c profiler/*/*/*.c shell/*.c shell/*/*.c))
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
+SHORT_FLAGS := $(filter-out -%,$(firstword $(MAKEFLAGS)))
+
+# A file's recipe opens with $(call step,CC), which makes the file's folder and prints one line.
+# V=1 shows the commands instead, and -s shows neither.
+VERBOSE := $(filter-out 0,$(V))
+step = @mkdir -p $(@D) $(if $(VERBOSE)$(findstring s,$(SHORT_FLAGS)),,&& printf '%-4s %s\n' $(1) $@)
+ifeq ($(VERBOSE),)
+.SILENT:
+endif
+
+# One job a core, unless -j says otherwise. Several goals, as in `make clean all`, keep their order.
+JOBS := $(shell nproc 2>/dev/null || echo 2)
+ifeq ($(MAKELEVEL)$(word 2,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(JOBS)
+endif
 
 include profiler/host/packages.mk
 include $(wildcard kernel/build.mk iso/build.mk profiler/build.mk profiler/host/build.mk)

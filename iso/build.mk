@@ -11,15 +11,16 @@ include $(wildcard iso/modules/build.mk)
 UNUSED_SECTIONS := info abbrev aranges loc loclists ranges rnglists
 
 $(ISO): $(KERNEL) iso/grub.cfg $(ISO_FILES)
-	@rm -rf $(ISO_ROOT) && mkdir -p $(ISO_ROOT)/boot/grub $(ISO_ROOT)/files
+	$(call step,ISO)
+	rm -rf $(ISO_ROOT) && mkdir -p $(ISO_ROOT)/boot/grub $(ISO_ROOT)/files
 	$(OBJCOPY) $(UNUSED_SECTIONS:%=-R .debug_%) $(KERNEL) $(ISO_ROOT)/boot/kernel.elf
-	@cp iso/grub.cfg $(ISO_ROOT)/boot/grub/grub.cfg
-	@for file in $(ISO_FILES); do \
+	cp iso/grub.cfg $(ISO_ROOT)/boot/grub/grub.cfg
+	for file in $(ISO_FILES); do \
 	    name=$${file##*/}; name=$${name%.*}; \
 	    cp $$file $(ISO_ROOT)/files/$$name || exit; \
 	    echo "module2 /files/$$name $$name"; \
 	done >> $(ISO_ROOT)/boot/grub/grub.cfg
-	@echo boot >> $(ISO_ROOT)/boot/grub/grub.cfg
+	echo boot >> $(ISO_ROOT)/boot/grub/grub.cfg
 	grub-mkrescue --fonts= --locales= --themes= \
 	    --install-modules="normal multiboot2 all_video" -o $@ $(ISO_ROOT) 2> $(BUILD)/iso.log \
 	    || { cat $(BUILD)/iso.log >&2; exit 1; }

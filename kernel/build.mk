@@ -17,23 +17,24 @@ KERNEL_LIBS :=
 include $(wildcard kernel/*/build.mk)
 
 $(BUILD)/kernel/%.o: %.c
-	@mkdir -p $(@D)
+	$(call step,CC)
 	$(CC) $(KERNEL_CFLAGS) $(KERNEL_ISA) -c $< -o $@
 
 $(BUILD)/kernel/%.o: %.asm $(wildcard kernel/cpu/*.inc)
-	@mkdir -p $(@D)
+	$(call step,NASM)
 	$(NASM) -f elf64 -I. $(WERROR) $(NASM_FLAGS) $< -o $@
 
 FONT := /usr/share/consolefonts/spleen-12x24.psfu.gz
 
 $(BUILD)/kernel/font.psf: $(FONT)
-	@mkdir -p $(@D)
+	$(call step,GEN)
 	gzip -dc $< > $@
 
 $(BUILD)/kernel/kernel/console/font_file.o: $(BUILD)/kernel/font.psf
 $(BUILD)/kernel/kernel/console/font_file.o: NASM_FLAGS := -DFONT_FILE='"$(BUILD)/kernel/font.psf"'
 
 $(KERNEL): kernel/kernel.ld $(KERNEL_OBJECTS)
+	$(call step,LD)
 	$(LD) -T $< -z max-page-size=4096 -z noexecstack --discard-locals -o $@ \
 	    $(KERNEL_OBJECTS) $(KERNEL_LIBS)
 
@@ -42,3 +43,4 @@ TEST_INPUTS += $(KERNEL)
 
 $(BUILD)/unit/test_kernel_pages: $(BUILD)/unit/obj/kernel/memory/pages.o
 $(BUILD)/unit/test_kernel_heap: $(BUILD)/unit/obj/kernel/memory/heap.o
+$(BUILD)/unit/test_kernel_periodic: $(BUILD)/unit/obj/kernel/task/periodic.o

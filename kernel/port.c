@@ -1,82 +1,85 @@
-/* Everything that the library asks of a kernel, but for the tick (entry.asm) and the task switches
+/* Everything that the library asks of a kernel, except the tick (entry.asm) and the task switches
  * (scheduler.c). */
 #include "kernel/port.h"
 
-#include "kernel/boot/multiboot.h"
 #include "kernel/console/console.h"
 #include "kernel/console/input.h"
-#include "kernel/console/line_buffer.h"
 #include "kernel/cpu/clock.h"
-#include "kernel/cpu/cpu.h"
-#include "kernel/cpu/interrupt.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/drivers/acpi.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/drivers/ivshmem.h"
 #include "kernel/drivers/launcher.h"
+#include "kernel/drivers/multiboot.h"
+#include "kernel/memory/bytes.h"
 #include "kernel/memory/pages.h"
 #include "kernel/probe/probe.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/periodic.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "kernel/task/thread.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 
 #define ADDRESSES_PER_CPU 0x100000
 #define MEMORY_FOR_MODULES (32 * MIB)
 #define ADVICE_STEP (64 * MIB)
 #define PIT_IRQ 0
 
-static struct mutex library_mutex; /* guards the next two as well */
-static struct line_buffer report_line;
+static struct mutex library_mutex; /* guards the next three as well */
+static char line[1024];
+static size_t line_length;
 static bool timer_has_stopped;
 
 static const struct prof_timer *pit;
 static struct prof_timer timer;
-static _Atomic bool sampling;
 static size_t advised_memory; /* 0 if there is enough */
-
-static void start_timer(uint32_t hz)
-{
-    sampling = true;
-    pit->start(hz);
-}
 
 static void stop_timer(void)
 {
     pit->stop();
     timer_has_stopped = true;
-    sampling = false;
 }
 
-bool port_is_sampling(void)
+static void flush_line(void)
 {
-    return sampling;
+    if (line_length)
+        console_write(line, line_length);
+    line_length = 0;
 }
 
 static void lock_library(void)
 {
     /* A measurement may be about to start, and earlier output must not be drawn during it. */
-    if (!sampling)
+    if (!prof_is_sampling())
         console_flush();
     mutex_lock(&library_mutex);
 }
 
 static void unlock_library(void)
 {
-    line_buffer_flush(&report_line);
-    /* Not before the gates have closed, or its NMI could become a sample. */
-    if (timer_has_stopped && !sampling)
-        nmi_attend_soon();
+    flush_line();
+    /* Only now that sampling has stopped, or this NMI could become a sample. */
+    if (timer_has_stopped && !prof_is_sampling())
+        nmi_poll_soon();
     timer_has_stopped = false;
     mutex_unlock(&library_mutex);
 }
 
+/* A report prints a line in pieces. They are gathered, so that no other task's output splits it. */
 static void write_text(const char *bytes, size_t count)
 {
-    if (library_mutex.owner == thread_current())
-        line_buffer_write(&report_line, bytes, count);
-    else
+    bool is_report = library_mutex.owner == thread_current();
+
+    if (is_report && count > sizeof(line) - line_length)
+        flush_line();
+    if (!is_report || count > sizeof(line)) {
         console_write(bytes, count);
+        return;
+    }
+    memcpy(line + line_length, bytes, count);
+    line_length += count;
+    if (count && bytes[count - 1] == '\n')
+        flush_line();
 }
 
 static void sleep_ms(uint32_t ms)
@@ -114,20 +117,13 @@ static size_t choose_block_size(void)
     return most;
 }
 
-static const struct prof_counter_source *find_counters(void)
+size_t port_init(void)
 {
     const struct prof_counter_source *simulated = ivshmem_find_counters();
-    return simulated ? simulated : prof_hardware_counters();
-}
-
-void port_init(void)
-{
-    const struct prof_counter_source *counters = find_counters();
     size_t size = choose_block_size();
 
     pit = prof_pit_timer(ioapic_registers(), acpi.pins[PIT_IRQ]);
     timer = *pit; /* clock_calibrate has seen that there is one */
-    timer.start = start_timer;
     timer.stop = stop_timer;
 
     const struct prof_port port = {
@@ -138,11 +134,11 @@ void port_init(void)
         .current_cpu = current_cpu,
         .tsc_hz = clock_hz(),
         .timer = &timer,
-        .counters = counters,
+        .counters = simulated ? simulated : prof_hardware_counters(),
         .max_addresses = ADDRESSES_PER_CPU,
         .color = launcher_settings.color,
         .console_size = console_size,
-        .write_export = console_write_serial,
+        .write_export = ivshmem_find_export_ring() ? ivshmem_write_export : console_write_serial,
         .cancelled = thread_cancelled,
         .sleep = sleep_ms,
         .cancel_by_any_key = cancel_by_any_key,
@@ -152,15 +148,10 @@ void port_init(void)
         .unlock = unlock_library,
         .cpu_number_at_gs = offsetof(struct cpu, index),
         .sections = &probe_hooks,
+        .last_host_wait = input_last_wait,
     };
     if (prof_init(&port) != PROF_OK)
         panic("there is no memory for the profiler; give QEMU -m 128");
     prof_load_multiboot2(multiboot_info(), DIRECT_MAP);
-}
-
-void port_print_memory_note(void)
-{
-    if (advised_memory)
-        prof_note("Memory is too small for every CPU's full array; QEMU's -m %zu would do",
-                  advised_memory / MIB);
+    return advised_memory;
 }

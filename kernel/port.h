@@ -2,14 +2,10 @@
 #ifndef KERNEL_PORT_H
 #define KERNEL_PORT_H
 
-#include <stdbool.h>
+#include <stddef.h>
 
-/* Attaches the library and names the kernel's code. The CPUs must have been counted. */
-void port_init(void);
-
-bool port_is_sampling(void);
-
-/* Says so if the sample arrays are smaller than they should be. */
-void port_print_memory_note(void);
+/* Attaches the library and names the kernel's code. The CPUs must have been counted.
+ * Returns 0, or the memory that the machine would need for full sample arrays. */
+size_t port_init(void);
 
 #endif

@@ -1,7 +1,7 @@
 # The library and the portable shell as two files to copy into another kernel.
 
-PUBLIC_HEADERS := $(sort $(wildcard profiler/include/*.h)) shell/tickprof_shell.h
-LIBRARY_HEADERS := $(filter-out profiler/host/%,$(wildcard profiler/*/*.h shell/*.h shell/*/*.h))
+PUBLIC_HEADERS := $(sort $(wildcard profiler/include/*.h))
+LIBRARY_HEADERS := $(filter-out profiler/host/%,$(wildcard profiler/*/*.h profiler/*/*/*.h shell/*.h shell/*/*.h))
 TWO_FILES := $(BUILD)/dist/tickprof.c $(BUILD)/dist/tickprof.h
 
 JOIN := awk -f profiler/dist/join.awk -v parts=profiler/dist/parts.txt
@@ -13,13 +13,20 @@ two_files_banner = echo '/* Tickprof $(VERSION): $(1).'; \
 	echo ' *'; sed 's/^/ * /; s/ $$//' LICENSE; echo ' */'
 
 $(BUILD)/dist/tickprof.h: $(PUBLIC_HEADERS) $(JOIN_INPUTS)
-	@mkdir -p $(@D)
-	@{ $(call two_files_banner,the interface of a profiler for x86-64 kernels); } > $@
+	$(call step,GEN)
+	{ $(call two_files_banner,the interface of a profiler for x86-64 kernels); } > $@
 	$(JOIN) $(PUBLIC_HEADERS) >> $@
 
 $(BUILD)/dist/tickprof.c: $(LIBRARY_SOURCES) $(LIBRARY_HEADERS) $(JOIN_INPUTS)
-	@mkdir -p $(@D)
-	@{ $(call two_files_banner,a profiler for x86-64 kernels); echo '#include "tickprof.h"'; } > $@
-	@$(JOIN) -v provided='$(PUBLIC_HEADERS)' profiler/core/config.h $(sort $(LIBRARY_SOURCES)) >> $@
+	$(call step,GEN)
+	{ $(call two_files_banner,a profiler for x86-64 kernels); echo '#include "tickprof.h"'; } > $@
+	$(JOIN) -v provided='$(PUBLIC_HEADERS)' profiler/base/config.h $(sort $(LIBRARY_SOURCES)) >> $@
 
-TEST_INPUTS += $(TWO_FILES)
+RUST_BINDING := $(BUILD)/dist/tickprof.rs
+
+$(RUST_BINDING): profiler/dist/tickprof.rs LICENSE
+	$(call step,GEN)
+	{ echo '// Tickprof $(VERSION). Use it with the tickprof.c of the same release.'; echo '//'; \
+	  sed 's,^,// ,; s/ $$//' LICENSE; echo; cat $<; } > $@
+
+TEST_INPUTS += $(TWO_FILES) $(RUST_BINDING)

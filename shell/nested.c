@@ -1,6 +1,6 @@
 /* A command inside another, as in `Profile Run zlib`. */
+#include "shell/command.h"
 #include "shell/parse.h"
-#include "shell/run.h"
 
 static struct prof_text nested_command_text(const struct prof_arguments *arguments)
 {

@@ -1,7 +1,7 @@
 /* Gives each of a command's items to its parameter, by name or by position. */
 #include "shell/parse.h"
 
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 #include "shell/table.h"
 #include "shell/values.h"
 
@@ -11,9 +11,9 @@ bool prof_parameter_is_named(const struct prof_parameter *parameter, struct prof
            (parameter->alias && prof_text_is_any_case(name, parameter->alias));
 }
 
-/* In `Profile Run zlib`, "Run" is no rate: it passes over what is optional before a command. */
-static bool passes_over(const struct prof_command *command, const struct prof_parameter *parameter,
-                        struct prof_text word)
+/* In `Profile Run zlib`, "Run" is not the rate: it skips the optional parameters before it. */
+static bool skips_parameter(const struct prof_command *command,
+                            const struct prof_parameter *parameter, struct prof_text word)
 {
     if (parameter->named_only)
         return true;
@@ -38,7 +38,7 @@ uint32_t prof_place_item(const struct prof_arguments *arguments, const struct pr
             return index;
         bool is_taken = prof_argument_given(arguments, index) &&
                         !prof_is_kind(&parameters[index], PROF_PARAMETER_WORDS);
-        if (!is_taken && !passes_over(command, &parameters[index], item->value))
+        if (!is_taken && !skips_parameter(command, &parameters[index], item->value))
             break;
     }
     if (item->name.length) {
@@ -52,11 +52,11 @@ uint32_t prof_place_item(const struct prof_arguments *arguments, const struct pr
     return index;
 }
 
-static enum prof_status fail_unplaced(const struct prof_command *command,
-                                      const struct prof_item *item)
+static enum prof_status fail_extra_item(const struct prof_command *command,
+                                        const struct prof_item *item)
 {
-    prof_print_command_error(command);
-    prof_print(item->name.length ? "unknown argument " : "extra argument ");
+    prof_print(PROF_ERROR_PREFIX "%s: %s argument ", command->name,
+               item->name.length ? "unknown" : "extra");
     prof_print_typed(item->name.length ? item->name : item->value);
     prof_print(command->parameter_count ? "; it takes " : "; it takes none");
     for (uint32_t index = 0; index < command->parameter_count; index++) {
@@ -70,8 +70,7 @@ static enum prof_status fail_unplaced(const struct prof_command *command,
 static enum prof_status fail_missing(const struct prof_command *command,
                                      const struct prof_parameter *parameter)
 {
-    prof_print_command_error(command);
-    prof_print("%s is missing; ", parameter->name);
+    prof_print(PROF_ERROR_PREFIX "%s: %s is missing; ", command->name, parameter->name);
     if (prof_is_numeric(parameter)) {
         prof_print("use ");
         prof_print_allowed(parameter);
@@ -124,7 +123,7 @@ static enum prof_status read_items(struct prof_arguments *arguments, struct prof
     while (status == PROF_OK && prof_take_item(&rest, &item)) {
         uint32_t index = prof_place_item(arguments, &item, &position);
         status = index < command->parameter_count ? store_item(arguments, index, &item, &rest)
-                                                  : fail_unplaced(command, &item);
+                                                  : fail_extra_item(command, &item);
     }
     return status;
 }

@@ -12,7 +12,7 @@ enum prof_status prof_parse(struct prof_text text, uint32_t nesting,
                             struct prof_arguments *arguments);
 
 /* The parameter that an item is for, given those so far; `parameter_count` if there is none.
- * `*position` is where items without a name have got to: start it at 0. */
+ * `*position` is the next parameter for an item without a name; start it at 0. */
 uint32_t prof_place_item(const struct prof_arguments *arguments, const struct prof_item *item,
                          uint32_t *position);
 

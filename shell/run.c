@@ -1,9 +1,9 @@
 /* Runs a line: each command is checked whole, with all that it nests, and then run.
  * All state is on the caller's stack, so any number of tasks may be here at once. */
-#include "shell/run.h"
+#include "shell/command.h"
 
-#include "profiler/core/library.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
+#include "profiler/library/library.h"
 #include "shell/parse.h"
 
 enum prof_status prof_fail_long_line(void)
@@ -31,7 +31,7 @@ enum prof_status prof_run_line(struct prof_text line, uint32_t nesting)
         /* "No Profiler Statistic" is an answer and not an error, so the line goes on. */
         if (status == PROF_ERROR_NO_SAMPLES)
             status = PROF_OK;
-        if (status == PROF_OK && prof_cancelled())
+        if (status == PROF_OK && prof_cancelled(&prof_console))
             status = PROF_ERROR_CANCELLED;
     }
     return status;
@@ -39,9 +39,11 @@ enum prof_status prof_run_line(struct prof_text line, uint32_t nesting)
 
 enum prof_status prof_command(const char *line)
 {
-    if (!prof_host.write)
+    if (!prof_enter())
         return PROF_ERROR_NOT_READY;
-    if (!line)
-        return PROF_ERROR_ARGUMENT;
-    return prof_run_line(prof_without_byte_order_mark(prof_text_of(line)), 0);
+    enum prof_status status =
+        line ? prof_run_line(prof_without_byte_order_mark(prof_text_of(line)), 0)
+             : PROF_ERROR_ARGUMENT;
+    prof_leave();
+    return status;
 }

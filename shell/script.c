@@ -1,7 +1,7 @@
 /* Runs a script in place, a line at a time, up to its first error. */
-#include "profiler/core/library.h"
-#include "profiler/core/print.h"
-#include "shell/run.h"
+#include "profiler/base/port.h"
+#include "profiler/library/library.h"
+#include "shell/command.h"
 #include "shell/words.h"
 
 static struct prof_text take_script_line(struct prof_text *rest)
@@ -32,32 +32,28 @@ static enum prof_status check_script_encoding(const char *name, struct prof_text
     return PROF_OK;
 }
 
-static enum prof_status run_script_lines(const char *name, struct prof_text script,
-                                         uint32_t nesting)
+enum prof_status prof_run_script(const struct prof_arguments *caller, const char *name,
+                                 struct prof_text script)
 {
+    if (!script.length)
+        return PROF_OK;
     enum prof_status status = check_script_encoding(name, script);
     script = prof_without_byte_order_mark(script);
     for (size_t number = 1; status == PROF_OK && script.length; number++) {
-        status = prof_run_line(take_script_line(&script), nesting);
+        status = prof_run_line(take_script_line(&script), caller ? caller->nesting + 1U : 0);
         if (status != PROF_OK)
             prof_print("%s stopped at line %zu.\n", name, number);
     }
     return status;
 }
 
-enum prof_status prof_run_script(const struct prof_arguments *caller, const char *name,
-                                 struct prof_text script)
-{
-    if (!script.length)
-        return PROF_OK;
-    return run_script_lines(name, script, caller ? caller->nesting + 1U : 0);
-}
-
 enum prof_status prof_script(const char *name, const void *bytes, size_t size)
 {
-    if (!prof_host.write)
+    if (!prof_enter())
         return PROF_ERROR_NOT_READY;
-    if (!name || (size && !bytes))
-        return PROF_ERROR_ARGUMENT;
-    return prof_run_script(NULL, name, (struct prof_text){bytes, size});
+    enum prof_status status = PROF_ERROR_ARGUMENT;
+    if (name && (bytes || !size))
+        status = prof_run_script(NULL, name, (struct prof_text){bytes, size});
+    prof_leave();
+    return status;
 }

@@ -1,8 +1,7 @@
 /* The list of command groups, and lookups in it. */
 #include "shell/table.h"
 
-#include "profiler/core/config.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 #include "shell/values.h"
 
 static const struct prof_command_group *const library_groups[] = {
@@ -16,7 +15,7 @@ static const struct prof_command_group *const library_groups[] = {
 #if PROF_WITH_SECTIONS
     &prof_section_commands,
 #endif
-#if PROF_WITH_COUNTERS
+#if PROF_WITH_COUNTERS && !PROF_REPORTS_ONLY
     &prof_counter_commands,
 #endif
 #if PROF_WITH_HELP
@@ -64,35 +63,20 @@ void prof_command_names(prof_name_visitor *visit, void *context)
     }
 }
 
-#if PROF_MORE_COMMANDS
-static void offer_command_name(void *nearest, const char *name)
-{
-    prof_nearest_offer(nearest, name);
-}
-
-static void print_command_hint(struct prof_text name)
-{
-    struct prof_nearest nearest = {.wanted = name};
-    prof_command_names(offer_command_name, &nearest);
-    prof_nearest_print(&nearest);
-    if (PROF_WITH_HELP && !nearest.count)
-        prof_print(" Help lists the commands.");
-}
-#else
-static void print_command_hint(struct prof_text name)
-{
-    (void)name;
-    prof_print(" Use Prof, ProfRep or ProfStop.");
-}
-#endif
-
 enum prof_status prof_fail_unknown_command(struct prof_text name)
 {
-    prof_print_error_prefix();
-    prof_print("Unknown command ");
+    prof_print(PROF_ERROR_PREFIX "Unknown command ");
     prof_print_typed(name);
+#if PROF_MORE_COMMANDS
+    struct prof_nearest nearest = {.wanted = name};
+    prof_command_names(prof_nearest_offer, &nearest);
     prof_print(".");
-    print_command_hint(name);
-    prof_print("\n");
+    prof_put_nearest(&prof_console, &nearest);
+    prof_print(PROF_WITH_HELP && !nearest.count ? " Help lists the commands.\n" : "\n");
+    if (PROF_REPORTS_ONLY)
+        prof_print("Commands that record or run code need a kernel: see tickprof run and boot.\n");
+#else
+    prof_print(". Use Prof, ProfRep or ProfStop.\n");
+#endif
     return PROF_ERROR_NOT_FOUND;
 }

@@ -1,14 +1,13 @@
 /* Numbers, switches, choices and CPUs: reading them, and saying what is allowed. */
 #include "shell/values.h"
 
-#include "profiler/core/library.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 #include "shell/words.h"
 
 #define PROF_TYPED_SHOWN 32
 
-/* A word's value is its place modulo 2. */
+/* A word's value is its index modulo 2. */
 static const char *const switch_words[] = {"OFF", "ON", "FALSE", "TRUE", "0", "1", NULL};
 
 void prof_print_typed(struct prof_text word)
@@ -17,12 +16,6 @@ void prof_print_typed(struct prof_text word)
     while (shown && shown < word.length && (word.bytes[shown] & 0xC0) == 0x80)
         shown--;
     prof_print("\"%.*s%s\"", (int)shown, word.bytes, shown < word.length ? "..." : "");
-}
-
-void prof_print_command_error(const struct prof_command *command)
-{
-    prof_print_error_prefix();
-    prof_print("%s: ", command->name);
 }
 
 static uint32_t decimals_of(const struct prof_parameter *parameter)
@@ -66,8 +59,8 @@ static bool find_choice(const char *const *choices, struct prof_text word, uint3
     return false;
 }
 
-/* Decimal digits with at most `decimals` after a point, times 10^decimals. A number too large
- * for 32 bits comes out as some number too large for 32 bits. */
+/* Decimal digits with at most `decimals` after a point, times 10^decimals. A result that does
+ * not fit 32 bits is not exact, but stays above UINT32_MAX. */
 static bool read_fixed_point(struct prof_text word, uint32_t decimals, uint64_t *number)
 {
     bool after_point = false;
@@ -109,7 +102,7 @@ static enum prof_status read_cpu_value(const struct prof_parameter *parameter,
 {
     uint64_t cpu = PROF_ALL_CPUS;
     bool all = !parameter->one_cpu && prof_text_is_any_case(word, "all");
-    if (!all && (!prof_text_to_number(word, &cpu) || cpu >= prof_host.cpu_count))
+    if (!all && (!prof_text_to_number(word, &cpu) || cpu >= prof_port.cpu_count))
         return prof_fail(PROF_ERROR_CPU, "Invalid CPU");
     *value = (uint32_t)cpu;
     return PROF_OK;
@@ -135,8 +128,7 @@ enum prof_status prof_read_value(const struct prof_command *command,
     if (!problem)
         return PROF_OK;
 
-    prof_print_command_error(command);
-    prof_print("%s ", parameter->name);
+    prof_print(PROF_ERROR_PREFIX "%s: %s ", command->name, parameter->name);
     prof_print_typed(word);
     prof_print(" %s; use ", problem);
     prof_print_allowed(parameter);

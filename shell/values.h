@@ -30,7 +30,4 @@ void prof_print_scaled(const struct prof_parameter *parameter, uint32_t value);
 /* Prints a user's word in quotes, shortened if it is long. */
 void prof_print_typed(struct prof_text word);
 
-/* Prints "ERROR: Command: ". */
-void prof_print_command_error(const struct prof_command *command);
-
 #endif

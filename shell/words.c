@@ -1,4 +1,4 @@
-/* The grammar's lowest layer: spaces, quotes and comments. */
+/* Splits text at spaces, quotes and comments. */
 #include "shell/words.h"
 
 #define PROF_SPACES " \t\r\n"
@@ -26,7 +26,7 @@ struct prof_text prof_trimmed(struct prof_text text)
 
 struct prof_text prof_without_byte_order_mark(struct prof_text text)
 {
-    bool marked = text.length >= 3 && prof_text_is(prof_slice(text, 0, 3), "\xEF\xBB\xBF");
+    bool marked = prof_text_starts_with(text, "\xEF\xBB\xBF");
     return marked ? prof_slice(text, 3, text.length) : text;
 }
 

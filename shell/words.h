@@ -5,7 +5,7 @@
 
 #include "shell/command.h"
 
-/* `name=value`, or a value alone. The value is empty where two commas leave a place out. */
+/* `name=value`, or a value alone. The value is empty between two commas. */
 struct prof_item {
     struct prof_text name, value;
 };
@@ -13,12 +13,6 @@ struct prof_item {
 PROF_INLINE struct prof_text prof_slice(struct prof_text text, size_t start, size_t end)
 {
     return (struct prof_text){text.bytes + start, end - start};
-}
-
-/* From `part`'s start to the end of the text that it is a slice of. */
-PROF_INLINE struct prof_text prof_slice_from(struct prof_text text, struct prof_text part)
-{
-    return prof_slice(text, (size_t)(part.bytes - text.bytes), text.length);
 }
 
 bool prof_is_one_of(char byte, const char *set);

@@ -1,13 +1,12 @@
 # `make test` runs everything through pytest; `make lint` runs the linters and the type check.
 
 PYTHON := /usr/bin/python3
-JOBS := $(shell nproc 2>/dev/null || echo 2)
 PARALLEL = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: test test-inputs lint lint-style lint-includes lint-warnings lint-tidy format
+.PHONY: test test-inputs lint lint-style lint-layers lint-warnings lint-tidy format
 
 test: deps-test ## Run every test; TESTS=tests/boot or TESTS='-k zlib' picks some
-	@$(MAKE) -s $(PARALLEL) test-inputs
+	@$(MAKE) $(PARALLEL) test-inputs
 	@MAKEFLAGS= MAKELEVEL= $(PYTHON) -m pytest -c tests/pytest.ini --rootdir=. -n $(JOBS) \
 	    $(or $(TESTS),tests)
 
@@ -16,26 +15,24 @@ test: deps-test ## Run every test; TESTS=tests/boot or TESTS='-k zlib' picks som
 test-inputs: all $$(TEST_INPUTS)
 
 SOURCE_FOLDERS := kernel profiler shell iso
-ALL_C = $(shell find $(SOURCE_FOLDERS) tests docs -name '*.[ch]')
+ALL_C = $(shell find $(SOURCE_FOLDERS) tests docs -name '*.[ch]' -not -path '$(V1)/*')
 ALL_SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) tests docs -name '*.sh')
 
-lint: deps-lint ## Check style, includes, warnings and clang-tidy
-	@$(MAKE) -s -k $(PARALLEL) lint-style lint-includes lint-warnings lint-tidy
+lint: deps-lint ## Check style, layers, warnings and clang-tidy
+	@$(MAKE) -s -k $(PARALLEL) lint-style lint-layers lint-warnings lint-tidy lint-rust
 	@echo "lint: clean"
 
-format: ## Format the C sources
+format: ## Format the C and Rust sources
 	clang-format -i $(ALL_C)
+	rustfmt --edition 2024 $(RUST_SOURCES)
 
 lint-style:
 	clang-format --dry-run --Werror $(ALL_C)
 	$(PYTHON) -m flake8 .
 	shellcheck $(ALL_SCRIPTS)
 
-# Includes point one way: kernel -> shell -> profiler, and never into the tests.
-lint-includes:
-	! grep -rnE '^#include "(kernel|shell|tests)/' profiler
-	! grep -rnE '^#include "(kernel|tests)/' shell
-	! grep -rnE '^#include "tests/' kernel iso
+lint-layers: lint-warnings
+	$(PYTHON) tests/layers.py . $(BUILD)/lint/kernel
 
 lint-warnings:
 	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror all

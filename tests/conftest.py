@@ -1,4 +1,13 @@
-"""Ends the run with the line `N passed, N failed`."""
+"""Gives every test the same signals, and ends the run with the line `N passed, N failed`."""
+
+import signal
+
+
+def pytest_configure():
+    # Under nohup or `&`, children would inherit ignored signals. They do not inherit a handler.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

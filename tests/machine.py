@@ -35,12 +35,14 @@ class Machine:
     mode: "exact" (the default with one CPU) or "fast". memory: in MiB.
     files: a name for each path, or for contents as bytes. settings: the launcher's, as a dict.
     piped: bytes that wait on the serial port from power-on. arguments: more of QEMU's.
+    lifetime: in seconds. It ends QEMU even if the tests are killed, or QEMU has stalled.
     """
 
     running = set()  # every machine that is neither paused nor closed
 
     def __init__(self, cpus=1, mode=None, memory=256, machine="pc", uefi=False, files=None,
-                 settings=None, serial=True, screen=True, piped=b"", arguments=(), iso=ISO):
+                 settings=None, serial=True, screen=True, piped=b"", arguments=(), iso=ISO,
+                 lifetime=1800):
         self._folder = tempfile.TemporaryDirectory(prefix="tickprof-")
         self.folder = Path(self._folder.name)
         self.log = b""  # all that the serial port has said
@@ -72,8 +74,8 @@ class Machine:
             lines = "".join(f"{key}={value}\n" for key, value in settings.items())
             command += self._host_file("opt/tickprof-settings", lines.encode())
 
-        # The time limit ends QEMU even if the tests are killed.
-        self.process = subprocess.Popen(["timeout", "1800", *command, *map(str, arguments)],
+        self.process = subprocess.Popen(["timeout", "-k", "5", str(lifetime), *command,
+                                         *map(str, arguments)],
                                         stdin=subprocess.DEVNULL,
                                         pass_fds=[end.fileno() for end in self._passed])
         for end in self._passed:
@@ -129,6 +131,7 @@ class Machine:
         Machine.running.discard(self)
         self._paused = False
         with contextlib.suppress(OSError, ValueError):
+            self._monitor.settimeout(5)
             self.monitor("quit")
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(5)
@@ -257,6 +260,10 @@ class Machine:
         assert "return" in reply, reply
         return reply["return"]
 
+    def ask(self, line):
+        """Runs a line of QEMU's human monitor."""
+        return self.monitor("human-monitor-command", **{"command-line": line})
+
     def press(self, *chords):
         """Presses keys by QEMU's names, as in press("a", "shift-pgup", "ctrl-c")."""
         for chord in chords:
@@ -269,8 +276,7 @@ class Machine:
                 for key, down in steps])
 
     def _keyboard_is_full(self):
-        status = self.monitor("human-monitor-command", **{"command-line": "i /b 0x64"})
-        return int(status.split("=")[1], 16) & 1
+        return int(self.ask("i /b 0x64").split("=")[1], 16) & 1
 
     def type(self, text):
         """Types on the PS/2 keyboard."""

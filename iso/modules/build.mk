@@ -6,10 +6,11 @@ DEMO_LIBRARIES_zlib := -lz
 DEMO_LIBRARIES_stb := -lstb
 
 $(BUILD)/modules/source/%.o: iso/modules/%.c
-	@mkdir -p $(@D)
+	$(call step,CC)
 	$(CC) $(COMMON_CFLAGS) -O2 -ffile-prefix-map="$$PWD"=. -Iprofiler/include -c $< -o $@
 
 $(DEMO_MODULES): $(BUILD)/modules/%.o: $(BUILD)/modules/source/%.o
+	$(call step,LD)
 	$(CC) -r -nostdlib -static $< $(DEMO_LIBRARIES_$*) -o $@
 
 ISO_FILES += $(DEMO_MODULES)

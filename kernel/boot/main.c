@@ -1,16 +1,14 @@
 /* The order in which the kernel comes up. */
-#include "kernel/boot/files.h"
-#include "kernel/boot/multiboot.h"
+#include "kernel/boot/smp.h"
+#include "kernel/commands/commands.h"
 #include "kernel/console/console.h"
 #include "kernel/console/input.h"
-#include "kernel/console/session.h"
 #include "kernel/cpu/clock.h"
-#include "kernel/cpu/cpu.h"
-#include "kernel/cpu/interrupt.h"
-#include "kernel/cpu/smp.h"
 #include "kernel/drivers/acpi.h"
 #include "kernel/drivers/apic.h"
+#include "kernel/drivers/files.h"
 #include "kernel/drivers/launcher.h"
+#include "kernel/drivers/multiboot.h"
 #include "kernel/drivers/rtc.h"
 #include "kernel/drivers/serial.h"
 #include "kernel/libc/program.h"
@@ -25,6 +23,7 @@ _Noreturn void kernel_main(uint64_t boot_information);
 void kernel_main(uint64_t boot_information)
 {
     interrupt_init();
+    thread_create_idle(0);
     cpu_init(0);
     serial_init();
     uint64_t real_mode_page = multiboot_init(boot_information);
@@ -39,10 +38,10 @@ void kernel_main(uint64_t boot_information)
 
     files_init();
     libc_init();
-    port_init();
+    size_t advised_memory = port_init();
     probe_init();
-    scheduler_init();
-    session_start();
+    scheduler_init(input_poll);
+    shell_start(advised_memory);
     console_start_drawing();
     input_init();
     ioapic_route_as_nmi(RTC_IRQ);

@@ -2,7 +2,7 @@
 #include "kernel/commands/commands.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/task/thread.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define MAX_MS 86400000 /* a day */
 #define BURST_NS NS_PER_MS
@@ -23,25 +23,19 @@ static enum prof_status run_sleep(const struct prof_arguments *arguments)
 }
 
 static const struct prof_parameter sleep_parameters[] = {
-    [MS] = {.name = "ms",
-            .kind = PROF_PARAMETER_NUMBER,
-            .required = true,
-            .max = MAX_MS,
-            .help = "How long, in milliseconds"},
+    [MS] =
+        PROF_PARAMETER(NUMBER, "ms", "How long, in milliseconds", .required = true, .max = MAX_MS),
 };
 
-const struct prof_command sleep_command = {.name = "Sleep",
-                                           .summary = "Idles",
-                                           .example = "Sleep 500",
-                                           .run = run_sleep,
-                                           PROF_PARAMETERS(sleep_parameters)};
+const struct prof_command sleep_command =
+    PROF_COMMAND("Sleep", "Idles", "Sleep 500", run_sleep, PROF_PARAMETERS(sleep_parameters));
 
 /* It reads the clock seldom, since that is slow in an emulator. */
 static PROF_NOINLINE void busy_work(uint64_t deadline)
 {
     uint64_t state = deadline;
 
-    while (prof_cycles() < deadline)
+    while (read_tsc() < deadline)
         for (int step = 0; step < 64; step++)
             __asm__ volatile("" : : "r"(prof_random_below(&state, deadline)));
 }
@@ -50,12 +44,12 @@ static PROF_NOINLINE void busy_work(uint64_t deadline)
  * A burst makes up for what earlier ones lacked, so late ticks do not change the share. */
 static void work_in_bursts(uint64_t length_ns, uint32_t percent)
 {
-    uint64_t start = clock_ns(), worked_before = clock_thread_ns();
+    uint64_t start = clock_ns(), worked_before = thread_cpu_ns();
 
     for (uint64_t passed = 0; passed < length_ns && !thread_cancelled();
          passed = clock_ns() - start) {
-        uint64_t worked = clock_thread_ns() - worked_before;
-        uint64_t due = prof_excess((passed + BURST_NS) * percent / 100, worked);
+        uint64_t worked = thread_cpu_ns() - worked_before;
+        uint64_t due = prof_sub_saturating((passed + BURST_NS) * percent / 100, worked);
         busy_work(clock_deadline(prof_min(prof_min(due, BURST_NS), length_ns - passed)));
         if (due < BURST_NS)
             thread_block_until(clock_deadline(BURST_NS / 1000));
@@ -72,21 +66,11 @@ static enum prof_status run_busy(const struct prof_arguments *arguments)
 }
 
 static const struct prof_parameter busy_parameters[] = {
-    [MS] = {.name = "ms",
-            .kind = PROF_PARAMETER_NUMBER,
-            .max = MAX_MS,
-            .preset = 1000,
-            .help = "How long, in milliseconds"},
-    [PERCENT] = {.name = "percent",
-                 .kind = PROF_PARAMETER_NUMBER,
-                 .max = 100,
-                 .preset = 100,
-                 .help = "The share of that time to work"},
+    [MS] = PROF_PARAMETER(NUMBER, "ms", "How long, in milliseconds", .max = MAX_MS, .preset = 1000),
+    [PERCENT] = PROF_PARAMETER(NUMBER, "percent", "The share of that time to work", .max = 100,
+                               .preset = 100),
 };
 
-const struct prof_command busy_command = {
-    .name = "Busy",
-    .summary = "Works for a share of the time, and sleeps for the rest",
-    .example = "Busy 2000 25",
-    .run = run_busy,
-    PROF_PARAMETERS(busy_parameters)};
+const struct prof_command busy_command =
+    PROF_COMMAND("Busy", "Works for a share of the time, and sleeps for the rest", "Busy 2000 25",
+                 run_busy, PROF_PARAMETERS(busy_parameters));

@@ -1,67 +1,72 @@
-/* Run and Modules. */
+/* Run, Bench and Modules. */
 #include "kernel/module/module.h"
 
 #include "kernel/commands/commands.h"
 #include "kernel/memory/heap.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 
 #define SUMMARY_SYMBOL "module_summary"
 #define SIZE_AND_SOURCE_COLUMNS 19 /* with the gaps around them */
 #define KIB 1024
 
-static bool looks_like_module(const struct file *file)
-{
-    return file->bytes && object_is_binary(file->bytes, file->size);
-}
-
 static void module_names(prof_name_visitor *visit, void *context)
 {
     for (const struct file *file = files(); file; file = file->next)
-        if (looks_like_module(file))
+        if (object_is_binary(file->bytes, file->size))
             visit(context, file->name);
 }
 
+#define NAME_PARAMETER                                                                             \
+    PROF_PARAMETER(TEXT, "name", "The module, as Modules lists it", .required = true,              \
+                   .names = module_names)
+#define ARGS_PARAMETER PROF_PARAMETER(REST, "args", "The arguments of its main")
+
 enum {
     RUN_NAME,
-    RUN_ARGS
+    BENCH_RUNS
 };
 
-static const struct prof_parameter run_parameters[] = {
-    [RUN_NAME] = {.name = "name",
-                  .kind = PROF_PARAMETER_TEXT,
-                  .required = true,
-                  .names = module_names,
-                  .help = "The module, as Modules lists it"},
-    [RUN_ARGS] = {.name = "args", .kind = PROF_PARAMETER_REST, .help = "The arguments of its main"},
+static const struct prof_parameter run_parameters[] = {NAME_PARAMETER, ARGS_PARAMETER};
+
+static const struct prof_parameter bench_parameters[] = {
+    [RUN_NAME] = NAME_PARAMETER,
+    [BENCH_RUNS] = PROF_PARAMETER(NUMBER, "runs", "How many times", .required = true, .min = 1,
+                                  .max = UINT32_MAX),
+    ARGS_PARAMETER,
 };
 
-static const struct file *find_file(const struct prof_arguments *arguments)
+const struct file *file_of_argument(const struct prof_arguments *arguments, const char *kind,
+                                    const char *hint)
 {
     char name[FILE_NAME_SIZE];
-    size_t length = prof_argument_copy(arguments, RUN_NAME, name, sizeof(name));
+    size_t length = prof_argument_copy(arguments, 0, name, sizeof(name));
     const struct file *found = length < sizeof(name) ? file_named(prof_text_of(name)) : NULL;
     if (found)
         return found;
-    struct prof_nearest nearest = {.wanted = prof_argument_text(arguments, RUN_NAME)};
-    for (const struct file *file = files(); file; file = file->next)
-        if (looks_like_module(file))
-            prof_nearest_offer(&nearest, file->name);
-    prof_print_error_prefix();
-    prof_print("name: there is no module \"%.*s\".", PROF_TEXT_ARGS(nearest.wanted));
-    prof_nearest_print(&nearest);
-    prof_print("%s\n", nearest.count ? "" : " Modules lists them.");
+    const struct prof_parameter *parameter = &arguments->command->parameters[0];
+    struct prof_nearest nearest = {.wanted = prof_argument_text(arguments, 0)};
+    parameter->names(prof_nearest_offer, &nearest);
+    prof_print(PROF_ERROR_PREFIX "%s: there is no %s \"%.*s\".", parameter->name, kind,
+               PROF_TEXT_ARGS(nearest.wanted));
+    prof_put_nearest(&prof_console, &nearest);
+    prof_print("%s\n", nearest.count ? "" : hint);
     return NULL;
+}
+
+static const struct file *find_file(const struct prof_arguments *arguments)
+{
+    return file_of_argument(arguments, "module", " Modules lists them.");
 }
 
 /* One block of the heap: the pointers, then the strings. NULL if there is no memory. */
 static char **make_argv(const struct prof_arguments *arguments, const char *name, int *argc)
 {
+    uint32_t rest = arguments->command->parameter_count - 1;
     struct prof_text word;
     size_t count = 1;
     size_t text_size = FILE_NAME_SIZE;
-    for (size_t position = 0; prof_argument_next_word(arguments, RUN_ARGS, &position, &word);
-         count++)
+    for (size_t position = 0; prof_argument_next_word(arguments, rest, &position, &word); count++)
         text_size += word.length + 1;
     char **argv = heap_allocate((count + 1) * sizeof(char *) + text_size);
     if (!argv) {
@@ -72,32 +77,43 @@ static char **make_argv(const struct prof_arguments *arguments, const char *name
     prof_string_copy(argv[0], FILE_NAME_SIZE, name);
     char *text = argv[0] + FILE_NAME_SIZE;
     *argc = 1;
-    for (size_t position = 0; prof_argument_next_word(arguments, RUN_ARGS, &position, &word);) {
+    for (size_t position = 0; prof_argument_next_word(arguments, rest, &position, &word);) {
         argv[(*argc)++] = text;
         text += prof_word_decode(word, text, word.length + 1) + 1;
     }
     return argv;
 }
 
-/* It also keeps the loading out of what the outer command measures. */
+/* Loading here, before an outer command starts, keeps that work out of what it measures. */
 static bool can_run_module(const struct prof_arguments *arguments)
 {
     const struct file *file = find_file(arguments);
     return file && module_prepare(file);
 }
 
-static enum prof_status run_module(const struct prof_arguments *arguments)
+static enum prof_status run_with_arguments(const struct prof_arguments *arguments,
+                                           struct run_request request)
 {
     const struct file *file = find_file(arguments);
     if (!file)
         return PROF_ERROR_NOT_FOUND;
-    int argc;
-    char **argv = make_argv(arguments, file->name, &argc);
-    if (!argv)
+    request.argv = make_argv(arguments, file->name, &request.argc);
+    if (!request.argv)
         return PROF_ERROR_MEMORY;
-    enum prof_status status = module_run(file, argc, argv);
-    heap_free(argv);
+    enum prof_status status = module_run(file, &request);
+    heap_free(request.argv);
     return status;
+}
+
+static enum prof_status run_module(const struct prof_arguments *arguments)
+{
+    return run_with_arguments(arguments, (struct run_request){.runs = 1});
+}
+
+static enum prof_status bench_module(const struct prof_arguments *arguments)
+{
+    uint32_t runs = prof_argument_number(arguments, BENCH_RUNS);
+    return run_with_arguments(arguments, (struct run_request){.runs = runs, .hides_loading = true});
 }
 
 /* The text of the module's `const char module_summary[]`, or nothing. */
@@ -123,9 +139,9 @@ static struct prof_text describe(const struct file *file)
     struct object object;
     if (!file->bytes)
         return prof_text_of("(there was no memory for it)");
-    if (!looks_like_module(file))
+    if (!object_is_binary(file->bytes, file->size))
         return prof_text_of("(not an object; Source runs a script)");
-    if (!object_open_quietly(&object, file->bytes, file->size))
+    if (!object_open(&object, NULL, file->bytes, file->size))
         return prof_text_of("(not usable; Run says why)");
     return summary_of(&object);
 }
@@ -136,20 +152,19 @@ static void print_row(const struct file *file, uint32_t name_columns)
                (file->size + KIB - 1) / KIB, file->from_host ? "host" : "ISO ");
     char summary[128];
     prof_format_string(summary, sizeof(summary), "%.*s", PROF_TEXT_ARGS(describe(file)));
-    uint64_t room = prof_excess(prof_console_columns(), name_columns + SIZE_AND_SOURCE_COLUMNS);
+    uint64_t room =
+        prof_sub_saturating(prof_columns(&prof_console), name_columns + SIZE_AND_SOURCE_COLUMNS);
     uint32_t columns = (uint32_t)prof_min(room, prof_text_columns(prof_text_of(summary)));
     if (columns) {
         prof_print("  ");
-        prof_print_fitted(summary, columns);
+        prof_put_fitted(&prof_console, summary, columns);
     }
     prof_print("\n");
 }
 
 static const struct prof_parameter modules_parameters[] = {
-    [RUN_NAME] = {.name = "name",
-                  .kind = PROF_PARAMETER_TEXT,
-                  .names = module_names,
-                  .help = "Check and load this one now, outside any profile"},
+    [RUN_NAME] = PROF_PARAMETER(TEXT, "name", "Check and load this one now, outside any profile",
+                                .names = module_names),
 };
 
 static enum prof_status load_module(const struct prof_arguments *arguments)
@@ -179,15 +194,14 @@ static enum prof_status list_modules(const struct prof_arguments *arguments)
     return PROF_OK;
 }
 
-const struct prof_command run_command = {.name = "Run",
-                                         .summary = "Runs a module's main",
-                                         .example = "Run zlib 10",
-                                         .run = run_module,
-                                         .can_run = can_run_module,
-                                         PROF_PARAMETERS(run_parameters)};
+const struct prof_command run_command =
+    PROF_COMMAND("Run", "Runs a module's main", "Run zlib 10", run_module,
+                 .can_run = can_run_module, PROF_PARAMETERS(run_parameters));
 
-const struct prof_command modules_command = {.name = "Modules",
-                                             .summary = "Lists the modules and scripts",
-                                             .example = "Modules",
-                                             .run = list_modules,
-                                             PROF_PARAMETERS(modules_parameters)};
+const struct prof_command bench_command = PROF_COMMAND(
+    "Bench", "Repeats a module, and samples none of its loading", "Profile Bench zlib 3",
+    bench_module, .can_run = can_run_module, PROF_PARAMETERS(bench_parameters));
+
+const struct prof_command modules_command =
+    PROF_COMMAND("Modules", "Lists the modules and scripts", "Modules", list_modules,
+                 PROF_PARAMETERS(modules_parameters));

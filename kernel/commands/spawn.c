@@ -1,11 +1,11 @@
 /* Spawn: a command in a thread of its own. */
 #include "kernel/commands/commands.h"
-#include "kernel/cpu/cpu.h"
+#include "kernel/drivers/launcher.h"
 #include "kernel/memory/bytes.h"
 #include "kernel/memory/heap.h"
 #include "kernel/task/lock.h"
-#include "kernel/task/tasks.h"
-#include "profiler/core/print.h"
+#include "kernel/task/thread.h"
+#include "profiler/base/port.h"
 
 enum {
     CPU,
@@ -47,7 +47,9 @@ static void run_copy(void *line)
 {
     mutex_lock(&announcing);
     mutex_unlock(&announcing);
-    prof_command(line);
+    enum prof_status status = prof_command(line);
+    if (status != PROF_OK && status != PROF_ERROR_CANCELLED)
+        launcher_report("background", 1);
     heap_free(line);
 }
 
@@ -76,21 +78,12 @@ static enum prof_status run_spawn(const struct prof_arguments *arguments)
 }
 
 static const struct prof_parameter spawn_parameters[] = {
-    [CPU] = {.name = "cpu",
-             .alias = "cpu_num",
-             .kind = PROF_PARAMETER_CPU,
-             .named_only = true,
-             .no_preset = true,
-             .one_cpu = true,
-             .help = "Where it runs; the least busy CPU if left out"},
-    [COMMAND] = {.name = "command",
-                 .kind = PROF_PARAMETER_COMMAND,
-                 .required = true,
-                 .help = "What it runs"},
+    [CPU] =
+        PROF_PARAMETER(CPU, "cpu", "Where it runs; the least busy CPU if left out",
+                       .alias = "cpu_num", .named_only = true, .no_preset = true, .one_cpu = true),
+    [COMMAND] = PROF_PARAMETER(COMMAND, "command", "What it runs", .required = true),
 };
 
-const struct prof_command spawn_command = {.name = "Spawn",
-                                           .summary = "Runs a command in the background",
-                                           .example = "Spawn cpu=0 Busy 500 50",
-                                           .run = run_spawn,
-                                           PROF_PARAMETERS(spawn_parameters)};
+const struct prof_command spawn_command =
+    PROF_COMMAND("Spawn", "Runs a command in the background", "Spawn cpu=0 Busy 500 50", run_spawn,
+                 PROF_PARAMETERS(spawn_parameters));

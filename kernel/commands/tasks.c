@@ -1,10 +1,10 @@
 /* Tasks, Wait and Kill. */
-#include "kernel/task/tasks.h"
 #include "kernel/commands/commands.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/memory/pages.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "kernel/task/thread.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 
 #define KILL_AGAIN_NS ((uint64_t)10 * NS_PER_MS)
 
@@ -42,10 +42,8 @@ static enum prof_status run_tasks(const struct prof_arguments *arguments)
     return PROF_OK;
 }
 
-const struct prof_command tasks_command = {.name = "Tasks",
-                                           .summary = "Lists the tasks, and shows the free memory",
-                                           .example = "Tasks",
-                                           .run = run_tasks};
+const struct prof_command tasks_command =
+    PROF_COMMAND("Tasks", "Lists the tasks, and shows the free memory", "Tasks", run_tasks);
 
 /* A background task waits only for older ones, or two could wait for each other. */
 static bool must_wait(void)
@@ -72,10 +70,8 @@ static enum prof_status run_wait(const struct prof_arguments *arguments)
     return PROF_OK;
 }
 
-const struct prof_command wait_command = {.name = "Wait",
-                                          .summary = "Waits until the background tasks have ended",
-                                          .example = "Spawn Busy 200; Wait",
-                                          .run = run_wait};
+const struct prof_command wait_command = PROF_COMMAND(
+    "Wait", "Waits until the background tasks have ended", "Spawn Busy 200; Wait", run_wait);
 
 static enum prof_status end_task(uint32_t slot, uint32_t id)
 {
@@ -109,16 +105,9 @@ static enum prof_status run_kill(const struct prof_arguments *arguments)
 }
 
 static const struct prof_parameter kill_parameters[] = {
-    {.name = "id",
-     .kind = PROF_PARAMETER_NUMBER,
-     .required = true,
-     .min = 1,
-     .max = UINT32_MAX,
-     .help = "The task's id, from Spawn or Tasks"},
+    PROF_PARAMETER(NUMBER, "id", "The task's id, from Spawn or Tasks", .required = true, .min = 1,
+                   .max = UINT32_MAX),
 };
 
-const struct prof_command kill_command = {.name = "Kill",
-                                          .summary = "Ends a task",
-                                          .example = "Kill 3",
-                                          .run = run_kill,
-                                          PROF_PARAMETERS(kill_parameters)};
+const struct prof_command kill_command =
+    PROF_COMMAND("Kill", "Ends a task", "Kill 3", run_kill, PROF_PARAMETERS(kill_parameters));

@@ -3,16 +3,13 @@
 #include "kernel/console/console.h"
 
 #include "kernel/console/grid.h"
-#include "kernel/console/screen.h"
-#include "kernel/console/terminal.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/drivers/serial.h"
-#include "kernel/port.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/thread.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #include <stdatomic.h>
 
@@ -20,7 +17,7 @@
 #define DRAW_DELAY_WHILE_SAMPLING_NS ((uint64_t)100 * NS_PER_MS)
 
 static bool has_screen;
-static struct thread *_Atomic painter;
+static struct thread *_Atomic screen_thread;
 static _Atomic bool stale, wants_newest;
 static _Atomic int pages_to_scroll;
 
@@ -46,8 +43,8 @@ void console_size(uint32_t *columns, uint32_t *rows)
 
 static void mark_stale(void)
 {
-    if (!stale && !atomic_exchange(&stale, true) && painter)
-        thread_wake(painter);
+    if (!stale && !atomic_exchange(&stale, true) && screen_thread)
+        thread_wake(screen_thread);
 }
 
 /* Follows just enough of the output to know whether the line has text on it. */
@@ -135,14 +132,14 @@ void console_flush(void)
     mutex_unlock(&mutex);
 }
 
-static void keep_screen_fresh(void *unused)
+static void screen_main(void *unused)
 {
     (void)unused;
-    painter = thread_current();
+    screen_thread = thread_current();
     for (;;) {
         while (!stale)
             thread_block_until(NEVER);
-        thread_sleep_ns(port_is_sampling() ? DRAW_DELAY_WHILE_SAMPLING_NS : DRAW_DELAY_NS);
+        thread_sleep_ns(prof_is_sampling() ? DRAW_DELAY_WHILE_SAMPLING_NS : DRAW_DELAY_NS);
         console_flush();
     }
 }
@@ -150,5 +147,5 @@ static void keep_screen_fresh(void *unused)
 void console_start_drawing(void)
 {
     if (has_screen)
-        thread_start((struct thread_options){.name = "screen"}, keep_screen_fresh, NULL);
+        thread_start((struct thread_options){.name = "screen"}, screen_main, NULL);
 }

@@ -3,7 +3,6 @@
 #ifndef KERNEL_CONSOLE_CONSOLE_H
 #define KERNEL_CONSOLE_CONSOLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 #include "kernel/console/font.h"
 
 #include "kernel/console/utf8.h"
-#include "profiler/core/machine.h"
+#include "profiler/base/compiler.h"
 
 #include <stddef.h>
 
@@ -47,7 +47,7 @@ static void add_blocks(void)
     }
 }
 
-static void add_likenesses(void)
+static void add_substitutes(void)
 {
     static const uint16_t pairs[][2] = {{u'▲', '^'}, {u'▼', 'v'}, {u'←', '<'},  {u'→', '>'},
                                         {u'–', '-'}, {u'—', '-'}, {u'•', u'·'}, {u'■', u'█'}};
@@ -72,7 +72,7 @@ bool font_init(void)
         characters = read_characters(characters);
     }
     add_blocks();
-    add_likenesses();
+    add_substitutes();
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include "kernel/console/font.h"
 #include "kernel/memory/bytes.h"
 #include "kernel/memory/pages.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define RING_LINES 4096
 
@@ -12,7 +12,7 @@ struct grid grid;
 
 static union cell *ring;
 static uint32_t top_line;
-static uint32_t spare_lines; /* scrolled since the spare page was begun; 0 without it */
+static uint32_t alternate_lines; /* scrolled on the alternate screen; 0 on the main one */
 
 bool grid_init(uint32_t columns, uint32_t rows)
 {
@@ -32,7 +32,7 @@ void grid_erase(uint32_t row, uint32_t first_column, uint32_t end_column, uint8_
 {
     union cell blank = {{GLYPH_BLANK, DEFAULT_INK, paper}};
     union cell *cells = grid_row((int32_t)row) + first_column;
-    size_t count = prof_excess(end_column, first_column);
+    size_t count = prof_sub_saturating(end_column, first_column);
 
     __asm__ volatile("rep stosl" : "+D"(cells), "+c"(count) : "a"(blank.bits) : "memory");
 }
@@ -55,7 +55,7 @@ void grid_scroll_up(uint32_t top, uint32_t end)
     }
     move_down(end, grid.rows);
     top_line++;
-    spare_lines += spare_lines != 0;
+    alternate_lines += alternate_lines != 0;
     grid.history = (uint32_t)prof_min(grid.history + 1, RING_LINES - grid.rows - 1);
     grid_erase(end - 1, 0, grid.columns, DEFAULT_PAPER);
 }
@@ -66,16 +66,16 @@ void grid_scroll_down(uint32_t top, uint32_t end)
     grid_erase(top, 0, grid.columns, DEFAULT_PAPER);
 }
 
-void grid_use_spare_page(bool wanted)
+void grid_use_alternate(bool wanted)
 {
-    if (wanted && !spare_lines) {
+    if (wanted && !alternate_lines) {
         for (uint32_t row = 0; row < grid.rows; row++)
             grid_scroll_up(0, grid.rows);
-        spare_lines = grid.rows;
+        alternate_lines = grid.rows;
     } else if (!wanted) {
-        uint32_t lines = (uint32_t)prof_min(spare_lines, grid.history);
+        uint32_t lines = (uint32_t)prof_min(alternate_lines, grid.history);
         top_line -= lines;
         grid.history -= lines;
-        spare_lines = 0;
+        alternate_lines = 0;
     }
 }

@@ -4,12 +4,12 @@
 
 #include "kernel/console/console.h"
 #include "kernel/cpu/clock.h"
-#include "kernel/cpu/cpu.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/drivers/keyboard.h"
 #include "kernel/drivers/serial.h"
 #include "kernel/task/lock.h"
-#include "profiler/core/numbers.h"
+#include "kernel/task/thread.h"
+#include "profiler/base/numbers.h"
 
 #include <stdatomic.h>
 
@@ -23,22 +23,23 @@ static _Atomic uint32_t poll_requests;   /* whoever raises it from 0 does the po
 static _Atomic bool in_command, was_full;
 static _Atomic bool any_key_cancels, cancelled_by_key;
 static struct thread *_Atomic reader;
+static _Atomic uint64_t last_wait;
 
-static void end_module_that_holds(const struct cpu *cpu)
+static void cancel_module_blocking(const struct cpu *cpu)
 {
     struct thread *thread = cpu->current;
 
-    if (thread->guard && prof_excess(prof_cycles(), cpu->last_tick) > clock_hz() / 2)
+    if (thread->guard && prof_sub_saturating(read_tsc(), cpu->last_tick) > clock_hz() / 2)
         thread_cancel(thread);
 }
 
 /* A background module that keeps interrupts off shuts the shell out, and Kill with it, if it is
  * on the shell's CPU or on that of a thread whose lock the shell needs. */
-static void rescue_shell(void)
+static void unblock_shell(void)
 {
-    end_module_that_holds(&cpus[0]);
+    cancel_module_blocking(&cpus[0]);
     if (reader)
-        end_module_that_holds(&cpus[mutex_last_owner(reader)->cpu]);
+        cancel_module_blocking(&cpus[mutex_last_owner(reader)->cpu]);
 }
 
 static void put(uint8_t byte)
@@ -56,7 +57,7 @@ static void put(uint8_t byte)
     after_control_c = written;
     if (in_command)
         thread_cancel(reader);
-    rescue_shell();
+    unblock_shell();
 }
 
 static bool has_room(void)
@@ -86,7 +87,7 @@ static void drain_devices(void)
 void input_poll(void)
 {
     /* A poller that was preempted would hold up Ctrl-C. */
-    uint64_t flags = prof_interrupts_off();
+    uint64_t flags = interrupts_off();
     uint64_t before = written;
 
     if (poll_requests++ == 0) {
@@ -98,7 +99,7 @@ void input_poll(void)
     }
     if (written != before && reader)
         thread_wake(reader);
-    prof_interrupts_restore(flags);
+    interrupts_restore(flags);
 }
 
 void input_init(void)
@@ -119,14 +120,9 @@ bool input_is_ours(void)
     return reader == thread_current();
 }
 
-size_t input_waiting(void)
+static bool input_peek(uint8_t *byte)
 {
-    return written - consumed;
-}
-
-bool input_peek(uint8_t *byte)
-{
-    if (!input_waiting())
+    if (written == consumed)
         return false;
     *byte = ring[consumed % RING_SIZE];
     return true;
@@ -142,11 +138,23 @@ bool input_read(uint8_t *byte)
     return true;
 }
 
+void input_wait(void)
+{
+    last_wait = UINT64_MAX;
+    thread_block_until(NEVER);
+    last_wait = read_tsc();
+}
+
+uint64_t input_last_wait(void)
+{
+    return last_wait;
+}
+
 bool input_has_typed_ahead(void)
 {
     uint8_t byte;
 
-    return input_peek(&byte) && (byte != '\n' || input_waiting() > 1);
+    return input_peek(&byte) && (byte != '\n' || written - consumed > 1);
 }
 
 void input_begin_command(void)
@@ -173,7 +181,7 @@ static void forget_key(void)
 
     if (input_peek(&byte) && byte == '\n')
         consumed++;
-    if (input_peek(&byte) && (input_waiting() == 1 || byte < ' ' || byte > '~'))
+    if (input_peek(&byte) && (written - consumed == 1 || byte < ' ' || byte > '~'))
         consumed = written;
 }
 

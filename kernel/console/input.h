@@ -3,7 +3,6 @@
 #define KERNEL_CONSOLE_INPUT_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 void input_init(void);
@@ -15,13 +14,16 @@ void input_poll(void);
 void input_claim(void);
 bool input_is_ours(void);
 
-/* The rest is the reader's. */
+/* As the port's `last_host_wait`. */
+uint64_t input_last_wait(void);
 
-size_t input_waiting(void);
+/* Only the reader calls the rest. */
 
-/* False if nothing is waiting. input_peek leaves the byte there. */
-bool input_peek(uint8_t *byte);
+/* False if nothing is waiting. */
 bool input_read(uint8_t *byte);
+
+/* Blocks until there may be input, or the reader is cancelled. */
+void input_wait(void);
 
 /* The LF of the last line's CRLF does not count. */
 bool input_has_typed_ahead(void);

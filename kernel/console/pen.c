@@ -1,7 +1,7 @@
 /* xterm's 256 colours, with a softer first sixteen. */
 #include "kernel/console/pen.h"
 
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define BRIGHT 8
 #define GREY 8
@@ -54,7 +54,7 @@ static void select_one(struct pen *pen, uint32_t number)
 
 static uint32_t nearest_cube_step(uint32_t level)
 {
-    return (uint32_t)prof_min(prof_excess(level, 35) / 40, 5);
+    return (uint32_t)prof_min(prof_sub_saturating(level, 35) / 40, 5);
 }
 
 /* Returns how many of the numbers it used. */

@@ -12,7 +12,7 @@ struct pen {
 
 #define PLAIN_PEN ((struct pen){.ink = DEFAULT_INK, .paper = DEFAULT_PAPER})
 
-/* Obeys the numbers of ESC [ ... m. */
+/* Applies the numbers of ESC [ ... m. */
 void pen_select(struct pen *pen, const uint32_t *numbers, uint32_t count);
 
 /* A blank cell in the pen's colours. */

@@ -1,12 +1,11 @@
 /* Remembers which cell each place on the screen shows. */
-#include "kernel/console/screen.h"
 
 #include "kernel/console/font.h"
 #include "kernel/console/grid.h"
 #include "kernel/console/pen.h"
 #include "kernel/drivers/framebuffer.h"
 #include "kernel/memory/heap.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define MARGIN 8 /* pixels, at the least */
 #define MIN_ROWS 2
@@ -23,10 +22,11 @@ bool screen_init(uint32_t max_columns)
 
     if (!framebuffer_init(&width, &height) || !font_init())
         return false;
-    uint32_t columns = (uint32_t)prof_min(prof_excess(width, 2 * (uint64_t)MARGIN) / FONT_WIDTH,
-                                          prof_min(max_columns, MAX_GRID_COLUMNS));
-    uint32_t rows =
-        (uint32_t)prof_min(prof_excess(height, 2 * (uint64_t)MARGIN) / FONT_HEIGHT, MAX_GRID_ROWS);
+    uint32_t columns =
+        (uint32_t)prof_min(prof_sub_saturating(width, 2 * (uint64_t)MARGIN) / FONT_WIDTH,
+                           prof_min(max_columns, MAX_GRID_COLUMNS));
+    uint32_t rows = (uint32_t)prof_min(
+        prof_sub_saturating(height, 2 * (uint64_t)MARGIN) / FONT_HEIGHT, MAX_GRID_ROWS);
     shown = heap_allocate(sizeof(*shown) * columns * rows);
     if (!columns || rows < MIN_ROWS || !shown || !grid_init(columns, rows))
         return false;

@@ -1,11 +1,10 @@
 /* Control characters and the escape sequences that docs/kernel.md lists. Others are skipped. */
-#include "kernel/console/terminal.h"
 
 #include "kernel/console/font.h"
 #include "kernel/console/grid.h"
 #include "kernel/console/pen.h"
 #include "kernel/console/utf8.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define MAX_NUMBERS 16
 #define MAX_NUMBER 9999
@@ -16,7 +15,7 @@
 enum private_mode {
     MODE_WRAP = 7,
     MODE_CURSOR = 25,
-    MODE_SPARE_PAGE = 1049
+    MODE_ALTERNATE_SCREEN = 1049
 };
 
 enum erasure {
@@ -43,7 +42,7 @@ static struct {
 static struct utf8_decoder decoder;
 static struct pen pen;
 static union cell pen_colors;
-static struct saved_cursor saved, saved_under_spare_page;
+static struct saved_cursor saved, saved_on_main_screen;
 static uint32_t region_top, region_end;
 static bool wraps = true, wrap_pending;
 
@@ -85,7 +84,7 @@ static void previous_line(void)
     if (grid.cursor_row == region_top)
         grid_scroll_down(region_top, region_end);
     else
-        move_to(grid.cursor_column, prof_excess(grid.cursor_row, 1));
+        move_to(grid.cursor_column, prof_sub_saturating(grid.cursor_row, 1));
 }
 
 static void put(uint32_t character)
@@ -135,12 +134,12 @@ static void set_mode(uint32_t mode, bool on)
         wraps = on;
     } else if (mode == MODE_CURSOR) {
         grid.cursor_hidden = !on;
-    } else if (mode == MODE_SPARE_PAGE) {
-        grid_use_spare_page(on);
+    } else if (mode == MODE_ALTERNATE_SCREEN) {
+        grid_use_alternate(on);
         if (on)
-            saved_under_spare_page = save_cursor();
+            saved_on_main_screen = save_cursor();
         else
-            restore_cursor(saved_under_spare_page);
+            restore_cursor(saved_on_main_screen);
     }
 }
 
@@ -150,20 +149,21 @@ static void move_by_sequence(uint8_t letter, uint32_t count)
     uint32_t row = grid.cursor_row;
 
     if (letter == 'A' || letter == 'F')
-        move_to(column, prof_max(prof_excess(row, count), row < region_top ? 0 : region_top));
+        move_to(column,
+                prof_max(prof_sub_saturating(row, count), row < region_top ? 0 : region_top));
     else if (letter == 'B' || letter == 'E')
         move_to(column, prof_min(row + count, (row < region_end ? region_end : grid.rows) - 1));
     else if (letter == 'C')
         move_to(column + count, row);
     else if (letter == 'D')
-        move_to(prof_excess(column, count), row);
+        move_to(prof_sub_saturating(column, count), row);
     else if (letter == 'G')
         move_to(count - 1, row);
     else if (letter == 'H' || letter == 'f')
-        move_to(prof_excess(parser.numbers[1], 1), count - 1);
+        move_to(prof_sub_saturating(parser.numbers[1], 1), count - 1);
 }
 
-static void obey_sequence(uint8_t letter)
+static void run_sequence(uint8_t letter)
 {
     uint32_t first = parser.numbers[0], count = first ? first : 1;
 
@@ -201,7 +201,7 @@ static void continue_sequence(uint8_t byte)
         parser.private = true;
     } else {
         parser.state = IN_TEXT;
-        obey_sequence(byte);
+        run_sequence(byte);
     }
 }
 
@@ -220,7 +220,7 @@ static void continue_escape(uint8_t byte)
         previous_line();
 }
 
-static void obey_control(uint8_t byte)
+static void run_control(uint8_t byte)
 {
     parser.state = byte == ESCAPE ? AFTER_ESCAPE : IN_TEXT;
     if (byte == '\n')
@@ -228,7 +228,7 @@ static void obey_control(uint8_t byte)
     else if (byte == '\r')
         move_to(0, grid.cursor_row);
     else if (byte == '\b')
-        move_to(prof_excess(grid.cursor_column, 1), grid.cursor_row);
+        move_to(prof_sub_saturating(grid.cursor_column, 1), grid.cursor_row);
     else if (byte == '\t')
         move_to((grid.cursor_column | (TAB_STOP - 1)) + 1, grid.cursor_row);
 }
@@ -238,7 +238,7 @@ void terminal_write(const char *bytes, size_t count)
     for (size_t index = 0; index < count; index++) {
         uint8_t byte = (uint8_t)bytes[index];
         if (byte < ' ' || byte == DELETE)
-            obey_control(byte);
+            run_control(byte);
         else if (parser.state == IN_SEQUENCE)
             continue_sequence(byte);
         else if (parser.state == AFTER_ESCAPE)
@@ -252,5 +252,5 @@ void terminal_init(void)
 {
     region_end = grid.rows;
     take_pen(PLAIN_PEN);
-    saved = saved_under_spare_page = save_cursor();
+    saved = saved_on_main_screen = save_cursor();
 }

@@ -1,8 +1,7 @@
-/* Sets up one CPU: its descriptors, its interrupt stacks and its idle thread. */
+/* Sets up one CPU: its descriptors and its interrupt stacks. */
 #include "kernel/cpu/cpu.h"
 
 #include "kernel/cpu/fpu.h"
-#include "kernel/cpu/interrupt.h"
 
 #define CODE_DESCRIPTOR 0x00AF9B000000FFFFU
 #define DATA_DESCRIPTOR 0x00CF93000000FFFFU
@@ -19,14 +18,13 @@ CONTEXT_OFFSET_IS(context.r11, 40);
 CONTEXT_OFFSET_IS(context.stack_low, 48);
 CONTEXT_OFFSET_IS(context.stack_high, 56);
 CONTEXT_OFFSET_IS(context.cpu, 80);
-CONTEXT_OFFSET_IS(context.idle, 96);
 CONTEXT_OFFSET_IS(context.in_interrupt, 97);
 CONTEXT_OFFSET_IS(nmi_countdown, 104);
 CONTEXT_OFFSET_IS(nmi_began_at, 108);
-CONTEXT_OFFSET_IS(own_offset, 112);
+CONTEXT_OFFSET_IS(section_clock, 112);
 CONTEXT_OFFSET_IS(quick_step, 120);
 CONTEXT_OFFSET_IS(quick_step_flags, 128);
-CONTEXT_OFFSET_IS(trap_left_to, 136);
+CONTEXT_OFFSET_IS(trap_returned_to, 136);
 
 #define END_OF(array) ((uint64_t)(array) + sizeof(array))
 
@@ -58,9 +56,6 @@ void cpu_init(uint32_t index)
     cpu->self = cpu;
     cpu->index = index;
     cpu->nmi_countdown = 1;
-    cpu->idle.cpu = index;
-    cpu->idle.task = (struct prof_task){.name = "idle", .idle = true};
-    cpu->current = &cpu->idle;
     cpu->context = (struct prof_context){
         .cs = KERNEL_CODE_SELECTOR, /* all code runs in ring 0 */
         .interrupt_stack_low = (uint64_t)cpu->entry_stack,
@@ -68,8 +63,30 @@ void cpu_init(uint32_t index)
         .cpu = index,
         .idle = true,
     };
-    prof_write_msr(MSR_GS_BASE, (uint64_t)cpu);
+    write_msr(MSR_GS_BASE, (uint64_t)cpu);
     load_descriptors(cpu);
     interrupt_load_table();
     fpu_enable();
+}
+
+uint64_t cpu_reclaim_gs(void)
+{
+    struct table_pointer table; /* each CPU's own lies in its struct cpu */
+    uint64_t found = read_msr(MSR_GS_BASE);
+
+    __asm__ volatile("sgdt %0" : "=m"(table));
+    write_msr(MSR_GS_BASE, (uint64_t)table.base - offsetof(struct cpu, descriptors));
+    return found;
+}
+
+struct prof_context cpu_context_of(const struct interrupt_frame *frame)
+{
+    struct prof_context context = this_cpu()->context;
+
+    context.rip = frame->hardware.rip;
+    context.rsp = frame->hardware.rsp;
+    context.rbp = frame->rbp;
+    context.r10 = frame->r10;
+    context.r11 = frame->r11;
+    return context;
 }

@@ -2,8 +2,9 @@
 #ifndef KERNEL_CPU_CPU_H
 #define KERNEL_CPU_CPU_H
 
+#include "kernel/cpu/interrupt.h"
 #include "kernel/cpu/x86.h"
-#include "kernel/task/thread.h"
+#include "profiler/include/tickprof_port.h"
 
 #define MAX_CPUS 16
 
@@ -24,19 +25,19 @@ struct __attribute__((packed)) task_state_segment {
 };
 
 struct cpu {
-    /* Its NMI handler's. layout.inc knows these offsets. */
+    /* For its NMI handler. layout.inc repeats these offsets. */
     _Alignas(64) uint8_t nmi_stack[4096];
     struct prof_context context;
-    uint32_t nmi_countdown;
-    uint32_t nmi_began_at; /* the low half of the cycle counter */
-    uint64_t *own_offset;  /* the sections' clock, which a timed NMI stops */
+    uint32_t nmi_countdown;  /* ticks until nmi_handle_other is called anyway */
+    uint32_t nmi_began_at;   /* the low half of the cycle counter */
+    uint64_t *section_clock; /* see prof_section_clock */
 
-    /* Its probes'. layout.inc knows these too. */
-    struct site *quick_step;   /* where a step is under way, with interrupts off */
-    uint64_t quick_step_flags; /* the flags to flip back after it */
-    uint64_t trap_left_to;     /* where the latest trap went back to */
+    /* For its probes. layout.inc repeats these too. */
+    struct breakpoint *quick_step; /* where a step is under way, with interrupts off */
+    uint64_t quick_step_flags;     /* the flags to flip back after it */
+    uint64_t trap_returned_to;     /* the rip that the latest trap returned to */
 
-    /* Its own, with interrupts off. */
+    /* Used only by this CPU, with interrupts off. */
     struct thread *current;
     struct thread *finished; /* has ended, but still has its stack */
     uint64_t next_decision;  /* when the scheduler has work again, in cycles */
@@ -45,7 +46,7 @@ struct cpu {
     uint64_t last_tick; /* in cycles */
     uint32_t ticks;
 
-    /* Anybody's. */
+    /* Used by any CPU. */
     _Atomic uint64_t threads; /* a bit for each slot */
 
     /* Fixed once it runs. */
@@ -53,7 +54,7 @@ struct cpu {
     uint32_t index, apic_id;
     uint64_t descriptors[5];
     struct task_state_segment segment;
-    struct thread idle;
+    struct thread *idle;
     _Alignas(16) uint8_t entry_stack[128];
     _Alignas(16) uint8_t fault_stack[8192], double_fault_stack[8192];
 };
@@ -69,7 +70,14 @@ PROF_INLINE struct cpu *this_cpu(void)
     return cpu;
 }
 
-/* Makes the calling CPU number `index`, and the calling code its idle thread. */
+/* Makes the calling CPU number `index`. */
 void cpu_init(uint32_t index);
+
+/* For an NMI or a fault, which may come while a module has changed GS: points GS at this CPU again.
+ * Returns the base that GS had. */
+uint64_t cpu_reclaim_gs(void);
+
+/* The interrupted code, on the running thread's stack. */
+struct prof_context cpu_context_of(const struct interrupt_frame *frame);
 
 #endif

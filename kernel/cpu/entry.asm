@@ -3,7 +3,7 @@
 %include "kernel/cpu/unwind.inc"
 %include "kernel/cpu/layout.inc"
 
-extern fault_handle, interrupt_handlers, nmi_attend, nmi_untimed_cycles, prof_pit_claim, prof_tick
+extern fault_handle, interrupt_handlers, nmi_handle_other, nmi_overhead, prof_pit_claim, prof_tick
 
 %define RED_ZONE 128
 %define HANDLER_STACK 12288
@@ -48,30 +48,37 @@ interrupt_function fault_entry
     ud2
 end_function
 
+; int3, once probes may exist. It moves rip back at once, so that a tick sees the true instruction.
+interrupt_function breakpoint_entry
+    dec qword [rsp]
+..@moved_back:
+    push 3
+    pushed 8
+end_function                                    ; it runs on into interrupt_entry
+
 ; Moves the frame from the entry stack to the interrupted one, as struct interrupt_frame.
 interrupt_function interrupt_entry
     cfa_offset HARDWARE_FRAME_SIZE + 8
     save rax
     mov rax, [rsp + 40]                         ; the interrupted rsp
     sub rax, RED_ZONE + 64
-    and rax, -16                                ; where rcx goes: the whole frame is then aligned
-    sub rax, 8
+    and rax, -16                                ; where rax goes: the whole frame is then aligned
 global interrupt_stack_probe
 interrupt_stack_probe:
-    test [rax - HANDLER_STACK], eax             ; a full stack faults here, before any work is begun
-    mov [rax], rcx
-    pop qword [rax + 8]                         ; rax
+    test [rax - 8 - HANDLER_STACK], eax         ; a full stack faults here, before any work is begun
+    mov [rax - 8], rcx
+    pop qword [rax]                             ; rax
     pushed -8
     row DW_CFA_undefined, DWARF_rax, DW_CFA_undefined, DWARF_rcx
-    pop qword [rax + 16]                        ; the vector
+    pop qword [rax + 8]                         ; the vector
     pushed -8
 %assign offset 0
 %rep HARDWARE_FRAME_SIZE / 8
     mov rcx, [rsp + offset]
-    mov [rax + 24 + offset], rcx
+    mov [rax + 16 + offset], rcx
     %assign offset offset + 8
 %endrep
-    mov rsp, rax
+    lea rsp, [rax - 8]
     cfa_offset HARDWARE_FRAME_SIZE + 24
     saved_at rax, -HARDWARE_FRAME_SIZE - 16
     saved_at rcx, -HARDWARE_FRAME_SIZE - 24
@@ -85,17 +92,8 @@ interrupt_stack_probe:
     iretq
 end_function
 
-; int3, once probes may exist. It moves rip back at once, so that a tick sees the true instruction.
-interrupt_function breakpoint_entry
-    dec qword [rsp]
-..@moved_back:
-    push 3
-    pushed 8
-    jmp interrupt_entry
-end_function
-
 ; The profiler's tick. The CPU's struct prof_context lies just above this stack, and the scheduler
-; keeps most of it up to date, so only the registers are written here.
+; keeps most of it up to date, so only the registers are written here. See also handlers/nmi.c.
 %define CONTEXT rsp + %$cfa
 %define FRAME rsp + %$cfa - HARDWARE_FRAME_SIZE
 %macro tick 0
@@ -109,21 +107,19 @@ end_function
     mov rax, [FRAME + 24]
     mov [CONTEXT + CONTEXT_RSP], rax
     test byte [FRAME + 17], 2                   ; the idle thread has IF clear only in a handler
-    setz al
-    and al, [CONTEXT + CONTEXT_IDLE]
-    mov [CONTEXT + CONTEXT_IN_INTERRUPT], al
+    setz [CONTEXT + CONTEXT_IN_INTERRUPT]       ; the library reads it only on an idle CPU
     cld
     mov edi, [CONTEXT + CONTEXT_CPU]
     call prof_pit_claim
     test al, al
-    jz %%attend
+    jz %%other
     lea rdi, [CONTEXT]
     call prof_tick
     dec dword [CONTEXT - CPU_CONTEXT + CPU_NMI_COUNTDOWN]
     jnz %%leave
-%%attend:
+%%other:
     lea rdi, [FRAME]
-    call nmi_attend
+    call nmi_handle_other
 %%leave:
     mov r10, [CONTEXT + CONTEXT_R10]
     mov r11, [CONTEXT + CONTEXT_R11]
@@ -136,43 +132,43 @@ interrupt_function nmi_entry
     iretq
 end_function
 
-%macro stop_own_clock 0
+%macro stop_section_clock 0
     rdtsc
     mov [CONTEXT - CPU_CONTEXT + CPU_NMI_BEGAN_AT], eax
 %endmacro
 
-%macro resume_own_clock 0
+%macro resume_section_clock 0
     rdtsc
     sub eax, [CONTEXT - CPU_CONTEXT + CPU_NMI_BEGAN_AT]
     jns %%forward
     xor eax, eax                                ; the clock has stepped back
 %%forward:
-    add eax, [nmi_untimed_cycles]
-    mov rcx, [CONTEXT - CPU_CONTEXT + CPU_OWN_OFFSET]
+    add eax, [nmi_overhead]
+    mov rcx, [CONTEXT - CPU_CONTEXT + CPU_SECTION_CLOCK]
     sub [rcx], rax
 %endmacro
 
-; The same once sections are in use: its time is taken out of them.
+; The tick once sections are in use: its time is taken out of them.
 interrupt_function nmi_entry_timed
     save rax, rcx, rdx, rsi, rdi, r8, r9
-    stop_own_clock
+    stop_section_clock
     cmp qword [FRAME], breakpoint_entry
     jne ..@tick
-    mov rax, [FRAME + 24]                       ; do its first instruction for it
+    mov rax, [FRAME + 24]                       ; finish moving rip back for breakpoint_entry
     dec qword [rax]
     mov qword [FRAME], ..@moved_back
 ..@tick:
     tick
-    resume_own_clock
+    resume_section_clock
     restore r9, r8, rdi, rsi, rdx, rcx, rax
     iretq
 end_function
 
-; That without the tick, to measure the rest.
-interrupt_function nmi_entry_rehearsed
+; The timed entry with no tick, for calibrating its overhead.
+interrupt_function nmi_entry_calibration
     save rax, rcx, rdx, rsi, rdi, r8, r9
-    stop_own_clock
-    resume_own_clock
+    stop_section_clock
+    resume_section_clock
     restore r9, r8, rdi, rsi, rdx, rcx, rax
     iretq
 end_function

@@ -1,8 +1,7 @@
 /* Turns on SSE, and AVX where the CPU has it, and saves their registers. */
 #include "kernel/cpu/fpu.h"
 
-#include "profiler/core/machine.h"
-
+#include <cpuid.h>
 #include <stdbool.h>
 
 #define CPUID_XSAVE_AND_AVX (1U << 26 | 1U << 28)
@@ -18,8 +17,10 @@ static bool has_avx;
 void fpu_enable(void)
 {
     uint64_t cr4;
+    uint32_t eax, ebx, ecx, edx;
 
-    has_avx = (prof_read_cpuid(1, 0).ecx & CPUID_XSAVE_AND_AVX) == CPUID_XSAVE_AND_AVX;
+    __cpuid(1, eax, ebx, ecx, edx);
+    has_avx = (ecx & CPUID_XSAVE_AND_AVX) == CPUID_XSAVE_AND_AVX;
     __asm__ volatile("mov %%cr4, %0" : "=r"(cr4));
     __asm__ volatile("mov %0, %%cr4" : : "r"(cr4 | CR4_SSE | (has_avx ? CR4_XSAVE : 0)));
     if (has_avx)

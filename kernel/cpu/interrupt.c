@@ -15,7 +15,7 @@ struct gate {
 
 extern const uint8_t interrupt_stubs[];
 
-uint32_t nmi_untimed_cycles;
+uint32_t nmi_overhead;
 interrupt_handler *interrupt_handlers[VECTOR_COUNT];
 static struct gate gates[VECTOR_COUNT];
 
@@ -38,29 +38,20 @@ static void ignore(struct interrupt_frame *frame)
 void interrupt_init(void)
 {
     for (size_t vector = 0; vector < VECTOR_COUNT; vector++) {
-        uint64_t entry =
-            (uint64_t)(vector == VECTOR_NMI ? nmi_entry : interrupt_stubs + vector * STUB_SIZE);
-        gates[vector] = (struct gate){
-            .offset_low = (uint16_t)entry,
-            .selector = KERNEL_CODE_SELECTOR,
-            .stack = (uint8_t)stack_of((uint32_t)vector),
-            .type = PRESENT_INTERRUPT_GATE,
-            .offset_middle = (uint16_t)(entry >> 16),
-        };
+        gates[vector] = (struct gate){.selector = KERNEL_CODE_SELECTOR,
+                                      .stack = (uint8_t)stack_of((uint32_t)vector),
+                                      .type = PRESENT_INTERRUPT_GATE};
+        interrupt_set_entry((uint8_t)vector, interrupt_stubs + vector * STUB_SIZE);
         interrupt_handlers[vector] = interrupt_unexpected;
     }
-    interrupt_set_handler(VECTOR_SPURIOUS, ignore);
+    interrupt_set_entry(VECTOR_NMI, nmi_entry);
+    interrupt_handlers[VECTOR_SPURIOUS] = ignore;
 }
 
 void interrupt_load_table(void)
 {
     struct table_pointer pointer = {sizeof(gates) - 1, gates};
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
-}
-
-void interrupt_set_handler(uint8_t vector, interrupt_handler *handler)
-{
-    interrupt_handlers[vector] = handler;
 }
 
 void interrupt_set_entry(uint8_t vector, const uint8_t *entry)

@@ -53,22 +53,20 @@ void interrupt_init(void);
 void interrupt_load_table(void);
 
 extern interrupt_handler *interrupt_handlers[VECTOR_COUNT];
-void interrupt_set_handler(uint8_t vector, interrupt_handler *handler);
 
 /* Gives a vector other entry code, which entry.asm describes. Any context. */
 void interrupt_set_entry(uint8_t vector, const uint8_t *entry);
-extern const uint8_t breakpoint_entry[], nmi_entry[], nmi_entry_timed[], nmi_entry_rehearsed[];
-extern uint32_t nmi_untimed_cycles; /* what nmi_entry_timed cannot measure of itself */
+extern const uint8_t breakpoint_entry[], nmi_entry[], nmi_entry_timed[], nmi_entry_calibration[];
+extern uint32_t nmi_overhead; /* the cycles of nmi_entry_timed that it cannot time itself */
 
 /* Every vector's handler until another is set: ends the guarded call, or panics. */
 _Noreturn void interrupt_unexpected(struct interrupt_frame *frame);
 
-/* Called by entry.asm: for a fault, and for an NMI that may be more than a tick. */
+/* In handlers/. entry.asm calls them for a fault, and for an NMI that may not be only a tick. */
 _Noreturn void fault_handle(const struct fault_frame *frame);
-void nmi_attend(struct hardware_frame *frame);
+void nmi_handle_other(struct hardware_frame *frame);
 
-/* Call it when the ticks stop. An NMI of input's may have been taken for one of the last, or may
- * yet be, and no later tick would come to find that input. */
-void nmi_attend_soon(void);
+/* Call it when the ticks stop, since the last of them may have hidden an NMI for input. */
+void nmi_poll_soon(void);
 
 #endif

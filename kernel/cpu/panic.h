@@ -1,4 +1,4 @@
-/* The end of the kernel, with a message and a backtrace. Any context. */
+/* Stops the kernel, with a message and a backtrace. Any context. The code is in handlers/. */
 #ifndef KERNEL_CPU_PANIC_H
 #define KERNEL_CPU_PANIC_H
 
@@ -10,7 +10,7 @@ _Noreturn void panic_at(const char *message, const struct prof_context *context)
 /* True from then on. Locks no longer wait, since their holders have been stopped. */
 extern _Atomic bool panicking;
 
-/* During a panic, returns only on the CPU that explains it. */
+/* During a panic, returns only on the CPU that prints the message. */
 void panic_halt_others(void);
 
 #endif

@@ -1,8 +1,7 @@
-/* What ACPI's tables say: the CPUs, the way to the IOAPIC, and how to power off. */
+/* What ACPI's tables say: the CPUs, the IOAPIC's address and pins, and how to power off. */
 #ifndef KERNEL_DRIVERS_ACPI_H
 #define KERNEL_DRIVERS_ACPI_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define ISA_IRQ_COUNT 16
@@ -19,7 +18,7 @@ extern struct acpi acpi;
 /* Without a root pointer, it assumes one CPU and a PC's usual IOAPIC. */
 void acpi_init(const void *root_pointer);
 
-/* Returns if the tables give no way, or the machine has not yet obeyed. */
+/* Returns if the tables do not say how, or the power is not yet off. */
 void acpi_power_off(void);
 
 #endif

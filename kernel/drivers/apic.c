@@ -7,13 +7,10 @@
 #include "kernel/drivers/acpi.h"
 #include "kernel/memory/pages.h"
 #include "kernel/memory/paging.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define MSR_APIC_BASE 0x1B
 #define SOFTWARE_ENABLE 0x100U
-#define DELIVER_NMI 0x400U
-#define DELIVER_INIT 0x500U
-#define DELIVER_STARTUP 0x600U
 #define SEND_PENDING 0x1000U
 #define ASSERT 0x4000U
 #define MASKED 0x10000U
@@ -46,15 +43,15 @@ enum {
 static volatile uint32_t *local, *ioapic;
 static uint64_t timer_hz;
 
-/* Its vectors must be moved off the CPU's own even though it is masked: one may be pending. */
-static void silence_8259(void)
+/* One may be pending though it is masked, so its vectors also move away from the exceptions. */
+static void mask_8259(void)
 {
     static const uint8_t steps[][2] = {{0x20, 0x11}, {0x21, 0xF8}, {0x21, 4},    {0x21, 1},
                                        {0x21, 0xFF}, {0xA0, 0x11}, {0xA1, 0xF8}, {0xA1, 2},
                                        {0xA1, 1},    {0xA1, 0xFF}};
 
     for (size_t step = 0; step < PROF_COUNT_OF(steps); step++)
-        prof_out8(steps[step][0], steps[step][1]);
+        out8(steps[step][0], steps[step][1]);
 }
 
 struct timer_reading {
@@ -69,9 +66,9 @@ static struct timer_reading read_timer(void)
     uint64_t shortest = UINT64_MAX;
 
     for (int try = 0; try < 8; try++) {
-        uint64_t before = prof_cycles();
+        uint64_t before = read_tsc();
         uint32_t count = local[TIMER_NOW];
-        uint64_t length = prof_cycles() - before;
+        uint64_t length = read_tsc() - before;
         if (length < shortest) {
             shortest = length;
             best = (struct timer_reading){before + length / 2, count};
@@ -92,8 +89,8 @@ static void calibrate_timer(void)
 
 void apic_init(void)
 {
-    silence_8259();
-    local = paging_map_physical(prof_read_msr(MSR_APIC_BASE) & -PAGE_SIZE, PAGE_SIZE);
+    mask_8259();
+    local = paging_map_physical(read_msr(MSR_APIC_BASE) & -PAGE_SIZE, PAGE_SIZE);
     ioapic = paging_map_physical(acpi.ioapic_address, PAGE_SIZE);
     apic_enable();
     calibrate_timer();
@@ -123,37 +120,17 @@ void apic_end_interrupt(void)
     local[END_OF_INTERRUPT] = 0;
 }
 
-static void send(uint32_t apic_id, uint32_t command)
+void apic_send(uint32_t apic_id, uint32_t command)
 {
-    uint64_t flags = prof_interrupts_off();
+    uint64_t flags = interrupts_off();
     uint32_t interrupted_destination = local[DESTINATION]; /* this may be an NMI inside a send */
 
     local[DESTINATION] = apic_id << DESTINATION_SHIFT;
     local[COMMAND] = ASSERT | command | (apic_id == APIC_ALL_OTHERS ? TO_ALL_OTHERS : 0);
     while (local[COMMAND] & SEND_PENDING)
-        prof_spin_hint();
+        spin_hint();
     local[DESTINATION] = interrupted_destination;
-    prof_interrupts_restore(flags);
-}
-
-void apic_send(uint32_t apic_id, uint8_t vector)
-{
-    send(apic_id, vector);
-}
-
-void apic_send_nmi(uint32_t apic_id)
-{
-    send(apic_id, DELIVER_NMI);
-}
-
-void apic_send_init(uint32_t apic_id)
-{
-    send(apic_id, DELIVER_INIT);
-}
-
-void apic_send_startup(uint32_t apic_id, uint64_t real_mode_page)
-{
-    send(apic_id, DELIVER_STARTUP | (uint32_t)(real_mode_page / PAGE_SIZE));
+    interrupts_restore(flags);
 }
 
 volatile void *ioapic_registers(void)
@@ -168,5 +145,5 @@ void ioapic_route_as_nmi(uint32_t irq)
     ioapic[IOAPIC_SELECT] = entry + 1;
     ioapic[IOAPIC_WINDOW] = apic_own_id() << DESTINATION_SHIFT;
     ioapic[IOAPIC_SELECT] = entry;
-    ioapic[IOAPIC_WINDOW] = DELIVER_NMI;
+    ioapic[IOAPIC_WINDOW] = APIC_NMI;
 }

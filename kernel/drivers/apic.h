@@ -7,7 +7,7 @@
 /* In place of an APIC id. */
 #define APIC_ALL_OTHERS 0xFFU
 
-/* Once, after acpi_init and clock_calibrate. It silences the 8259 and enables this CPU's APIC. */
+/* Once, after acpi_init and clock_calibrate. It masks the 8259 and enables this CPU's APIC. */
 void apic_init(void);
 
 /* On each other CPU. */
@@ -17,12 +17,11 @@ uint32_t apic_own_id(void);
 void apic_start_timer(uint32_t hz);
 void apic_end_interrupt(void);
 
-/* Any context. */
-void apic_send(uint32_t apic_id, uint8_t vector);
-void apic_send_nmi(uint32_t apic_id);
-
-void apic_send_init(uint32_t apic_id);
-void apic_send_startup(uint32_t apic_id, uint64_t real_mode_page);
+/* `command` is a vector, or one of these; a startup adds the number of its page. Any context. */
+#define APIC_NMI 0x400U
+#define APIC_INIT 0x500U
+#define APIC_STARTUP 0x600U
+void apic_send(uint32_t apic_id, uint32_t command);
 
 volatile void *ioapic_registers(void);
 

@@ -1,7 +1,7 @@
 /* Pixels of 2, 3 or 4 bytes. The last is usual, and is written two at a time. */
 #include "kernel/drivers/framebuffer.h"
 
-#include "kernel/boot/multiboot.h"
+#include "kernel/drivers/multiboot.h"
 #include "kernel/memory/bytes.h"
 #include "kernel/memory/paging.h"
 

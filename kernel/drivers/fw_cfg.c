@@ -21,10 +21,10 @@ static bool has_dma(void)
 {
     out16(SELECT_PORT, KEY_SIGNATURE);
     for (const char *expected = "QEMU"; *expected; expected++)
-        if (prof_in8(DATA_PORT) != (uint8_t)*expected)
+        if (in8(DATA_PORT) != (uint8_t)*expected)
             return false;
     out16(SELECT_PORT, KEY_FEATURES);
-    return prof_in8(DATA_PORT) & FEATURE_DMA;
+    return in8(DATA_PORT) & FEATURE_DMA;
 }
 
 static uint64_t physical_address(const volatile void *pointer)
@@ -45,7 +45,7 @@ static void transfer(uint32_t control, void *to, uint32_t size)
     out32(DMA_HIGH_PORT, 0);
     out32(DMA_LOW_PORT, __builtin_bswap32((uint32_t)physical_address(&request)));
     while (__builtin_bswap32(request.control) & ~DMA_ERROR)
-        prof_spin_hint();
+        spin_hint();
     __asm__ volatile("" : : "r"(to) : "memory");
 }
 

@@ -1,9 +1,11 @@
-/* Another ivshmem device may be somebody else's, so its memory is never written, and is read only
- * if it has the size of ours. Only the first bus is searched, which is where QEMU puts a device. */
+/* Another ivshmem device may be somebody else's, so its memory is read only if it has the size of
+ * ours, and written only if it has our magic number. Only the first bus is searched, which is where
+ * QEMU puts a device. */
 #include "kernel/drivers/ivshmem.h"
 
 #include "kernel/cpu/x86.h"
 #include "kernel/memory/paging.h"
+#include "profiler/base/export_ring.h"
 
 #define CONFIG_ADDRESS 0xCF8
 #define CONFIG_DATA 0xCFC
@@ -31,7 +33,7 @@ static void write_config(uint32_t function, uint32_t offset, uint32_t value)
     out32(CONFIG_DATA, value);
 }
 
-/* The address bits that take no ones give the size. Meanwhile the device must not answer. */
+/* Writing ones to a BAR reads back its size. The device's memory must be off meanwhile. */
 static uint32_t memory_size(uint32_t function)
 {
     uint16_t command = (uint16_t)read_config(function, REGISTER_COMMAND);
@@ -45,7 +47,7 @@ static uint32_t memory_size(uint32_t function)
 }
 
 /* NULL if the firmware gave it no address. UEFI leaves a device off if it has no driver for it. */
-static void *map_memory(uint32_t function)
+static void *map_memory(uint32_t function, uint32_t size)
 {
     uint64_t address = (uint64_t)read_config(function, REGISTER_BAR_3) << 32 |
                        (read_config(function, REGISTER_BAR_2) & ~BAR_FLAGS);
@@ -53,15 +55,42 @@ static void *map_memory(uint32_t function)
         return NULL;
     write_config(function, REGISTER_COMMAND,
                  (uint16_t)read_config(function, REGISTER_COMMAND) | COMMAND_MEMORY_ON);
-    return paging_map_physical(address, PROF_SIMULATED_COUNTERS_SIZE);
+    return paging_map_physical(address, size);
+}
+
+/* The next device from `*function` on that has this size, or NULL. */
+static void *next_memory(uint32_t *function, uint32_t size)
+{
+    while (*function < FUNCTIONS_PER_BUS) {
+        uint32_t at = (*function)++;
+        if (read_config(at, REGISTER_ID) == IVSHMEM_ID && memory_size(at) == size)
+            return map_memory(at, size);
+    }
+    return NULL;
 }
 
 const struct prof_counter_source *ivshmem_find_counters(void)
 {
     const struct prof_counter_source *source = NULL;
-    for (uint32_t function = 0; function < FUNCTIONS_PER_BUS && !source; function++)
-        if (read_config(function, REGISTER_ID) == IVSHMEM_ID &&
-            memory_size(function) == PROF_SIMULATED_COUNTERS_SIZE)
-            source = prof_simulated_counters(map_memory(function));
+    for (uint32_t function = 0; function < FUNCTIONS_PER_BUS && !source;)
+        source = prof_simulated_counters(next_memory(&function, PROF_SIMULATED_COUNTERS_SIZE));
     return source;
+}
+
+static struct prof_export_ring *ring;
+
+bool ivshmem_find_export_ring(void)
+{
+    ring = next_memory(&(uint32_t){0}, PROF_EXPORT_RING_SIZE);
+    return ring && ring->magic == PROF_EXPORT_RING_MAGIC;
+}
+
+void ivshmem_write_export(const char *bytes, size_t count)
+{
+    uint64_t written = ring->written;
+    while (written + count - ring->read > sizeof ring->bytes)
+        spin_hint();
+    for (size_t i = 0, at = written % sizeof ring->bytes; i < count; i++, at++)
+        ring->bytes[at < sizeof ring->bytes ? at : at - sizeof ring->bytes] = bytes[i];
+    ring->written = written + count;
 }

@@ -1,8 +1,8 @@
 /* The 8042 controller, which translates every keyboard to scan code set 1. */
 #include "kernel/drivers/keyboard.h"
 
-#include "profiler/core/machine.h"
-#include "profiler/core/text.h"
+#include "kernel/cpu/x86.h"
+#include "profiler/base/text.h"
 
 #define DATA_PORT 0x60
 #define CONTROL_PORT 0x64
@@ -64,14 +64,14 @@ static bool held[2][KEY_COUNT]; /* ordinary keys, then extended ones */
 
 static void send(uint16_t port, uint8_t byte)
 {
-    for (int try = 0; try < PATIENCE && (prof_in8(CONTROL_PORT) & INPUT_FULL); try++)
-        prof_spin_hint();
-    prof_out8(port, byte);
+    for (int try = 0; try < PATIENCE && (in8(CONTROL_PORT) & INPUT_FULL); try++)
+        spin_hint();
+    out8(port, byte);
 }
 
 void keyboard_init(void)
 {
-    exists = prof_in8(CONTROL_PORT) != NO_CONTROLLER;
+    exists = in8(CONTROL_PORT) != NO_CONTROLLER;
     if (!exists)
         return;
     send(CONTROL_PORT, WRITE_CONFIGURATION);
@@ -118,11 +118,11 @@ static void press(uint8_t code, struct key *key)
 
 bool keyboard_read(struct key *key)
 {
-    uint8_t status = exists ? prof_in8(CONTROL_PORT) : 0;
+    uint8_t status = exists ? in8(CONTROL_PORT) : 0;
 
     if (!(status & OUTPUT_FULL))
         return false;
-    uint8_t byte = prof_in8(DATA_PORT), code = byte & ~RELEASED;
+    uint8_t byte = in8(DATA_PORT), code = byte & ~RELEASED;
     *key = (struct key){0};
     if (status & FROM_MOUSE)
         return true;

@@ -1,11 +1,11 @@
 /* Settings come in by fw_cfg; events go out by QEMU's debug console. */
 #include "kernel/drivers/launcher.h"
 
+#include "kernel/cpu/x86.h"
 #include "kernel/drivers/fw_cfg.h"
 #include "kernel/task/lock.h"
-#include "profiler/core/machine.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/sink.h"
 
 #define DEBUG_CONSOLE_PORT 0xE9
 #define SETTINGS_FILE "opt/tickprof-settings"
@@ -66,15 +66,15 @@ void launcher_read_settings(void)
 static void write_line(const char *line)
 {
     while (*line)
-        prof_out8(DEBUG_CONSOLE_PORT, (uint8_t)*line++);
+        out8(DEBUG_CONSOLE_PORT, (uint8_t)*line++);
 }
 
-void launcher_report(const char *event, int number)
+void launcher_report(const char *event, int64_t number)
 {
     static struct spin_lock lock;
-    char line[32];
+    char line[48];
 
-    prof_format_string(line, sizeof(line), "%s %d\n", event, number);
+    prof_format_string(line, sizeof(line), "%s %ld\n", event, number);
     spin_lock(&lock);
     write_line(line);
     spin_unlock(&lock);

@@ -16,7 +16,7 @@ extern struct launcher_settings launcher_settings;
 void launcher_read_settings(void);
 
 /* Writes the line "EVENT NUMBER" to QEMU's debug console, as in launcher_report("module", 134). */
-void launcher_report(const char *event, int number);
+void launcher_report(const char *event, int64_t number);
 
 /* Takes no lock. */
 void launcher_report_panic(void);

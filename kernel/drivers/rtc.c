@@ -1,7 +1,7 @@
 /* The MC146818's periodic interrupt. */
 #include "kernel/drivers/rtc.h"
 
-#include "profiler/core/machine.h"
+#include "kernel/cpu/x86.h"
 
 #define INDEX_PORT 0x70
 #define DATA_PORT 0x71
@@ -15,14 +15,14 @@ static bool pulsing;
 
 static uint8_t read_register(uint8_t index)
 {
-    prof_out8(INDEX_PORT, index);
-    return prof_in8(DATA_PORT);
+    out8(INDEX_PORT, index);
+    return in8(DATA_PORT);
 }
 
 static void write_register(uint8_t index, uint8_t value)
 {
-    prof_out8(INDEX_PORT, index);
-    prof_out8(DATA_PORT, value);
+    out8(INDEX_PORT, index);
+    out8(DATA_PORT, value);
 }
 
 void rtc_pulse(bool wanted)

@@ -1,7 +1,7 @@
 /* A 16550 at 115200 baud, written by polling. */
 #include "kernel/drivers/serial.h"
 
-#include "profiler/core/machine.h"
+#include "kernel/cpu/x86.h"
 
 enum port {
     DATA = 0x3F8,
@@ -27,26 +27,26 @@ enum port {
 #define PROBE_PATTERN 0x5A
 
 static bool exists;
-static uint32_t burst, room; /* what an empty transmitter takes; what it is sure to take now */
+static uint32_t burst, room; /* the transmitter's bytes: all, and those known to be free */
 
 void serial_init(void)
 {
-    prof_out8(SCRATCH, PROBE_PATTERN);
-    exists = prof_in8(SCRATCH) == PROBE_PATTERN;
+    out8(SCRATCH, PROBE_PATTERN);
+    exists = in8(SCRATCH) == PROBE_PATTERN;
     if (!exists)
         return;
     serial_drain();
-    prof_out8(LINE_CONTROL, DIVISOR_ACCESS);
-    prof_out8(DATA, 1);
-    prof_out8(INTERRUPT_ENABLE, 0);
-    prof_out8(LINE_CONTROL, EIGHT_BITS_NO_PARITY);
+    out8(LINE_CONTROL, DIVISOR_ACCESS);
+    out8(DATA, 1);
+    out8(INTERRUPT_ENABLE, 0);
+    out8(LINE_CONTROL, EIGHT_BITS_NO_PARITY);
 
     /* Turning the FIFO on empties it, which would lose the first byte of piped input. */
-    if (!(prof_in8(LINE_STATUS) & INPUT_WAITING))
-        prof_out8(FIFO_CONTROL, FIFO_ON_TRIGGER_AT_14);
-    burst = (prof_in8(FIFO_CONTROL) & HAS_FIFO) == HAS_FIFO ? FIFO_SIZE : 1;
-    prof_out8(MODEM_CONTROL, READY_WITH_INTERRUPTS);
-    prof_out8(INTERRUPT_ENABLE, INTERRUPT_ON_INPUT);
+    if (!(in8(LINE_STATUS) & INPUT_WAITING))
+        out8(FIFO_CONTROL, FIFO_ON_TRIGGER_AT_14);
+    burst = (in8(FIFO_CONTROL) & HAS_FIFO) == HAS_FIFO ? FIFO_SIZE : 1;
+    out8(MODEM_CONTROL, READY_WITH_INTERRUPTS);
+    out8(INTERRUPT_ENABLE, INTERRUPT_ON_INPUT);
 }
 
 bool serial_exists(void)
@@ -56,8 +56,8 @@ bool serial_exists(void)
 
 static void wait_for(uint8_t status)
 {
-    while (exists && !(prof_in8(LINE_STATUS) & status))
-        prof_spin_hint();
+    while (exists && !(in8(LINE_STATUS) & status))
+        spin_hint();
 }
 
 static void write_byte(uint8_t byte)
@@ -67,7 +67,7 @@ static void write_byte(uint8_t byte)
         room = burst;
     }
     room--;
-    prof_out8(DATA, byte);
+    out8(DATA, byte);
 }
 
 void serial_write(const char *bytes, size_t count)
@@ -86,8 +86,8 @@ void serial_drain(void)
 
 bool serial_read(uint8_t *byte)
 {
-    if (!exists || !(prof_in8(LINE_STATUS) & INPUT_WAITING))
+    if (!exists || !(in8(LINE_STATUS) & INPUT_WAITING))
         return false;
-    *byte = prof_in8(DATA);
+    *byte = in8(DATA);
     return true;
 }

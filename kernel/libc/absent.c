@@ -1,71 +1,23 @@
-/* Libraries such as zlib, stb, Lua and SQLite refer to files, processes and threads even when the
- * program uses none. So that they load unchanged, those calls exist here, and fail.
- *
- * No header declares them in this file: they ignore their arguments, and a long in rax serves as
- * an int, a size or a pointer. */
+/* What export_list.asm puts in the place of an operating system's calls. They ignore their
+ * arguments, and a long in rax serves as an int, a size or a pointer. */
 #include "kernel/libc/libc.h"
 
-#define FAILED (-1)
-#define NOTHING 0
-
-void libc_refuse(const char *function)
+static void note_refusal(struct refused_calls *refused, const char *function)
 {
-    libc()->notes.refused = function;
-    errno = ENOSYS;
+    for (size_t index = 0; index < refused->count; index++)
+        if (refused->names[index] == function)
+            return;
+    if (refused->count < MAX_REFUSED_CALLS)
+        refused->names[refused->count++] = function;
 }
 
-#define REFUSED(name, result)                                                                      \
-    long name(void)                                                                                \
-    {                                                                                              \
-        libc_refuse(#name);                                                                        \
-        return (result);                                                                           \
-    }
-
-REFUSED(access, FAILED)
-REFUSED(close, FAILED)
-REFUSED(closedir, FAILED)
-REFUSED(dlclose, FAILED)
-REFUSED(dlopen, NOTHING)
-REFUSED(dlsym, NOTHING)
-REFUSED(fchmod, FAILED)
-REFUSED(fchown, FAILED)
-REFUSED(fcntl, FAILED)
-REFUSED(fdopen, NOTHING)
-REFUSED(fopen, NOTHING)
-REFUSED(freopen, NOTHING)
-REFUSED(fseek, FAILED)
-REFUSED(fstat, FAILED)
-REFUSED(fsync, FAILED)
-REFUSED(ftell, FAILED)
-REFUSED(ftruncate, FAILED)
-REFUSED(getcwd, NOTHING)
-REFUSED(lseek, FAILED)
-REFUSED(mkdir, FAILED)
-REFUSED(mkstemp, FAILED)
-REFUSED(mmap, FAILED)
-REFUSED(mremap, FAILED)
-REFUSED(munmap, FAILED)
-REFUSED(open, FAILED)
-REFUSED(opendir, NOTHING)
-REFUSED(pclose, FAILED)
-REFUSED(popen, NOTHING)
-REFUSED(pread, FAILED)
-REFUSED(pthread_create, ENOSYS)
-REFUSED(pthread_join, ENOSYS)
-REFUSED(pwrite, FAILED)
-REFUSED(readdir, NOTHING)
-REFUSED(readlink, FAILED)
-REFUSED(remove, FAILED)
-REFUSED(rename, FAILED)
-REFUSED(rmdir, FAILED)
-REFUSED(sigaction, FAILED)
-REFUSED(signal, FAILED)
-REFUSED(stat, FAILED)
-REFUSED(sysconf, FAILED)
-REFUSED(system, FAILED)
-REFUSED(tmpfile, NOTHING)
-REFUSED(unlink, FAILED)
-REFUSED(utime, FAILED)
+/* The call is noted for the user, since the program may not check its result. */
+long libc_refuse(const char *function, long result)
+{
+    note_refusal(libc()->program.refused, function);
+    errno = ENOSYS;
+    return result;
+}
 
 const char *dlerror(void)
 {
@@ -80,5 +32,5 @@ long libc_return_zero(void)
 
 long libc_return_end_of_file(void)
 {
-    return FAILED;
+    return -1;
 }

@@ -26,7 +26,7 @@ enum block_state {
 /* A header. Its size is also the unit in which sizes are counted. */
 struct block {
     uint32_t units, previous_units;
-    uint64_t seal; /* ties the size and state to this address, which a stray pointer's cannot */
+    uint64_t checksum; /* of the address, size and state, to catch a stray pointer */
 };
 
 struct links {
@@ -38,20 +38,20 @@ static struct links *links_of(struct block *block)
     return (struct links *)(block + 1);
 }
 
-static uint64_t seal_for(const struct block *block, enum block_state state)
+static uint64_t checksum_for(const struct block *block, enum block_state state)
 {
     return ((uint64_t)block + block->units) ^ state;
 }
 
-static bool is(const struct block *block, enum block_state state)
+static bool has_state(const struct block *block, enum block_state state)
 {
-    return block->seal == seal_for(block, state);
+    return block->checksum == checksum_for(block, state);
 }
 
 static void set_block(struct block *block, uint32_t units, enum block_state state)
 {
     block->units = units;
-    block->seal = seal_for(block, state);
+    block->checksum = checksum_for(block, state);
     block[units].previous_units = units;
 }
 
@@ -95,10 +95,10 @@ static void take_from_bin(struct arena *arena, struct block *block)
 /* Frees a block and joins it to its free neighbours. */
 static void release(struct arena *arena, struct block *block)
 {
-    block->seal = seal_for(block, BLOCK_FREE); /* it stays, to tell a second free from a stray */
+    block->checksum = checksum_for(block, BLOCK_FREE); /* so that a double free is recognised */
     struct block *next = block + block->units;
     struct block *previous = block - block->previous_units;
-    if (block != arena->start && is(previous, BLOCK_FREE)) {
+    if (block != arena->start && has_state(previous, BLOCK_FREE)) {
         take_from_bin(arena, previous);
         block = previous;
     }
@@ -106,7 +106,7 @@ static void release(struct arena *arena, struct block *block)
         arena->top = block;
         return;
     }
-    if (is(next, BLOCK_FREE)) {
+    if (has_state(next, BLOCK_FREE)) {
         take_from_bin(arena, next);
         next += next->units;
     }
@@ -200,7 +200,7 @@ void *arena_allocate(struct arena *arena, size_t size)
         return block ? block + 1 : NULL;
     }
     arena->quick[units] = links_of(block)->next;
-    block->seal = seal_for(block, BLOCK_USED);
+    block->checksum = checksum_for(block, BLOCK_USED);
     return block + 1;
 }
 
@@ -228,7 +228,7 @@ static _Noreturn __attribute__((cold)) void refuse_pointer(const struct arena *a
     const struct block *block = (struct block *)memory - 1;
     if ((uint64_t)memory % ARENA_ALIGNMENT || block < arena->start || block >= arena->end)
         libc_abort("freed %p, which malloc did not return", memory);
-    if (is(block, BLOCK_FREE) || is(block, BLOCK_QUICK))
+    if (has_state(block, BLOCK_FREE) || has_state(block, BLOCK_QUICK))
         libc_abort("freed %p twice", memory);
     libc_abort("freed %p, which malloc did not return or an overrun has spoilt", memory);
 }
@@ -237,7 +237,7 @@ static inline struct block *block_in_use(const struct arena *arena, void *memory
 {
     struct block *block = (struct block *)memory - 1;
     if ((uint64_t)memory % ARENA_ALIGNMENT || block < arena->start || block >= arena->top ||
-        !is(block, BLOCK_USED))
+        !has_state(block, BLOCK_USED))
         refuse_pointer(arena, memory);
     return block;
 }
@@ -249,7 +249,7 @@ void arena_free(struct arena *arena, void *memory)
         release(arena, block);
         return;
     }
-    block->seal = seal_for(block, BLOCK_QUICK);
+    block->checksum = checksum_for(block, BLOCK_QUICK);
     links_of(block)->next = arena->quick[block->units];
     arena->quick[block->units] = block;
 }
@@ -272,7 +272,7 @@ bool arena_resize_in_place(struct arena *arena, void *memory, size_t size)
         arena->top = block + units;
         block->units = units;
     } else if (units > block->units) {
-        if (!is(next, BLOCK_FREE) || block->units + next->units < units)
+        if (!has_state(next, BLOCK_FREE) || block->units + next->units < units)
             return false;
         take_from_bin(arena, next);
         block->units += next->units;

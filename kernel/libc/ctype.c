@@ -44,7 +44,7 @@ int toupper(int code)
     return between(code, 'a', 'z') ? code - 'a' + 'A' : code;
 }
 
-void libc_init_ctype(void)
+void libc_init(void)
 {
     for (int code = SCHAR_MIN; code <= UCHAR_MAX; code++) {
         int unsigned_code = code < -1 ? (uint8_t)code : code; /* -1 is EOF */

@@ -1,4 +1,4 @@
-/* The exact decimal digits of a floating-point number, which rounding as glibc does calls for. */
+/* The exact decimal digits of a floating-point number, so as to round as glibc does. */
 #ifndef KERNEL_LIBC_DECIMAL_H
 #define KERNEL_LIBC_DECIMAL_H
 

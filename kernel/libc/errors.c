@@ -2,10 +2,9 @@
  * the functions that print them. */
 #include "kernel/libc/libc.h"
 
-#include "profiler/core/machine.h"
+#include "profiler/base/compiler.h"
 
 #include <err.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,11 @@
 ; Every name that a module may use without defining it. docs/modules.md describes them.
 
+%include "kernel/cpu/unwind.inc"
+
+%define ENOSYS 38
+
+extern libc_refuse
+
 ; export_as TARGET, NAME...: each NAME stands for TARGET.
 %macro export_as 2-*
     %define %%target $%1
@@ -12,7 +18,7 @@
 
 %macro export_entry 2
     %defstr %%text %2
-    section .rodata.export_names progbits alloc noexec nowrite align=1
+    section .rodata.export_names
 %%name:
     db %%text, 0
     section .rodata
@@ -40,6 +46,25 @@
     %endrep
 %endmacro
 
+; export_refused RESULT, NAME...: defines each NAME as a function that fails with RESULT.
+%macro export_refused 2-*
+    %assign %%result %1
+    %rep %0 - 1
+        %rotate 1
+        %defstr %%text %1
+        section .rodata.export_names
+        ..@name_of_%1: db %%text, 0
+        section .text
+        function %1
+            mov edi, ..@name_of_%1
+            mov rsi, %%result
+            jmp libc_refuse
+        end_function
+        export_entry %1, %1
+    %endrep
+%endmacro
+
+section .rodata.export_names progbits alloc noexec nowrite align=1
 section .rodata align=8
 global libc_exports, libc_exports_end
 libc_exports:
@@ -145,28 +170,33 @@ export_as libc_return_zero, pthread_mutex_trylock, pthread_mutex_unlock, pthread
 export_as libc_return_zero, pthread_mutexattr_destroy, pthread_mutexattr_settype, sched_yield
 export_as libc_return_zero, getuid, geteuid
 
-; Calls that always fail
-export access, close, closedir, dlclose, dlerror, dlopen, dlsym, fchmod, fchown, fdopen, getcwd
-export mkdir, mremap, munmap, opendir, pclose, popen, pthread_create, pthread_join, readlink
-export remove, rename, rmdir, sigaction, sysconf, system, unlink, utime
-export_also fcntl, fcntl64
-export_also fopen, fopen64
-export_also freopen, freopen64
-export_also fseek, fseeko, fseeko64, rewind
-export_also fstat, fstat64
-export_also fsync, fdatasync
-export_also ftell, ftello, ftello64
-export_also ftruncate, ftruncate64
-export_also lseek, lseek64
-export_also mkstemp, mkstemp64
-export_also mmap, mmap64
-export_also open, open64
-export_also pread, pread64
-export_also pwrite, pwrite64
-export_also readdir, readdir64
-export_also signal, __sysv_signal
-export_also stat, stat64, lstat, lstat64
-export_also tmpfile, tmpfile64
+; Calls that always fail. Libraries such as zlib, stb, Lua and SQLite refer to files, processes and
+; threads even when the program uses none. With these they load unchanged.
+export dlerror
+export_refused -1, access, close, closedir, dlclose, fchmod, fchown, fcntl, fseek, fstat, fsync
+export_refused -1, ftell, ftruncate, lseek, mkdir, mkstemp, mmap, mremap, munmap, open, pclose
+export_refused -1, pread, pwrite, readlink, remove, rename, rmdir, sigaction, signal, stat, sysconf
+export_refused -1, system, unlink, utime
+export_refused 0, dlopen, dlsym, fdopen, fopen, freopen, getcwd, opendir, popen, readdir, tmpfile
+export_refused ENOSYS, pthread_create, pthread_join
+export_as fcntl, fcntl64
+export_as fopen, fopen64
+export_as freopen, freopen64
+export_as fseek, fseeko, fseeko64, rewind
+export_as fstat, fstat64
+export_as fsync, fdatasync
+export_as ftell, ftello, ftello64
+export_as ftruncate, ftruncate64
+export_as lseek, lseek64
+export_as mkstemp, mkstemp64
+export_as mmap, mmap64
+export_as open, open64
+export_as pread, pread64
+export_as pwrite, pwrite64
+export_as readdir, readdir64
+export_as signal, __sysv_signal
+export_as stat, stat64, lstat, lstat64
+export_as tmpfile, tmpfile64
 
 ; What compilers call for plain C, from libgcc.a
 export __cpu_model, __cpu_indicator_init, __popcountdi2, __clrsbdi2

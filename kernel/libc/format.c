@@ -44,11 +44,11 @@ size_t format_open_field(struct sink *sink, const struct conversion *conversion,
     return conversion->left ? padding : 0;
 }
 
-static void put_text(struct sink *sink, struct conversion conversion, const char *text,
-                     size_t length)
+void format_text(struct sink *sink, struct conversion conversion, const char *prefix,
+                 const char *text, size_t length)
 {
     conversion.zeros = false;
-    size_t after = format_open_field(sink, &conversion, "", length);
+    size_t after = format_open_field(sink, &conversion, prefix, length);
     sink_write(sink, text, length);
     sink_fill(sink, ' ', after);
 }
@@ -63,7 +63,7 @@ static void put_string(struct sink *sink, struct conversion conversion, const ch
     size_t limit = most_characters(conversion);
     if (!string)
         string = limit >= strlen("(null)") ? "(null)" : "";
-    put_text(sink, conversion, string, strnlen(string, limit));
+    format_text(sink, conversion, "", string, strnlen(string, limit));
 }
 
 /* The "C" locale has only ASCII. */
@@ -121,7 +121,7 @@ static void put_pointer(struct sink *sink, struct conversion conversion, const v
     if (pointer)
         put_integer(sink, conversion, (uint64_t)pointer, "0x");
     else
-        put_text(sink, conversion, "(nil)", strlen("(nil)"));
+        format_text(sink, conversion, "", "(nil)", strlen("(nil)"));
 }
 
 static uint64_t take_integer(va_list *arguments, size_t bytes)
@@ -155,7 +155,7 @@ static bool convert(struct sink *sink, struct conversion conversion, size_t byte
         put_unsigned(sink, conversion, take_integer(arguments, bytes));
         return true;
     case 'c':
-        put_text(sink, conversion, &(char){(char)va_arg(*arguments, int)}, 1);
+        format_text(sink, conversion, "", &(char){(char)va_arg(*arguments, int)}, 1);
         return true;
     case 's':
         if (bytes == sizeof(long))

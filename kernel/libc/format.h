@@ -39,6 +39,10 @@ void sink_fill(struct sink *sink, char byte, size_t count);
 size_t format_open_field(struct sink *sink, const struct conversion *conversion, const char *prefix,
                          size_t length);
 
+/* A whole field, which is never padded with zeros. */
+void format_text(struct sink *sink, struct conversion conversion, const char *prefix,
+                 const char *text, size_t length);
+
 void format_all(struct sink *sink, const char *format, va_list arguments);
 void format_float(struct sink *sink, struct conversion conversion, long double value);
 

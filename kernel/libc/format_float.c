@@ -90,17 +90,6 @@ static void put_hex(struct sink *sink, const struct conversion *conversion, cons
     put_number(sink, conversion, prefix, digits, 1, fraction, suffix);
 }
 
-static void put_not_finite(struct sink *sink, struct conversion conversion, const char *sign,
-                           bool is_nan)
-{
-    static const char words[2][2][sizeof("inf")] = {{"inf", "INF"}, {"nan", "NAN"}};
-    const char *word = words[is_nan][isupper(conversion.letter) != 0];
-    conversion.zeros = false;
-    size_t after = format_open_field(sink, &conversion, sign, strlen(word));
-    sink_write(sink, word, strlen(word));
-    sink_fill(sink, ' ', after);
-}
-
 void format_float(struct sink *sink, struct conversion conversion, long double value)
 {
     char sign[] = {(char)(__builtin_signbit(value) ? '-' : conversion.positive_sign), '\0'};
@@ -109,7 +98,9 @@ void format_float(struct sink *sink, struct conversion conversion, long double v
     int style = tolower(conversion.letter);
     struct decimal decimal;
     if (!__builtin_isfinite(value)) {
-        put_not_finite(sink, conversion, sign, __builtin_isnan(value));
+        static const char words[2][2][sizeof("inf")] = {{"inf", "INF"}, {"nan", "NAN"}};
+        const char *word = words[__builtin_isnan(value) != 0][style != conversion.letter];
+        format_text(sink, conversion, sign, word, strlen(word));
         return;
     }
     if (style == 'a') {

@@ -1,7 +1,6 @@
 /* What code compiled with _FORTIFY_SOURCE calls. `room` is the size of the destination, as far as
  * the compiler knew it. The `level` of a format check asks for nothing more here. */
 #include "kernel/libc/libc.h"
-#include "kernel/libc/variadic.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -59,24 +58,24 @@ char *__strcat_chk(char *to, const char *from, size_t room)
     return __strncat_chk(to, from, SIZE_MAX, room);
 }
 
-int __vfprintf_chk(FILE *stream, LEVEL, const char *format, va_list arguments)
-{
-    return vfprintf(stream, format, arguments);
-}
+/* The two forms of a printf whose destination has no size to check. */
+#define UNCHECKED_FORMAT(name, destination_type)                                                   \
+    int __v##name##_chk(destination_type to, LEVEL, const char *format, va_list arguments)         \
+    {                                                                                              \
+        return v##name(to, format, arguments);                                                     \
+    }                                                                                              \
+    int __##name##_chk(destination_type to, LEVEL, const char *format, ...)                        \
+    {                                                                                              \
+        RETURN_WITH_ARGUMENTS(v##name, to, format);                                                \
+    }
+
+UNCHECKED_FORMAT(fprintf, FILE *)
+UNCHECKED_FORMAT(asprintf, char **)
+UNCHECKED_FORMAT(dprintf, int)
 
 int __vprintf_chk(LEVEL, const char *format, va_list arguments)
 {
     return vprintf(format, arguments);
-}
-
-int __vasprintf_chk(char **result, LEVEL, const char *format, va_list arguments)
-{
-    return vasprintf(result, format, arguments);
-}
-
-int __vdprintf_chk(int descriptor, LEVEL, const char *format, va_list arguments)
-{
-    return vdprintf(descriptor, format, arguments);
 }
 
 int __vsnprintf_chk(char *to, size_t size, LEVEL, size_t room, const char *format,
@@ -94,24 +93,9 @@ int __vsprintf_chk(char *to, LEVEL, size_t room, const char *format, va_list arg
     return length;
 }
 
-int __fprintf_chk(FILE *stream, LEVEL, const char *format, ...)
-{
-    RETURN_WITH_ARGUMENTS(vfprintf, stream, format);
-}
-
 int __printf_chk(LEVEL, const char *format, ...)
 {
     RETURN_WITH_ARGUMENTS(vprintf, format);
-}
-
-int __asprintf_chk(char **result, LEVEL, const char *format, ...)
-{
-    RETURN_WITH_ARGUMENTS(vasprintf, result, format);
-}
-
-int __dprintf_chk(int descriptor, LEVEL, const char *format, ...)
-{
-    RETURN_WITH_ARGUMENTS(vdprintf, descriptor, format);
 }
 
 int __snprintf_chk(char *to, size_t size, int level, size_t room, const char *format, ...)

@@ -1,10 +1,9 @@
-/* getopt and its long forms, with GNU's habit of moving the operands behind the options.
+/* getopt and its long forms, which move the operands behind the options as GNU's do.
  *
- * A module's optind and its like are in the run's thread block, so two runs do not share them. */
+ * optind, optarg and so on are in the run's thread block, so two runs do not share them. */
 #include "kernel/libc/libc.h"
 
 #include <getopt.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,7 +82,7 @@ static bool mean_the_same(const struct option *one, const struct option *other)
     return one->has_arg == other->has_arg && one->flag == other->flag && one->val == other->val;
 }
 
-/* The option of that name, or else the first that starts so. */
+/* The option of that name, or else the first with that prefix. */
 static const struct option *find_name(const struct parse *parse, const char *name,
                                       bool *is_ambiguous)
 {
@@ -159,7 +158,7 @@ static int next_option(struct parse parse)
     parse.variables = variables;
     if (parse.letters[0] == '+' || parse.letters[0] == '-')
         parse.order = *parse.letters++;
-    if (variables->index == 0) { /* the way to start again */
+    if (variables->index == 0) { /* that is how a program starts again */
         variables->index = 1;
         variables->letters_taken = 0;
     }

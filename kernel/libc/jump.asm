@@ -29,7 +29,7 @@ function setjmp
     ret
 end_function
 
-; It rebuilds setjmp's frame and returns from that, so that a sample always finds a true stack.
+; It rebuilds setjmp's frame and returns from that, so that a sample always finds a valid stack.
 function longjmp
     cmp byte [probes_exist], 0
     je ..@jump

@@ -10,6 +10,7 @@
 #include "kernel/libc/program.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <time.h>
 
 #define OUTPUT_BUFFER_SIZE 1024
@@ -56,14 +57,33 @@ static inline struct libc *libc(void)
 /* Ends the run. The reason follows the module's name in the report. */
 _Noreturn void libc_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* For a call that needs an operating system: sets errno, and notes the call for the report. */
-void libc_refuse(const char *function);
-
 /* Memory that the program will free. */
 void *libc_allocate_for_program(size_t size);
 
 void libc_flush(struct libc *state);
-void libc_init_ctype(void);
-void libc_init_exports(void);
+
+/* The body of a function such as printf, whose last named parameter is `format`:
+ * it returns function(..., the variable arguments). */
+#define RETURN_WITH_ARGUMENTS(function, ...)                                                       \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    int returned = function(__VA_ARGS__, arguments);                                               \
+    va_end(arguments);                                                                             \
+    return returned
+
+/* ---- What the functions that read numbers share ---- */
+
+#define MAX_BASE 36
+
+/* 0 to 35 for a digit or letter, else MAX_BASE. */
+uint32_t parse_digit(char character);
+
+/* Steps over a sign. True if it was a minus. */
+bool parse_sign(const char **at);
+
+const char *parse_skip_spaces(const char *at);
+
+long libc_strtol(const char *text, char **end, int base);
+unsigned long libc_strtoul(const char *text, char **end, int base);
 
 #endif

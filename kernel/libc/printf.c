@@ -1,7 +1,6 @@
 /* The printf family: the same formats, to a stream or to memory. */
 #include "kernel/libc/format.h"
 #include "kernel/libc/libc.h"
-#include "kernel/libc/variadic.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -2,14 +2,11 @@
 #include "kernel/libc/libc.h"
 
 #include "kernel/console/console.h"
-#include "kernel/cpu/clock.h"
 #include "kernel/memory/heap.h"
-#include "kernel/module/layout.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/thread.h"
 
 #include <assert.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,19 +20,13 @@ static char *const no_variables[] = {NULL};
 char *const *const environ_of_program = no_variables;
 const void *const __dso_handle = NULL;
 
-void libc_init(void)
-{
-    libc_init_ctype();
-    libc_init_exports();
-}
-
 struct libc *libc_create(const struct program *program)
 {
     struct libc *state = heap_allocate(sizeof(*state));
     if (!state)
         return NULL;
     state->program = *program;
-    state->thread_ns_at_start = clock_thread_ns();
+    state->thread_ns_at_start = thread_cpu_ns();
     arena_open(&state->arena, thread_current()->slot);
     *program->thread_block =
         (struct thread_block){.self = program->thread_block,
@@ -43,7 +34,7 @@ struct libc *libc_create(const struct program *program)
                               .canary = STACK_CANARY,
                               .options = {.index = 1, .prints_errors = 1, .bad_option = '?'}};
     thread_set_fs_base((uint64_t)program->thread_block);
-    thread_reset_fpu();
+    fpu_restore(&fpu_initial_state);
     return state;
 }
 
@@ -133,9 +124,10 @@ int *__errno_location(void)
     return &libc()->error_number;
 }
 
-void *__tls_get_addr(const struct got_entry *entry)
+/* `entry` is the loader's struct got_entry, whose second word is an offset from %fs. */
+void *__tls_get_addr(const uint64_t entry[2])
 {
-    return (char *)libc()->program.thread_block + entry->value;
+    return (char *)libc()->program.thread_block + entry[1];
 }
 
 char *getenv(const char *name)

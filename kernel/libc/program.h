@@ -25,6 +25,14 @@ struct thread_block {
     struct option_variables options;
 };
 
+#define MAX_REFUSED_CALLS 6
+
+/* The first distinct functions that failed for want of an operating system. */
+struct refused_calls {
+    const char *names[MAX_REFUSED_CALLS];
+    size_t count;
+};
+
 struct program {
     program_main *main;
     void *(*malloc)(size_t size); /* its own, or NULL: strdup's result must suit its own free */
@@ -34,12 +42,12 @@ struct program {
     struct thread_block *thread_block;
     int argc;
     char **argv;
+    struct refused_calls *refused; /* the library adds to it */
 };
 
 /* What the library knows of how a program ended. */
 struct program_notes {
     char abort_reason[96]; /* as in "failed an assertion" */
-    const char *refused;   /* the last call that failed for want of an operating system, or NULL */
 };
 
 /* Call it once, before any program starts. */

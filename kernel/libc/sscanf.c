@@ -1,7 +1,6 @@
 /* sscanf, on strtol and strtod. glibc's headers rename it, so it has a name of its own here. */
 #include "kernel/libc/format.h"
-#include "kernel/libc/parse.h"
-#include "kernel/libc/variadic.h"
+#include "kernel/libc/libc.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,10 +1,9 @@
 /* Floating-point numbers from text. A long double estimate decides the rounding of a float or a
  * double, unless it lies next to a midpoint: then the midpoint's exact digits do. */
 #include "kernel/libc/decimal.h"
-#include "kernel/libc/parse.h"
+#include "kernel/libc/libc.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 /* Integers from text, and the small arithmetic of <stdlib.h>. Every 64-bit type shares these. */
-#include "kernel/libc/parse.h"
+#include "kernel/libc/libc.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "kernel/cpu/clock.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/thread.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -15,7 +15,7 @@
 
 static uint64_t run_time_ns(void)
 {
-    return clock_thread_ns() - libc()->thread_ns_at_start;
+    return thread_cpu_ns() - libc()->thread_ns_at_start;
 }
 
 static bool is_clock(clockid_t id)

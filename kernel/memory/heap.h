@@ -1,4 +1,4 @@
-/* The kernel's own heap. A page goes back as soon as nothing in it is in use. */
+/* The kernel's own heap. Modules have another, in libc/arena.h. */
 #ifndef KERNEL_MEMORY_HEAP_H
 #define KERNEL_MEMORY_HEAP_H
 

@@ -2,7 +2,7 @@
 #include "kernel/memory/pages.h"
 
 #include "kernel/task/lock.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #define MAX_PAGES (MAX_MEMORY / PAGE_SIZE)
 
@@ -11,17 +11,6 @@ static uint64_t free_map[MAX_PAGES / 64];
 static size_t page_limit;  /* no page from here on exists */
 static size_t lowest_free; /* no page below this is free */
 static size_t free_count, total_count;
-
-static size_t count_bits(uint64_t word)
-{
-    size_t count = 0;
-
-    if (word == UINT64_MAX)
-        return 64;
-    for (; word; word &= word - 1)
-        count++;
-    return count;
-}
 
 /* Returns how many pages changed. */
 static size_t mark(size_t page, size_t end, bool free)
@@ -35,7 +24,7 @@ static size_t mark(size_t page, size_t end, bool free)
         uint64_t flips = (free ? ~*word : *word) & mask;
 
         *word ^= flips;
-        changed += count_bits(flips);
+        changed += (size_t)__builtin_popcountll(flips);
         page += count;
     }
     free_count = free ? free_count + changed : free_count - changed;

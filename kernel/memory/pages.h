@@ -30,8 +30,7 @@ static inline uint64_t pointer_to_physical(const void *pointer)
 void pages_add(uint64_t start, uint64_t end);
 void pages_reserve(uint64_t start, uint64_t end);
 
-/* Takes a page below 1 MiB, and leaves the rest of that memory alone for good. 0 if there is none.
- */
+/* Takes a page below 1 MiB, and reserves the rest of that memory. 0 if there is none. */
 uint64_t pages_take_real_mode_page(void);
 
 /* `count` adjacent pages, not zeroed. NULL if there are none. Any part may be freed alone. */

@@ -1,10 +1,10 @@
-/* Four-level page tables. paging.h gives the rule that keeps TLBs true. */
+/* Four-level page tables. paging.h says when TLBs are flushed. */
 #include "kernel/memory/paging.h"
 
-#include "kernel/boot/image.h"
 #include "kernel/cpu/cpu.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/memory/bytes.h"
+#include "kernel/memory/image.h"
 #include "kernel/memory/pages.h"
 #include "kernel/task/lock.h"
 
@@ -62,7 +62,7 @@ static uint64_t page_entry(uint64_t physical, unsigned access)
            (access & PAGE_EXECUTE ? 0 : NO_EXECUTE);
 }
 
-void paging_catch_up(void)
+void paging_sync_tlb(void)
 {
     struct cpu *cpu = this_cpu();
     uint64_t now = generation;
@@ -76,7 +76,7 @@ void paging_catch_up(void)
 static void publish_change(void)
 {
     generation++;
-    paging_catch_up();
+    paging_sync_tlb();
 }
 
 static _Noreturn void fail_to_boot(void)
@@ -164,6 +164,10 @@ static void release(uint64_t address, enum level level)
     if (!entry || !*entry || (level != LEVEL_PAGE && !is_empty(target_of(*entry))))
         return;
     void *page = target_of(*entry);
+    /* QEMU keeps its translations of code until the code is overwritten, and while a page has any,
+     * each store to it takes a slow path. The page's next owner may never write all of it. */
+    if (level == LEVEL_PAGE && !(*entry & NO_EXECUTE))
+        memset(page, 0, PAGE_SIZE);
     *entry = 0;
     pages_free(page, 1);
 }

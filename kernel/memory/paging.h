@@ -40,6 +40,6 @@ void *paging_alias(uint64_t address);
 void *paging_map_physical(uint64_t physical, size_t size);
 
 /* Flushes this CPU's TLB if it may be stale. Interrupts must be off. */
-void paging_catch_up(void);
+void paging_sync_tlb(void);
 
 #endif

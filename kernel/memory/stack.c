@@ -35,7 +35,7 @@ void stack_free(struct stack stack)
     taken[(stack.low - STACK_AREA) / SLOT_SIZE] = false;
 }
 
-bool stack_guard_holds(struct stack stack, uint64_t address)
+bool stack_guard_contains(struct stack stack, uint64_t address)
 {
     return address < stack.low && address >= (stack.low & -SLOT_SIZE);
 }

@@ -25,6 +25,6 @@ bool stack_allocate(struct stack *stack, size_t size);
 void stack_free(struct stack stack);
 
 /* True if the address is in the unmapped space below the stack. */
-bool stack_guard_holds(struct stack stack, uint64_t address);
+bool stack_guard_contains(struct stack stack, uint64_t address);
 
 #endif

@@ -2,8 +2,8 @@
 #include "kernel/module/layout.h"
 
 #include "kernel/module/relocate.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 
 #define THREAD_BLOCK_ALIGNMENT 64
 #define DEFAULT_PRIORITY 65536U /* after every constructor that names one */
@@ -15,7 +15,7 @@ struct planner {
     uint64_t bad_alignment;
 };
 
-/* Too much only sticks `end` above the limit, which is checked once at the finish. */
+/* `end` stops just above the limit, so that place_parts can check it once, afterwards. */
 static uint32_t reserve(struct planner *planner, uint64_t size, uint64_t alignment)
 {
     if (alignment > LAYOUT_MAX_ALIGNMENT || (alignment & (alignment - 1))) {
@@ -42,7 +42,7 @@ static enum layout_part part_of(const Elf64_Shdr *section)
     return section->sh_flags & SHF_WRITE ? PART_DATA : PART_CONSTANTS;
 }
 
-static bool holds_calls(enum layout_part part)
+static bool is_function_array(enum layout_part part)
 {
     return part == PART_CONSTRUCTORS || part == PART_DESTRUCTORS;
 }
@@ -50,15 +50,15 @@ static bool holds_calls(enum layout_part part)
 /* Constructors and destructors are ordered by the number in a name such as .init_array.00101. */
 static uint32_t priority_of(const struct object *object, const Elf64_Shdr *section)
 {
-    if (!holds_calls(part_of(section)) || section->sh_type == SHT_PREINIT_ARRAY)
+    if (!is_function_array(part_of(section)) || section->sh_type == SHT_PREINIT_ARRAY)
         return 0;
-    const char *name = object_section_name(object, section);
-    if (!object_name_starts(name, ".init_array.") && !object_name_starts(name, ".fini_array."))
-        return DEFAULT_PRIORITY;
-    uint64_t priority = DEFAULT_PRIORITY;
-    if (!prof_text_to_number(prof_text_of(name + sizeof(".init_array")), &priority))
-        return DEFAULT_PRIORITY;
-    return (uint32_t)prof_min(priority, DEFAULT_PRIORITY);
+    struct prof_text name = prof_text_of(object_section_name(object, section));
+    uint64_t priority;
+    if ((prof_text_starts_with(name, ".init_array.") ||
+         prof_text_starts_with(name, ".fini_array.")) &&
+        prof_text_to_number(prof_text_of(name.bytes + sizeof(".init_array")), &priority))
+        return (uint32_t)prof_min(priority, DEFAULT_PRIORITY);
+    return DEFAULT_PRIORITY;
 }
 
 /* Places the part's sections of one priority, and returns the next priority that it has. */
@@ -71,7 +71,7 @@ static uint32_t place_sections(struct planner *planner, enum layout_part part, u
         if (part_of(section) != part || !object_loads(object, section))
             continue;
         uint32_t own = priority_of(object, section);
-        uint64_t alignment = holds_calls(part) ? sizeof(uint64_t) : section->sh_addralign;
+        uint64_t alignment = is_function_array(part) ? sizeof(uint64_t) : section->sh_addralign;
         if (own == priority)
             planner->layout->section_offsets[index] = reserve(planner, section->sh_size, alignment);
         else if (own > priority && own < next)
@@ -145,8 +145,8 @@ static bool find_linker_symbol(const struct layout *layout, const char *name, ui
         *offset = layout->parts[PART_THREAD_LOCALS].start;
         return true;
     }
-    bool is_start = object_name_starts(name, "__start_");
-    if (!is_start && !object_name_starts(name, "__stop_"))
+    bool is_start = prof_text_starts_with(prof_text_of(name), "__start_");
+    if (!is_start && !prof_text_starts_with(prof_text_of(name), "__stop_"))
         return false;
     const char *wanted = name + (is_start ? sizeof("__start") : sizeof("__stop"));
     for (uint32_t index = 0; index < object->section_count; index++) {
@@ -195,15 +195,15 @@ static bool is_missing(const struct layout_symbol *symbol)
 static void print_missing(const struct layout *layout, uint32_t count)
 {
     const struct object *object = layout->object;
-    prof_print_error_prefix();
-    prof_print("%s needs %u missing symbol%s:\n ", object->name, count, count == 1 ? "" : "s");
+    prof_print(PROF_ERROR_PREFIX "%s needs %u missing symbol%s:\n ", object->name, count,
+               count == 1 ? "" : "s");
     uint32_t column = 1;
     for (uint32_t index = 0; index < object->symbol_count; index++) {
         if (!is_missing(&layout->symbols[index]))
             continue;
         const char *name = object_symbol_name(object, &object->symbols[index]);
         uint32_t width = prof_text_columns(prof_text_of(name)) + 1;
-        if (column > 1 && column + width >= prof_console_columns()) {
+        if (column > 1 && column + width >= prof_columns(&prof_console)) {
             prof_print("\n ");
             column = 1;
         }

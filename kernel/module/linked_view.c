@@ -1,8 +1,7 @@
 /* The view is a copy of the file, followed by the relocated sections and new section headers. */
-#include "kernel/module/linked_view.h"
 
 #include "kernel/module/relocate.h"
-#include "profiler/core/text.h"
+#include "profiler/base/text.h"
 
 static size_t rounded(size_t size)
 {
@@ -17,7 +16,8 @@ static bool is_named(const struct object *object, const Elf64_Shdr *section, con
 /* A compressed section stays as it is, and the table builder says what that costs. */
 static bool needs_relocating(const struct object *object, const Elf64_Shdr *section)
 {
-    return (is_named(object, section, ".eh_frame") || is_named(object, section, ".debug_line")) &&
+    return (is_named(object, section, ".eh_frame") || is_named(object, section, ".debug_frame") ||
+            is_named(object, section, ".debug_line")) &&
            !(section->sh_flags & SHF_COMPRESSED) && !object_loads(object, section);
 }
 
@@ -38,19 +38,15 @@ size_t linked_view_size(const struct object *object)
            object->section_count * sizeof(Elf64_Shdr);
 }
 
-struct linked_view linked_view_make(const struct layout *layout, uint64_t base, void *memory)
+void linked_view_make(const struct layout *layout, uint64_t base, void *memory)
 {
     const struct object *object = layout->object;
     uint8_t *file = __builtin_memcpy(memory, object->bytes, object->size);
     size_t used = rounded(object->size);
     size_t file_size = used + relocated_size(object);
     Elf64_Shdr *sections = (Elf64_Shdr *)(file + file_size);
-    struct linked_view view = {.elf = {.sections = sections,
-                                       .section_count = object->section_count,
-                                       .names_index = ((const Elf64_Ehdr *)file)->e_shstrndx,
-                                       .relocatable = true,
-                                       .file = file,
-                                       .file_size = file_size}};
+    relocate_jumps(layout, base, file);
+    ((Elf64_Ehdr *)file)->e_shoff = file_size;
 
     for (uint32_t index = 0; index < object->section_count; index++) {
         Elf64_Shdr *section = &sections[index];
@@ -64,15 +60,12 @@ struct linked_view linked_view_make(const struct layout *layout, uint64_t base, 
         section->sh_addr = is_unwind ? base + layout->size : 0;
         section->sh_flags &= ~(uint64_t)SHF_EXECINSTR;
         const void *contents = object_contents(object, section);
-        section->sh_offset = used;
-        if (!contents || section->sh_size > file_size - used ||
-            !relocate_unloaded(layout, base, index, section->sh_addr,
-                               __builtin_memcpy(file + used, contents, section->sh_size))) {
-            section->sh_size = 0;
-            view.unwind_damaged |= is_unwind;
-            view.lines_damaged |= !is_unwind;
+        section->sh_offset = UINT64_MAX; /* outside the file, so the profiler reports damage */
+        if (contents && section->sh_size <= file_size - used &&
+            relocate_unloaded(layout, base, index, section->sh_addr,
+                              __builtin_memcpy(file + used, contents, section->sh_size))) {
+            section->sh_offset = used;
+            used += section->sh_size;
         }
-        used += section->sh_size;
     }
-    return view;
 }

@@ -1,17 +1,15 @@
 /* Prepares module files, and hands out their slots. */
 #include "kernel/module/module.h"
 
+#include "kernel/drivers/launcher.h"
 #include "kernel/libc/program.h"
 #include "kernel/memory/heap.h"
 #include "kernel/memory/pages.h"
 #include "kernel/memory/paging.h"
-#include "kernel/module/linked_view.h"
+#include "kernel/module/relocate.h"
 #include "kernel/task/lock.h"
-#include "profiler/core/print.h"
-#include "profiler/image/build.h"
-#include "profiler/include/tickprof_port.h"
-#include "profiler/sample/session.h"
-#include "profiler/section/stacks.h"
+#include "profiler/base/port.h"
+#include "profiler/include/tickprof_probe.h"
 
 #define SLOT_GAP ((uint64_t)64 * 1024) /* unmapped, so that an overrun faults */
 #define KIB 1024
@@ -31,20 +29,6 @@ void module_print_no_memory(const char *name, size_t bytes)
               "Not enough memory to load %s: it needs %zu KiB more, and %zu KiB are free.\n"
               "End other modules, or give the machine more (QEMU's -m).",
               name, (bytes + KIB - 1) / KIB, pages_free_count() * (PAGE_SIZE / KIB));
-}
-
-static void *allocate_pages(const struct module *module, size_t size)
-{
-    void *memory = pages_allocate(pages_for(size));
-    if (!memory)
-        module_print_no_memory(module->file->name, size);
-    return memory;
-}
-
-static void free_pages(const void *memory, size_t size)
-{
-    if (memory)
-        pages_free((void *)memory, pages_for(size));
 }
 
 static void *allocate_zeroed(const struct file *file, size_t size)
@@ -88,69 +72,53 @@ static struct module_slot *add_slot(struct module *module)
     return slot;
 }
 
-/* Tables seldom outgrow their file, so the first try is nearly always the last. */
-static bool build_tables(const struct module *module, struct prof_build *build)
+/* Returns the tables' size in pages, or 0 once it has printed why there are none. */
+static size_t make_tables(struct module *module, const void *view, size_t view_size)
 {
-    enum prof_status status = PROF_ERROR_MEMORY;
-    for (size_t size = module->file->size; size > build->output_size; size = build->size) {
-        free_pages(build->output, build->output_size);
-        build->output_size = size;
-        build->output = allocate_pages(module, size);
-        if (!build->output)
-            return false;
-        status = prof_build_tables(build);
+    const char *name = module->file->name;
+    size_t size = 0, pages = 0;
+    uint8_t *memory = NULL;
+    bool warned = false;
+    enum prof_status status;
+    while ((status = prof_make_tables(name, view, view_size, memory, &size, &warned)) ==
+           PROF_ERROR_MEMORY) {
+        pages_free(memory, pages);
+        pages = pages_for(size);
+        memory = pages_allocate(pages);
+        if (!memory) {
+            module_print_no_memory(name, size);
+            return 0;
+        }
     }
-    if (status != PROF_OK)
-        return OBJECT_FAIL(&module->object, "%s.",
-                           build->problem ? build->problem : "is too large");
-    size_t kept = pages_for(build->size) * PAGE_SIZE;
-    if (build->output_size > kept)
-        free_pages((uint8_t *)build->output + kept, build->output_size - kept);
-    build->output_size = build->size;
-    return true;
-}
-
-static bool build_from_view(const struct module *module, void *view_memory,
-                            struct prof_build *build)
-{
-    struct linked_view view = linked_view_make(&module->layout, module->link_base, view_memory);
-    build->elf = view.elf;
-    build->scratch_size = prof_build_scratch_needed(&view.elf);
-    build->scratch = allocate_pages(module, build->scratch_size);
-    bool built = build->scratch && build_tables(module, build);
-    free_pages(build->scratch, build->scratch_size);
-    build->unwind_damaged |= view.unwind_damaged;
-    build->lines_damaged |= view.lines_damaged;
-    if (built)
-        prof_build_notes(build, module->file->name, prof_note);
-    return built;
-}
-
-static void hide_from_sections(void (*suspend_or_resume)(void))
-{
-    uint64_t flags = prof_interrupts_off();
-    if (prof_sections_exist())
-        suspend_or_resume();
-    prof_interrupts_restore(flags);
+    if (warned)
+        launcher_report("note", 1);
+    size_t kept = status == PROF_OK ? pages_for(size) : 0;
+    pages_free(memory + kept * PAGE_SIZE, pages - kept);
+    module->tables = memory;
+    return kept;
 }
 
 static bool add_tables_and_first_slot(struct module *module)
 {
     module->link_base = next_base(module);
-    size_t view_size = linked_view_size(&module->object);
-    void *view_memory = module->link_base ? allocate_pages(module, view_size) : NULL;
-    struct prof_build build = {0};
+    if (!module->link_base)
+        return false;
     /* Tables are the profiler's own work, and would otherwise show in a module's first profile. */
-    hide_from_sections(prof_sections_suspend);
-    prof_lock_and_pause();
-    bool built = view_memory && build_from_view(module, view_memory, &build);
-    prof_resume_and_unlock();
-    hide_from_sections(prof_sections_resume);
-    free_pages(view_memory, view_size);
-    module->tables = build.output;
-    if (built && add_slot(module))
+    prof_pause_sections();
+    bool paused = prof_pause_sampling() == PROF_OK;
+    size_t view_size = linked_view_size(&module->object), pages = 0;
+    void *view = allocate_zeroed(module->file, view_size);
+    if (view) {
+        linked_view_make(&module->layout, module->link_base, view);
+        pages = make_tables(module, view, view_size);
+    }
+    if (paused)
+        prof_resume_sampling();
+    prof_resume_sections();
+    heap_free(view);
+    if (pages && add_slot(module))
         return true;
-    free_pages(build.output, build.output_size);
+    pages_free(module->tables, pages);
     return false;
 }
 
@@ -205,17 +173,10 @@ struct module_slot *module_take_slot(struct module *module)
     return slot;
 }
 
-void module_release_slot(struct module_slot *slot)
-{
-    mutex_lock(&loader_lock);
-    slot->in_use = false;
-    mutex_unlock(&loader_lock);
-}
-
 void module_function_names(const struct file *file, prof_name_visitor *visit, void *context)
 {
     struct object object;
-    if (!file->bytes || !object_open_quietly(&object, file->bytes, file->size))
+    if (!object_open(&object, NULL, file->bytes, file->size))
         return;
     for (uint32_t index = 0; index < object.symbol_count; index++)
         if (object_is_function(&object, &object.symbols[index]))

@@ -1,19 +1,19 @@
 /* Modules: object files that are linked against the kernel's C library and run as tasks.
  *
  * What a file's runs share is made once and kept: its layout, its tables and its slots. A slot is
- * a range of addresses that is bound to the file for good, and named to the profiler once, so a
+ * a range of addresses that is bound to the file permanently, and named to the profiler once, so a
  * sample's address never comes to mean another file. A run maps fresh pages into a free slot. */
 #ifndef KERNEL_MODULE_MODULE_H
 #define KERNEL_MODULE_MODULE_H
 
-#include "kernel/boot/files.h"
+#include "kernel/drivers/files.h"
 #include "kernel/module/layout.h"
-#include "shell/command.h"
+#include "profiler/include/tickprof_command.h"
 
 struct module_slot {
     struct module_slot *next;
     uint64_t base;
-    bool in_use;
+    _Atomic bool in_use; /* set by module_take_slot, and cleared by the run when it is over */
 };
 
 struct module {
@@ -23,14 +23,14 @@ struct module {
     struct object object;
     struct layout layout;
     uint32_t malloc_symbol; /* its own malloc, or STN_UNDEF */
-    const void *tables;     /* for prof_tables_open */
+    void *tables;           /* the profiler's */
     uint64_t link_base;     /* the tables' addresses are those of a run at this base */
 
     /* Guarded by the loader's lock. */
     struct module_slot *slots;
 };
 
-/* A module in memory. It is `thread_current()->run` on the thread that runs it. */
+/* A module in memory, for one run. */
 struct module_run {
     const struct module *module;
     uint64_t base; /* its code starts here, and is patched through paging_alias */
@@ -42,10 +42,6 @@ struct module *module_prepare(const struct file *file);
 
 /* Prints why if it returns NULL. */
 struct module_slot *module_take_slot(struct module *module);
-void module_release_slot(struct module_slot *slot);
-
-/* Runs main on the calling thread, and reports any ending but a result of 0. */
-enum prof_status module_run(const struct file *file, int argc, char **argv);
 
 /* Prints the error for a step of loading that found no memory. */
 void module_print_no_memory(const char *name, size_t bytes);

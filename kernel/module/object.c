@@ -1,8 +1,7 @@
 /* Checks a module's file, and says what it is instead when it is not a usable object. */
 #include "kernel/module/object.h"
 
-#include "profiler/core/machine.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 
 #define TABLE_ALIGNMENT 8
 #define ARCHIVE_MAGIC "!<arch>\n"
@@ -10,30 +9,17 @@
 #define BITCODE_MAGIC "BC\xC0\xDE"
 #define NEEDS_NO_LTO "holds link-time optimisation data, not code. Compile it without -flto."
 
-static bool file_starts(const uint8_t *bytes, size_t size, const char *magic)
+static bool is_archive(struct prof_text file)
 {
-    size_t length = prof_text_of(magic).length;
-    return size >= length && __builtin_memcmp(bytes, magic, length) == 0;
-}
-
-static bool is_archive(const uint8_t *bytes, size_t size)
-{
-    return file_starts(bytes, size, ARCHIVE_MAGIC) || file_starts(bytes, size, THIN_ARCHIVE_MAGIC);
+    return prof_text_starts_with(file, ARCHIVE_MAGIC) ||
+           prof_text_starts_with(file, THIN_ARCHIVE_MAGIC);
 }
 
 bool object_is_binary(const void *bytes, size_t size)
 {
-    return file_starts(bytes, size, ELFMAG) || file_starts(bytes, size, BITCODE_MAGIC) ||
-           is_archive(bytes, size);
-}
-
-bool object_name_starts(const char *name, const char *prefix)
-{
-    while (*prefix && *name == *prefix) {
-        name++;
-        prefix++;
-    }
-    return !*prefix;
+    struct prof_text file = {bytes, bytes ? size : 0};
+    return prof_text_starts_with(file, ELFMAG) || prof_text_starts_with(file, BITCODE_MAGIC) ||
+           is_archive(file);
 }
 
 bool object_damaged(const struct object *object, const char *what)
@@ -116,14 +102,15 @@ bool object_is_function(const struct object *object, const Elf64_Sym *symbol)
 
 static bool check_kind(const struct object *object)
 {
+    struct prof_text file = {(const char *)object->bytes, object->size};
     if (object->size == 0)
         return OBJECT_FAIL(object, "is empty, not an ELF object. Make one with: gcc -c FILE.c");
-    if (is_archive(object->bytes, object->size))
+    if (is_archive(file))
         return OBJECT_FAIL(object, "is an archive, not an object. Join it to your main with:\n"
                                    "  ld -r main.o LIBRARY.a -o module.o");
-    if (file_starts(object->bytes, object->size, BITCODE_MAGIC))
+    if (prof_text_starts_with(file, BITCODE_MAGIC))
         return OBJECT_FAIL(object, NEEDS_NO_LTO);
-    if (!file_starts(object->bytes, object->size, ELFMAG))
+    if (!prof_text_starts_with(file, ELFMAG))
         return OBJECT_FAIL(object, "is not an ELF object. Make one with: gcc -c FILE.c\n"
                                    "If it is a script, use Source.");
     return object->size >= sizeof(Elf64_Ehdr) || cut_short(object);
@@ -189,10 +176,10 @@ static bool check_section(const struct object *object, const Elf64_Shdr *section
         return true;
     if (section->sh_type != SHT_NOBITS && !object_contents(object, section))
         return cut_short(object);
-    const char *name = object_section_name(object, section);
-    if (object_name_starts(name, ".ctors") || object_name_starts(name, ".dtors"))
+    struct prof_text name = prof_text_of(object_section_name(object, section));
+    if (prof_text_starts_with(name, ".ctors") || prof_text_starts_with(name, ".dtors"))
         return OBJECT_FAIL(object, "has an unsupported %s section. Use .init_array or .fini_array.",
-                           name);
+                           name.bytes);
     return true;
 }
 
@@ -271,21 +258,10 @@ static bool find_main(struct object *object)
     return OBJECT_FAIL(object, "has no main. Define a global int main(int argc, char **argv).");
 }
 
-static bool check_object(struct object *object)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)object->bytes;
-    return check_kind(object) && check_header(object, header) && open_sections(object, header) &&
-           open_symbols(object) && find_main(object);
-}
-
 bool object_open(struct object *object, const char *name, const void *bytes, size_t size)
 {
+    const Elf64_Ehdr *header = bytes;
     *object = (struct object){.name = name, .bytes = bytes, .size = size};
-    return check_object(object);
-}
-
-bool object_open_quietly(struct object *object, const void *bytes, size_t size)
-{
-    *object = (struct object){.bytes = bytes, .size = size, .is_quiet = true};
-    return check_object(object);
+    return bytes && check_kind(object) && check_header(object, header) &&
+           open_sections(object, header) && open_symbols(object) && find_main(object);
 }

@@ -18,30 +18,27 @@ struct object_strings {
 };
 
 struct object {
-    const char *name;
+    const char *name; /* NULL if errors are not to be printed */
     const uint8_t *bytes;
     size_t size;
     const Elf64_Shdr *sections;
     const Elf64_Sym *symbols;
     uint32_t section_count, symbol_count;
     uint32_t main_symbol;
-    bool is_quiet; /* errors are not printed */
     struct object_strings section_names, symbol_names;
 };
 
 /* `bytes` is aligned to 8 and outlives the object. After success, every name and every symbol's
  * section is valid, and so are the contents of each loaded section and of its relocations. */
 bool object_open(struct object *object, const char *name, const void *bytes, size_t size);
-bool object_open_quietly(struct object *object, const void *bytes, size_t size);
 
-/* True if the file starts as an ELF file or an archive does, and so is no script. Silent. */
+/* True if the file starts as an ELF file or an archive does, and so is no script. */
 bool object_is_binary(const void *bytes, size_t size);
 
 /* Prints "ERROR: NAME " and the message. Returns false. */
 #define OBJECT_FAIL(object, format, ...)                                                           \
-    ((object)->is_quiet                                                                            \
-         ? 0                                                                                       \
-         : prof_fail(PROF_ERROR_FORMAT, "%s " format, (object)->name, ##__VA_ARGS__),              \
+    ((object)->name ? prof_fail(PROF_ERROR_FORMAT, "%s " format, (object)->name, ##__VA_ARGS__)    \
+                    : 0,                                                                           \
      false)
 
 bool object_damaged(const struct object *object, const char *what);
@@ -69,7 +66,5 @@ bool object_is_function(const struct object *object, const Elf64_Sym *symbol);
 
 /* The index of the global symbol of this name that a loaded section defines, or STN_UNDEF. */
 uint32_t object_find_global(const struct object *object, const char *name);
-
-bool object_name_starts(const char *name, const char *prefix);
 
 #endif

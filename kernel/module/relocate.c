@@ -2,8 +2,7 @@
  * No instruction is ever rewritten: the code that runs is the code that objdump shows. */
 #include "kernel/module/relocate.h"
 
-#include "profiler/core/machine.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 
 /* Entry 0 stands for the start of the thread-locals, which the local-dynamic model asks for. */
 #define RESERVED_GOT_ENTRIES 1
@@ -258,6 +257,26 @@ bool relocate_image(const struct layout *layout, uint64_t base, uint8_t *image)
             return false;
     }
     return true;
+}
+
+void relocate_jumps(const struct layout *layout, uint64_t base, uint8_t *file)
+{
+    const struct object *object = layout->object;
+    for (uint32_t index = 0; index < object->section_count; index++) {
+        const Elf64_Shdr *table = &object->sections[index];
+        if (!object_relocates_loaded(object, table))
+            continue;
+        const Elf64_Shdr *code = &object->sections[table->sh_info];
+        if (!(code->sh_flags & SHF_EXECINSTR) || code->sh_type == SHT_NOBITS)
+            continue;
+        struct patch patch = {layout, base, base + layout->section_offsets[table->sh_info], NULL};
+        patch.contents = file + code->sh_offset;
+        const Elf64_Rela *entries = object_relocations(object, table);
+        for (const Elf64_Rela *entry = entries; entry < entries + entry_count(table); entry++)
+            if (ELF64_R_TYPE(entry->r_info) == R_X86_64_PC32 ||
+                ELF64_R_TYPE(entry->r_info) == R_X86_64_PLT32)
+                apply(&patch, entry);
+    }
 }
 
 static bool apply_unloaded(const struct patch *patch, const Elf64_Shdr *table)

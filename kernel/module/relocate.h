@@ -16,4 +16,12 @@ bool relocate_image(const struct layout *layout, uint64_t base, uint8_t *image);
 bool relocate_unloaded(const struct layout *layout, uint64_t base, uint32_t section,
                        uint64_t address, uint8_t *contents);
 
+/* In `file`, a copy of the object, points the code's jumps and calls at their targets. */
+void relocate_jumps(const struct layout *layout, uint64_t base, uint8_t *file);
+
+/* linked_view.c: the object as prof_make_tables wants it, with final addresses in its section
+ * headers, and with jumps, unwind data and .debug_line relocated. `memory` is aligned to 8. */
+size_t linked_view_size(const struct object *object);
+void linked_view_make(const struct layout *layout, uint64_t base, void *memory);
+
 #endif

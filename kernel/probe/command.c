@@ -1,16 +1,8 @@
 /* SectionProbe. */
-#include "kernel/probe/pause.h"
 #include "kernel/probe/place.h"
 #include "kernel/probe/probe.h"
-#include "profiler/core/print.h"
-#include "shell/commands/sections.h"
-
-static void probe_names(prof_name_visitor *visit, void *context)
-{
-    prof_function_names(visit, context);
-    for (const struct file *file = files(); file; file = file->next)
-        module_function_names(file, visit, context);
-}
+#include "profiler/base/declare.h"
+#include "profiler/base/port.h"
 
 static void image_names(prof_name_visitor *visit, void *context)
 {
@@ -28,29 +20,19 @@ enum {
     PROBE_IN
 };
 static const struct prof_parameter probe_parameters[] = {
-    [PROBE_NAME] = PROF_SECTION_PARAMETER("name", "The section"),
-    [PROBE_FUNCTION] = {.name = "function",
-                        .kind = PROF_PARAMETER_TEXT,
-                        .names = probe_names,
-                        .help = "The function to time; else the one called as the section is"},
-    [PROBE_IF] = {.name = "if",
-                  .kind = PROF_PARAMETER_TEXT,
-                  .help = "Only when this holds, as rdi>100, esi==-1 or arg2&4"},
-    [PROBE_BEGIN] = {.name = "begin",
-                     .kind = PROF_PARAMETER_TEXT,
-                     .named_only = true,
-                     .names = probe_names,
-                     .help = "From here: function+offset, file.c:line or an address"},
-    [PROBE_END] = {.name = "end",
-                   .kind = PROF_PARAMETER_TEXT,
-                   .named_only = true,
-                   .names = probe_names,
-                   .help = "Up to here"},
-    [PROBE_IN] = {.name = "in",
-                  .kind = PROF_PARAMETER_TEXT,
-                  .named_only = true,
-                  .names = image_names,
-                  .help = "Only in this module, or in the kernel"},
+    [PROBE_NAME] =
+        PROF_PARAMETER(TEXT, "name", "The section", .required = true, .names = prof_section_names),
+    [PROBE_FUNCTION] = PROF_PARAMETER(TEXT, "function",
+                                      "The function to time; else the one called as the section is",
+                                      .names = place_function_names),
+    [PROBE_IF] = PROF_PARAMETER(TEXT, "if", "Only when this holds, as rdi>100, esi==-1 or arg2&4"),
+    [PROBE_BEGIN] =
+        PROF_PARAMETER(TEXT, "begin", "From here: function+offset, file.c:line or an address",
+                       .named_only = true, .names = place_function_names),
+    [PROBE_END] = PROF_PARAMETER(TEXT, "end", "Up to here", .named_only = true,
+                                 .names = place_function_names),
+    [PROBE_IN] = PROF_PARAMETER(TEXT, "in", "Only in this module, or in the kernel",
+                                .named_only = true, .names = image_names),
 };
 
 static enum prof_status read_request(const struct prof_arguments *arguments,
@@ -90,18 +72,15 @@ static enum prof_status run_probe(const struct prof_arguments *arguments)
     uint32_t section;
     if (!count)
         return PROF_ERROR_ARGUMENT;
-    status = prof_make_typed_section(arguments, PROBE_NAME, &section);
+    status = prof_argument_section(arguments, PROBE_NAME, &section);
     if (status != PROF_OK)
         return status;
     return probes_add(section, places, count, condition) ? PROF_OK : PROF_ERROR_FAILED;
 }
 
-static const struct prof_command section_probe_command = {
-    .name = "SectionProbe",
-    .summary = "Times a function, or a range of code, with no rebuild",
-    .example = "SectionProbe pack deflate if=esi==4",
-    .run = run_probe,
-    PROF_PARAMETERS(probe_parameters)};
+static const struct prof_command section_probe_command = PROF_COMMAND(
+    "SectionProbe", "Times a function, or a range of code, with no rebuild",
+    "SectionProbe pack deflate if=esi==4", run_probe, PROF_PARAMETERS(probe_parameters));
 
 static const struct prof_command *const commands[] = {&section_probe_command, &section_go_command,
                                                       NULL};

@@ -1,7 +1,6 @@
 #include "kernel/probe/condition.h"
 
-#include "profiler/core/machine.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 
 #define AT(field) offsetof(struct interrupt_frame, field)
 #define REGISTERS_PER_LINE 3

@@ -3,7 +3,7 @@
 #define KERNEL_PROBE_CONDITION_H
 
 #include "kernel/cpu/interrupt.h"
-#include "profiler/core/text.h"
+#include "profiler/base/text.h"
 
 struct condition {
     int64_t value;

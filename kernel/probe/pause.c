@@ -1,51 +1,53 @@
-#include "kernel/probe/pause.h"
-
+/* SectionBreak: a task pauses in a trap, on its own stack, where it can wait like any other. */
 #include "kernel/console/console.h"
 #include "kernel/console/input.h"
 #include "kernel/drivers/launcher.h"
+#include "kernel/probe/state.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/lock.h"
-#include "kernel/task/tasks.h"
-#include "profiler/core/print.h"
-#include "profiler/report/backtrace.h"
-#include "profiler/section/settings.h"
-#include "profiler/section/stacks.h"
-#include "profiler/section/table.h"
+#include "profiler/base/declare.h"
+#include "profiler/base/port.h"
 
 #include <stdatomic.h>
 
 #define KEY_DELETE 0x7F
 
-static const char *name_of(uint32_t section)
+static void report_not_paused(uint32_t section)
 {
-    return prof_sections.sections[section].name;
+    prof_probe_report(&(struct prof_marker){prof_section_name(section), 0}, PROF_PROBE_NOT_PAUSED,
+                      "");
 }
 
-void pause_on_return(uint32_t section, uint64_t return_address)
+void pause_request(uint32_t section, uint64_t return_address)
 {
     struct probe_thread *thread = probe_thread();
+    thread->pause_section = section;
+    if (!return_address) {
+        thread->will_pause = true;
+        return;
+    }
     probe_lock();
     pause_abandon(thread);
-    struct site *site = thread_current()->task.idle ? NULL : site_make(thread->run, return_address);
-    if (site) {
+    struct breakpoint *breakpoint =
+        thread_current()->task.idle ? NULL : breakpoint_make(thread->run, return_address);
+    if (breakpoint) {
         thread->will_pause = true;
-        thread->pause_section = section;
-        thread->pause_site = site;
-        site->waits++;
-        site_refresh(site);
+        thread->pause_breakpoint = breakpoint;
+        breakpoint->waits++;
+        breakpoint_refresh(breakpoint);
     }
     probe_unlock();
-    if (!site)
-        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, name_of(section), "");
+    if (!breakpoint)
+        report_not_paused(section);
 }
 
 void pause_abandon(struct probe_thread *thread)
 {
-    if (thread->pause_site) {
-        thread->pause_site->waits--;
-        site_refresh(thread->pause_site);
+    if (thread->pause_breakpoint) {
+        thread->pause_breakpoint->waits--;
+        breakpoint_refresh(thread->pause_breakpoint);
     }
-    thread->pause_site = NULL;
+    thread->pause_breakpoint = NULL;
     thread->will_pause = false;
 }
 
@@ -58,14 +60,8 @@ static void show_place(const char *section, const struct interrupt_frame *frame)
     console_start_line();
     prof_print(PROF_BOLD "Task %u (%s) paused at %s, on CPU %u" PROF_PLAIN "\n",
                thread->identity.id, thread->identity.name, section, thread->cpu);
-    prof_print_backtrace(&(struct prof_context){.rip = frame->hardware.rip,
-                                                .cs = frame->hardware.cs,
-                                                .rsp = frame->hardware.rsp,
-                                                .rbp = frame->rbp,
-                                                .r10 = frame->r10,
-                                                .r11 = frame->r11,
-                                                .stack_low = thread->stack.low,
-                                                .stack_high = thread->stack.high});
+    struct prof_context context = cpu_context_of(frame);
+    prof_print_backtrace(&context);
     registers_print(frame);
     mutex_unlock(&turn);
 }
@@ -77,7 +73,7 @@ static bool read_answer(char *answer, size_t size)
     while (!thread_cancelled()) {
         uint8_t key;
         if (!input_read(&key)) {
-            thread_block_until(NEVER);
+            input_wait();
         } else if (key == '\r' || (key == '\n' && length)) { /* not the second half of a CRLF */
             answer[length] = '\0';
             prof_print("\n");
@@ -100,7 +96,7 @@ static bool answer_is(const char *answer, const char *word)
     return !*answer;
 }
 
-static void ask_at_the_keys(uint32_t section)
+static void ask_user(uint32_t section)
 {
     char answer[16];
     do {
@@ -124,7 +120,7 @@ static void wait_for_user(struct probe_thread *thread)
             thread_block_until(NEVER);
         thread->is_paused = false;
     } else if (launcher_settings.interactive) {
-        ask_at_the_keys(thread->pause_section);
+        ask_user(thread->pause_section);
     } else {
         prof_print("It goes on, since nobody is at the keys.\n");
     }
@@ -132,21 +128,20 @@ static void wait_for_user(struct probe_thread *thread)
 
 void pause_task(struct probe_thread *thread, const struct interrupt_frame *frame)
 {
-    const char *name = name_of(thread->pause_section);
     thread->will_pause = false;
     if (thread_current()->holds ||
         (is_kernel_code(frame->hardware.rip) && !(frame->hardware.rflags & FLAG_INTERRUPTS))) {
-        prof_section_problem(PROF_PROBLEM_NOT_PAUSED, name, "");
+        report_not_paused(thread->pause_section);
         return;
     }
-    prof_sections_suspend();
+    prof_pause_sections();
     thread_hold();
     interrupts_on();
-    show_place(name, frame);
+    show_place(prof_section_name(thread->pause_section), frame);
     wait_for_user(thread);
-    prof_interrupts_off();
+    interrupts_off();
     thread_release();
-    prof_sections_resume();
+    prof_resume_sections();
     if (!is_kernel_code(frame->hardware.rip))
         guard_end_if_cancelled();
 }
@@ -162,21 +157,17 @@ static bool release(uint32_t slot)
 void pause_release_at(const char *name)
 {
     for (uint32_t slot = 0; slot < MAX_THREADS; slot++)
-        if (prof_string_equal(name_of(probe_threads[slot].pause_section), name))
+        if (prof_string_equal(prof_section_name(probe_threads[slot].pause_section), name))
             release(slot);
 }
 
 static const struct prof_parameter go_parameters[] = {
-    {.name = "id",
-     .kind = PROF_PARAMETER_NUMBER,
-     .min = 1,
-     .max = UINT32_MAX,
-     .no_preset = true,
-     .help = "The task; all paused ones unless given"}};
+    PROF_PARAMETER(NUMBER, "id", "The task; all paused ones unless given", .min = 1,
+                   .max = UINT32_MAX, .no_preset = true)};
 
 static enum prof_status run_go(const struct prof_arguments *arguments)
 {
-    uint32_t id = prof_argument_given(arguments, 0) ? prof_argument_number(arguments, 0) : 0;
+    uint32_t id = prof_argument_number(arguments, 0);
     bool found = false;
     for (uint32_t slot = 0; slot < MAX_THREADS; slot++) {
         struct task_summary task;
@@ -189,9 +180,6 @@ static enum prof_status run_go(const struct prof_arguments *arguments)
               : prof_fail(PROF_ERROR_NOT_FOUND, "no task is paused at a section");
 }
 
-const struct prof_command section_go_command = {
-    .name = "SectionGo",
-    .summary = "Lets a background task go on from a SectionBreak",
-    .example = "SectionGo",
-    .run = run_go,
-    PROF_PARAMETERS(go_parameters)};
+const struct prof_command section_go_command =
+    PROF_COMMAND("SectionGo", "Lets a background task go on from a SectionBreak", "SectionGo",
+                 run_go, PROF_PARAMETERS(go_parameters));

@@ -1,12 +1,8 @@
 #include "kernel/probe/place.h"
 
-#include "profiler/core/print.h"
-#include "profiler/image/lookup.h"
-#include "profiler/image/map.h"
+#include "profiler/base/port.h"
 
-#define RETURN_ADDRESS_SIZE 8
-
-struct spelling {
+struct location {
     enum {
         BY_SYMBOL,
         BY_LINE,
@@ -16,156 +12,113 @@ struct spelling {
     uint64_t number; /* the offset, line or address */
 };
 
-/* The kernel's code, or a module's. */
-struct code {
+/* The kernel's code, or a module's. Either is mapped at its link addresses. */
+struct image {
     const char *name;
-    const struct prof_tables *tables;
+    const void *tables;
     const struct module *module;
 };
 
 struct search {
-    struct spelling begin, end;
+    struct location begin, end;
     struct probe_place *places;
     uint32_t count;
     char refusal[320]; /* why the latest match was not taken */
 };
 
-static struct spelling read_spelling(struct prof_text typed)
+static struct location parse_location(struct prof_text typed)
 {
-    struct spelling spelling = {BY_SYMBOL, typed, typed, 0};
-    if (prof_text_to_number(typed, &spelling.number))
-        spelling.kind = BY_ADDRESS;
-    if (spelling.name.length && *spelling.name.bytes == '&') /* as ProfRep prints it */
-        spelling.name = (struct prof_text){typed.bytes + 1, typed.length - 1};
-    struct prof_text whole = spelling.name;
+    struct location location = {BY_SYMBOL, typed, typed, 0};
+    if (prof_text_to_number(typed, &location.number))
+        location.kind = BY_ADDRESS;
+    if (location.name.length && *location.name.bytes == '&') /* as ProfRep prints it */
+        location.name = (struct prof_text){typed.bytes + 1, typed.length - 1};
+    struct prof_text whole = location.name;
     for (size_t at = 1; at < whole.length; at++) {
         struct prof_text rest = {whole.bytes + at + 1, whole.length - at - 1};
         if ((whole.bytes[at] == '+' || whole.bytes[at] == ':') &&
-            prof_text_to_number(rest, &spelling.number)) {
-            spelling.kind = whole.bytes[at] == '+' ? BY_SYMBOL : BY_LINE;
-            spelling.name.length = at;
+            prof_text_to_number(rest, &location.number)) {
+            location.kind = whole.bytes[at] == '+' ? BY_SYMBOL : BY_LINE;
+            location.name.length = at;
         }
     }
-    return spelling;
+    return location;
 }
 
-#define REFUSE(search, spelling, format, ...)                                                      \
+#define REFUSE(search, location, format, ...)                                                      \
     (prof_format_string((search)->refusal, sizeof(search)->refusal, "%.*s " format,                \
-                        PROF_TEXT_ARGS((spelling)->typed), ##__VA_ARGS__),                         \
+                        PROF_TEXT_ARGS((location)->typed), ##__VA_ARGS__),                         \
      false)
 
-static bool is_cold_part(const char *name)
+static bool find_address(struct search *search, const struct image *image,
+                         const struct location *location, uint64_t *address)
 {
-    for (; *name; name++)
-        if (prof_text_is((struct prof_text){name, sizeof ".cold" - 1}, ".cold"))
-            return true;
-    return false;
-}
-
-/* The compiler may have renamed a function, as f.isra.0. */
-static uint32_t find_function(const struct prof_tables *tables, struct prof_text name,
-                              struct prof_symbol *symbol)
-{
-    uint32_t count = prof_tables_find_name(tables, name, symbol);
-    uint32_t left = count ? 0 : prof_tables_summarize(tables).symbol_count;
-    while (left--) {
-        struct prof_symbol clone = prof_tables_symbol(tables, left);
-        if (prof_text_is(name, clone.function_name) && !is_cold_part(clone.name)) {
-            *symbol = clone;
-            count++;
-        }
+    struct prof_code code;
+    if (location->kind == BY_LINE)
+        return location->number <= UINT32_MAX &&
+               prof_find_line(image->tables, location->name, (uint32_t)location->number, address);
+    if (location->kind == BY_ADDRESS) {
+        if (!prof_code_at(location->number, &code))
+            return false;
+        *address = code.link_address;
+        return code.tables == image->tables;
     }
-    return count;
-}
-
-static bool find_offset(struct search *search, const struct code *code,
-                        const struct spelling *spelling, uint32_t *offset)
-{
-    if (spelling->kind == BY_LINE)
-        return spelling->number <= UINT32_MAX &&
-               prof_tables_find_source(code->tables, spelling->name, (uint32_t)spelling->number,
-                                       offset);
-    if (spelling->kind == BY_ADDRESS) {
-        const struct prof_mapping *mapping = prof_mapping_at(spelling->number);
-        *offset = mapping ? (uint32_t)(spelling->number - mapping->start) : 0;
-        return mapping && mapping->image->tables == code->tables;
-    }
-    struct prof_symbol symbol;
-    uint32_t count = find_function(code->tables, spelling->name, &symbol);
-    if (count == 0)
+    uint32_t count = prof_find_function(image->tables, location->name, address);
+    if (!count || !prof_code_at(*address, &code))
         return false;
     if (count > 1)
-        return REFUSE(search, spelling, "names %u functions in %s; quote one, such as \"%s\"",
-                      count, code->name, symbol.name);
-    if (spelling->number >= symbol.size)
-        return REFUSE(search, spelling, "is past the end: the function has 0x%X bytes",
-                      symbol.size);
-    *offset = symbol.start + (uint32_t)spelling->number;
+        return REFUSE(search, location, "names %u functions in %s; quote one, such as \"%s\"",
+                      count, image->name, code.symbol);
+    if (location->number >= code.symbol_size)
+        return REFUSE(search, location, "is past the end: the function has 0x%X bytes",
+                      code.symbol_size);
+    *address += location->number;
     return true;
-}
-
-static bool refuse_unknown_boundary(struct search *search, const struct code *code,
-                                    const struct spelling *spelling, uint32_t offset)
-{
-    struct prof_symbol symbol;
-    if (!prof_tables_find_symbol(code->tables, offset, &symbol))
-        return REFUSE(search, spelling, "is not at a known instruction boundary");
-    while (offset > symbol.start && !prof_tables_is_boundary(code->tables, offset))
-        offset--;
-    return REFUSE(search, spelling,
-                  "is not at a known instruction boundary (a symbol, a line or\n"
-                  "an unwind row). The one before it is %s+0x%X",
-                  symbol.name, offset - symbol.start);
 }
 
 /* kernel.ld gathers the objects that no interrupt, scheduler or profiler calls. */
-static bool is_safe(struct search *search, const struct spelling *spelling, uint64_t address)
+static bool is_safe(struct search *search, const struct location *location, uint64_t address)
 {
-    if (address >= (uint64_t)probe_text_start && address < (uint64_t)probe_text_end)
+    if (is_between(address, probe_text_start, probe_text_end))
         return true;
-    bool is_library =
-        address >= (uint64_t)library_text_start && address < (uint64_t)library_text_end;
-    return REFUSE(search, spelling,
+    return REFUSE(search, location,
                   "cannot be probed safely:\n%s.\n"
                   "In the kernel, probe its commands, its loader or its C library but for mem*",
-                  is_library ? "it is part of the profiler"
-                             : "entry code, the scheduler or the profiler may run it");
+                  is_library_code(address)
+                      ? "it is part of the profiler"
+                      : "entry code, the scheduler or the profiler may run it");
 }
 
-static bool locate(struct search *search, const struct code *code, const struct spelling *spelling,
-                   uint64_t *place)
+static bool locate(struct search *search, const struct image *image,
+                   const struct location *location, uint64_t *place)
 {
-    uint32_t offset;
-    if (!find_offset(search, code, spelling, &offset))
+    uint64_t address;
+    struct prof_code code;
+    if (!find_address(search, image, location, &address) || !prof_code_at(address, &code) ||
+        (!image->module && !is_safe(search, location, address)))
         return false;
-    uint64_t address = prof_tables_summarize(code->tables).code_address + offset;
-    if (!code->module && !is_safe(search, spelling, address))
-        return false;
-    if (!prof_tables_is_boundary(code->tables, offset))
-        return refuse_unknown_boundary(search, code, spelling, offset);
-    *place = code->module ? address - code->module->link_base : address;
-    if (search->end.typed.length)
-        return true;
-
-    /* A whole function is caught by its return address, which must be on top of the stack. */
-    struct prof_symbol symbol;
-    struct prof_rule rule = prof_tables_find_rule(code->tables, offset);
-    if (!prof_tables_find_symbol(code->tables, offset, &symbol) || symbol.start != offset ||
-        (rule.kind <= PROF_RULE_OUTERMOST &&
-         (rule.kind != PROF_RULE_RSP || rule.cfa_offset != RETURN_ADDRESS_SIZE)))
-        return REFUSE(search, spelling, "is not where a function starts; use begin= and end=");
+    if (!code.is_instruction && !code.symbol)
+        return REFUSE(search, location, "is not at a known instruction boundary");
+    if (!code.is_instruction)
+        return REFUSE(search, location,
+                      "is not at a known instruction boundary (a symbol, a line or\n"
+                      "an unwind row). The one before it is %s+0x%X",
+                      code.symbol, code.previous_instruction);
+    if (!search->end.typed.length && !code.is_entry)
+        return REFUSE(search, location, "is not where a function starts; use begin= and end=");
+    *place = image->module ? address - image->module->link_base : address;
     return true;
 }
 
-static void search_code(struct search *search, const struct code *code)
+static void search_image(struct search *search, const struct image *image)
 {
-    struct probe_place place = {.module = code->module, .is_range = search->end.typed.length};
-    if (!code->tables || !locate(search, code, &search->begin, &place.begin))
+    struct probe_place place = {.module = image->module, .is_range = search->end.typed.length};
+    if (!locate(search, image, &search->begin, &place.begin))
         return;
     if (place.is_range) {
         (void)REFUSE(search, &search->end, "is no place with code in %s, where the begin is",
-                     code->name);
-        if (!locate(search, code, &search->end, &place.end))
+                     image->name);
+        if (!locate(search, image, &search->end, &place.end))
             return;
     }
     if (search->count < MAX_PLACES)
@@ -173,16 +126,12 @@ static void search_code(struct search *search, const struct code *code)
     search->count++;
 }
 
-/* Loading a module takes time and memory, so only one that has the name in it is loaded. */
-static bool file_may_hold(const struct file *file, const struct spelling *spelling)
+/* Whether the last part of a source file's path is anywhere in the file. */
+static bool file_mentions(const struct file *file, struct prof_text path)
 {
-    struct prof_text name = spelling->name;
-    for (size_t at = 0; at < name.length; at++) {
-        if (spelling->kind == BY_LINE && name.bytes[at] == '/')
-            name = (struct prof_text){name.bytes + at + 1, name.length - at - 1}, at = 0;
-        else if (spelling->kind == BY_SYMBOL && name.bytes[at] == ' ')
-            name.length = at;
-    }
+    struct prof_text name = {path.bytes + path.length, 0};
+    while (name.bytes > path.bytes && name.bytes[-1] != '/')
+        name = (struct prof_text){name.bytes - 1, name.length + 1};
     for (size_t at = 0; name.length && at + name.length < file->size; at++) {
         const char *here = (const char *)file->bytes + at;
         if (*here == *name.bytes && __builtin_memcmp(here, name.bytes, name.length) == 0)
@@ -191,82 +140,80 @@ static bool file_may_hold(const struct file *file, const struct spelling *spelli
     return false;
 }
 
-static void note_function(void *wanted, const char *name)
+struct name_search {
+    struct prof_text wanted;
+    bool found;
+};
+
+/* "f" and "f (a.c)" both match the symbols f and f.part.0. */
+static void match_function(void *context, const char *name)
 {
-    struct spelling *spelling = wanted;
+    struct name_search *search = context;
+    struct prof_text wanted = search->wanted;
     size_t same = 0;
-    while (same < spelling->name.length && name[same] && name[same] == spelling->name.bytes[same])
+    while (same < wanted.length && name[same] && name[same] == wanted.bytes[same])
         same++;
-    bool ends_here = same == spelling->name.length || spelling->name.bytes[same] == ' ';
-    spelling->number |= ends_here && (!name[same] || name[same] == '.');
+    bool ends_here = same == wanted.length || wanted.bytes[same] == ' ';
+    search->found |= ends_here && (!name[same] || name[same] == '.');
 }
 
-static bool is_worth_loading(const struct file *file, struct spelling spelling)
+/* Loading a module takes time and memory, so only one that may have the place is loaded. */
+static bool is_worth_loading(const struct file *file, struct location location)
 {
-    if (!file->bytes || !object_is_binary(file->bytes, file->size))
+    if (!object_is_binary(file->bytes, file->size))
         return false;
-    if (spelling.kind == BY_LINE)
-        return file_may_hold(file, &spelling);
-    if (spelling.kind == BY_ADDRESS) {
-        const struct prof_mapping *mapping = prof_mapping_at(spelling.number);
-        return mapping && prof_string_equal(mapping->image->name, file->name);
+    if (location.kind == BY_LINE)
+        return file_mentions(file, location.name);
+    if (location.kind == BY_ADDRESS) {
+        struct prof_code code;
+        return prof_code_at(location.number, &code) && prof_string_equal(code.image, file->name);
     }
-    spelling.number = false;
-    module_function_names(file, note_function, &spelling);
-    return spelling.number;
+    struct name_search search = {location.name, false};
+    module_function_names(file, match_function, &search);
+    return search.found;
 }
 
-static void offer_name(void *nearest, const char *name)
+void place_function_names(prof_name_visitor *visit, void *context)
 {
-    prof_nearest_offer(nearest, name);
+    prof_function_names(visit, context);
+    for (const struct file *file = files(); file; file = file->next)
+        module_function_names(file, visit, context);
 }
 
-static void print_not_found(const struct spelling *spelling)
+static void print_not_found(const struct location *location)
 {
-    struct prof_nearest nearest = {.wanted = spelling->name};
-    prof_print_error_prefix();
-    if (spelling->kind != BY_SYMBOL) {
-        prof_print("There is no code at %.*s.", PROF_TEXT_ARGS(spelling->typed));
-        if (spelling->kind == BY_LINE)
+    struct prof_nearest nearest = {.wanted = location->name, .sink = &prof_console};
+    prof_print(PROF_ERROR_PREFIX);
+    if (location->kind != BY_SYMBOL) {
+        prof_print("There is no code at %.*s.", PROF_TEXT_ARGS(location->typed));
+        if (location->kind == BY_LINE)
             prof_print(" Build with -g, and pick a line that has code.");
         prof_print("\n");
         return;
     }
-    prof_function_names(offer_name, &nearest);
-    for (const struct file *file = files(); file; file = file->next)
-        module_function_names(file, offer_name, &nearest);
-    prof_print("No function is named %.*s.", PROF_TEXT_ARGS(spelling->name));
-    prof_nearest_print(&nearest);
+    place_function_names(prof_nearest_offer, &nearest);
+    prof_print("No function is named %.*s.", PROF_TEXT_ARGS(location->name));
+    prof_put_nearest(&prof_console, &nearest);
     prof_print(nearest.count ? "\n" : " It may have been inlined.\n");
-}
-
-static void print_refusal(const char *refusal)
-{
-    prof_print_error_prefix();
-    for (size_t length = 0; *refusal; refusal += length + (refusal[length] != '\0')) {
-        for (length = 0; refusal[length] && refusal[length] != '\n';)
-            length++;
-        prof_print("%.*s\n", (int)length, refusal);
-    }
 }
 
 uint32_t places_find(const struct place_request *request, struct probe_place places[MAX_PLACES])
 {
-    struct search search = {read_spelling(request->begin), read_spelling(request->end), places, 0,
+    struct search search = {parse_location(request->begin), parse_location(request->end), places, 0,
                             ""};
     struct prof_text image = request->image;
-    const struct prof_mapping *kernel = prof_mapping_at((uint64_t)probe_text_start);
+    struct prof_code kernel;
 
-    if (kernel && (!image.length || prof_text_is(image, "kernel")))
-        search_code(&search, &(struct code){"the kernel", kernel->image->tables, NULL});
+    if ((!image.length || prof_text_is(image, "kernel")) &&
+        prof_code_at((uint64_t)probe_text_start, &kernel))
+        search_image(&search, &(struct image){"the kernel", kernel.tables, NULL});
     for (const struct file *file = files(); file; file = file->next) {
         if ((image.length && !prof_text_is(image, file->name)) ||
             !is_worth_loading(file, search.begin))
             continue;
         const struct module *module = module_prepare(file);
         if (module)
-            search_code(&search,
-                        &(struct code){file->name, prof_tables_open(module->tables), module});
+            search_image(&search, &(struct image){file->name, module->tables, module});
     }
     if (search.count > MAX_PLACES) {
         prof_fail(PROF_ERROR_ARGUMENT,
@@ -274,9 +221,12 @@ uint32_t places_find(const struct place_request *request, struct probe_place pla
                   search.count);
         return 0;
     }
-    if (!search.count && search.refusal[0])
-        print_refusal(search.refusal);
-    else if (!search.count)
+    if (!search.count && search.refusal[0]) {
+        prof_print(PROF_ERROR_PREFIX);
+        prof_put_string(&prof_console, search.refusal); /* formatting it has escaped it */
+        prof_print("\n");
+    } else if (!search.count) {
         print_not_found(&search.begin);
+    }
     return search.count;
 }

@@ -12,6 +12,9 @@ struct place_request {
     struct prof_text image;      /* "kernel" or a module; empty for all */
 };
 
+/* Visits the functions of the kernel and of every module, loaded or not. */
+void place_function_names(prof_name_visitor *visit, void *context);
+
 /* Returns how many it found, or 0 once it has printed why there is none. */
 uint32_t places_find(const struct place_request *request, struct probe_place places[MAX_PLACES]);
 

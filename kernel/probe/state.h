@@ -1,25 +1,31 @@
-/* Probes, the breakpoints that serve them, and each thread's probed calls.
+/* How probes work. A probe replaces the first byte of an instruction with int3. For a function:
  *
- * A site is one instruction whose first byte may be int3. To pass it, a thread puts the byte back,
- * takes one step and patches it again. A function's return is a site too, matched by rsp, so the
- * stack is never changed. One spin lock guards it all; the sections' lock may be taken inside. */
+ *   1. The int3 at its entry traps. The handler begins the section, notes the call with its rsp,
+ *      and sets a second breakpoint at the return address. The stack itself is never changed, so
+ *      samples and backtraces stay right.
+ *   2. To go on, the handler puts the byte back and sets the trap flag. The CPU runs that one
+ *      instruction and traps again, and the int3 is written back (traps.c and step.asm).
+ *   3. The int3 at the return address traps. If rsp matches the noted call, the section ends.
+ *
+ * A range has a breakpoint at each end instead. Each run of a module has its own copy of the code,
+ * so only in the kernel's code can another thread miss a breakpoint during step 2.
+ * One spin lock guards all of this state; the library may be called under it. */
 #ifndef KERNEL_PROBE_STATE_H
 #define KERNEL_PROBE_STATE_H
 
-#include "kernel/boot/image.h"
-#include "kernel/cpu/cpu.h"
+#include "kernel/memory/image.h"
 #include "kernel/module/module.h"
 #include "kernel/probe/condition.h"
-#include "profiler/section/state.h"
+#include "kernel/task/thread.h"
+#include "profiler/include/tickprof_probe.h"
 
 #define MAX_PROBES 64 /* a set of probes is one 64-bit word */
 #define MAX_PROBED_CALLS 128
 #define MAX_OPEN_RANGES 32
-#define SITE_BUCKETS 256
+#define BREAKPOINT_BUCKETS 256
 #define INT3 0xCC
 
-/* Where a probe sits: at offsets in a module's runs, or with no module at the kernel's addresses.
- */
+/* Offsets in each run of a module, or, with no module, addresses in the kernel. */
 struct probe_place {
     const struct module *module;
     uint64_t begin, end;
@@ -35,23 +41,23 @@ struct probe {
     char name[PROF_SECTION_NAME_SIZE];
 };
 
-struct site {
-    struct site *next;
+struct breakpoint {
+    struct breakpoint *next;
     uint64_t address;
     volatile uint8_t *byte; /* a writable alias */
     uint64_t begins, ends;  /* sets of probes */
     uint32_t waits;         /* calls that will return here, and tasks that will pause here */
-    uint32_t steppers;
+    uint32_t steppers;      /* threads that are stepping over it */
     uint8_t original;
-    bool is_shared;   /* the kernel's code, which other threads may run */
-    bool minds_flags; /* so interrupts cannot be kept off during its step */
+    bool is_shared;           /* in the kernel's code, which other threads may run */
+    bool uses_interrupt_flag; /* so interrupts cannot be kept off during its step */
     bool pushes_flags, may_repeat;
-    bool steps_quickly; /* none of those, so step.asm can finish the step */
+    bool steps_quickly; /* none of the above, so step.asm can finish the step */
 };
 
 struct probed_call {
     struct probe *probe;
-    struct site *return_site;
+    struct breakpoint *return_breakpoint;
     uint64_t rsp; /* where its return address is */
 };
 
@@ -62,11 +68,13 @@ struct open_range {
 };
 
 struct probe_thread {
-    struct site *stepping;           /* unless that is the CPU's `quick_step` */
+    struct prof_trap trap; /* the one under way */
+    struct interrupt_frame *frame;
+    struct breakpoint *stepping;     /* unless that is the CPU's `quick_step` */
     uint64_t flag_to_restore;        /* FLAG_INTERRUPTS, if the step turned it off */
     struct probed_call *top, *floor; /* calls above `floor` are on the stack that is in use */
     const struct module_run *run;
-    struct site *pause_site;
+    struct breakpoint *pause_breakpoint;
     bool will_pause;
     _Atomic bool is_paused;
     uint32_t pause_section;
@@ -77,14 +85,14 @@ struct probe_thread {
 
 extern bool probe_lock_taken;
 extern struct probe probes[MAX_PROBES];
-extern struct site *site_buckets[SITE_BUCKETS];
+extern struct breakpoint *breakpoint_buckets[BREAKPOINT_BUCKETS];
 extern struct probe_thread probe_threads[MAX_THREADS];
 
-/* Interrupts must be off. */
+/* Interrupts must be off, as they are in a trap handler. */
 PROF_INLINE void probe_lock(void)
 {
     while (PROF_UNLIKELY(__atomic_exchange_n(&probe_lock_taken, true, __ATOMIC_ACQUIRE)))
-        prof_spin_hint();
+        spin_hint();
 }
 
 PROF_INLINE void probe_unlock(void)
@@ -97,38 +105,67 @@ PROF_INLINE struct probe_thread *probe_thread(void)
     return &probe_threads[this_cpu()->current->slot];
 }
 
-PROF_INLINE bool is_kernel_code(uint64_t address)
-{
-    return address >= (uint64_t)kernel_start && address < (uint64_t)kernel_text_end;
-}
+/* ---- breakpoints.c. All need the lock. ---- */
 
-/* ---- sites.c. All need the lock. ---- */
-
-PROF_INLINE struct site *site_at(uint64_t address)
+PROF_INLINE struct breakpoint *breakpoint_at(uint64_t address)
 {
-    struct site *site = site_buckets[address % SITE_BUCKETS];
-    while (site && site->address != address)
-        site = site->next;
-    return site;
+    struct breakpoint *breakpoint = breakpoint_buckets[address % BREAKPOINT_BUCKETS];
+    while (breakpoint && breakpoint->address != address)
+        breakpoint = breakpoint->next;
+    return breakpoint;
 }
 
 /* Finds or makes it. NULL if the table is full, or no code that can be patched lies there. */
-struct site *site_make(const struct module_run *run, uint64_t address);
+struct breakpoint *breakpoint_make(const struct module_run *run, uint64_t address);
 
-/* Forgets the sites in a run's code. The kernel's stay, since a trap may be on its way. */
-void sites_forget(const struct module_run *run);
+/* Forgets the breakpoints in a run's code. The kernel's stay, since a trap may be on its way. */
+void breakpoints_forget(const struct module_run *run);
 
-PROF_INLINE bool site_is_wanted(const struct site *site)
+PROF_INLINE bool breakpoint_is_wanted(const struct breakpoint *breakpoint)
 {
-    return site->begins | site->ends | site->waits;
+    return breakpoint->begins | breakpoint->ends | breakpoint->waits;
 }
 
 /* During a step the byte is left alone: step.asm takes no lock, and its int3 must not be undone. */
-PROF_INLINE void site_refresh(struct site *site)
+PROF_INLINE void breakpoint_refresh(struct breakpoint *breakpoint)
 {
-    if (!site->steppers)
-        *site->byte = site_is_wanted(site) ? INT3 : site->original;
+    if (!breakpoint->steppers)
+        *breakpoint->byte = breakpoint_is_wanted(breakpoint) ? INT3 : breakpoint->original;
 }
+
+/* ---- calls.c: a thread's calls and ranges. All need the lock, and most a trap under way. ---- */
+
+/* Ends the calls that return here, and the ranges that end here. */
+void calls_end_at(struct probe_thread *thread, struct breakpoint *breakpoint);
+
+/* Begins the probe's call or range. */
+void calls_begin(struct probe_thread *thread, struct probe *probe);
+
+/* Forgets those of a run that has ended, whose sections the library has ended already. */
+void calls_abandon(struct probe_thread *thread);
+
+/* Reports it if another thread could pass this breakpoint unseen during a step. */
+void probe_warn_if_shared(struct probe *probe, const struct breakpoint *breakpoint);
+
+/* The same for other threads' calls that will return to a breakpoint during this step. */
+void calls_warn_of_step(const struct breakpoint *breakpoint);
+
+/* ---- pause.c ---- */
+
+extern const struct prof_command section_go_command;
+
+/* The library's hook: the task pauses in the trap under way, or in one at `return_address`. */
+void pause_request(uint32_t section, uint64_t return_address);
+
+/* Takes that trap out again. It needs the lock. */
+void pause_abandon(struct probe_thread *thread);
+
+/* Shows where the task is and waits for the user, who may end it. No time passes for its sections.
+ * Interrupts are off before and after, and no lock is held. */
+void pause_task(struct probe_thread *thread, const struct interrupt_frame *frame);
+
+/* Lets the tasks go on that are paused at this section. */
+void pause_release_at(const char *name);
 
 /* ---- table.c ---- */
 
@@ -139,7 +176,7 @@ bool probes_add(uint32_t section, const struct probe_place *places, uint32_t cou
 /* It takes the lock. */
 void probes_remove(const char *name);
 
-/* Frees a probe that has lost its last user. */
+/* Takes the probe's range end out, once it has lost its last user. */
 void probe_free(struct probe *probe);
 
 PROF_INLINE void probe_release(struct probe *probe)
@@ -148,20 +185,18 @@ PROF_INLINE void probe_release(struct probe *probe)
         probe_free(probe);
 }
 
-/* ---- traps.c and cost.c ---- */
+/* ---- traps.c and overhead.c ---- */
 
 void traps_init(void);
-void traps_measure_costs(void);
-void traps_measure_events(void);
 
-/* From now on, ticks and the interrupts that the profiler holds back are taken out of sections. */
-void ticks_start_discounting(void);
+/* The first measures time, once, at boot. The second measures events for the counters. */
+void overhead_calibrate(void);
+void overhead_calibrate_traps(void);
 
-/* Patches the site of an unfinished step again. It needs the lock. */
+/* From now on, ticks and the interrupts that the profiler delays are left out of sections. */
+void overhead_exclude_interrupts(void);
+
+/* Writes the int3 of an unfinished step back. It needs the lock. */
 void step_abandon(struct probe_thread *thread);
-
-/* In rehearsal.asm. Each is `ret`, with at most one instruction before it. */
-void rehearse_nothing(void), rehearse_nop(void), rehearse_site(void), rehearse_marker(void),
-    rehearse_tick(void);
 
 #endif

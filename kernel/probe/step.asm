@@ -6,8 +6,8 @@
 
 extern interrupt_entry, quick_step_cycles
 
-%define SITE_BYTE 16
-%define SITE_STEPPERS 44
+%define BREAKPOINT_BYTE 16
+%define BREAKPOINT_STEPPERS 44
 %define FRAME rsp + %$cfa - HARDWARE_FRAME_SIZE
 
 interrupt_function step_entry
@@ -21,14 +21,14 @@ interrupt_function step_entry
     save rax, rcx
     xor eax, eax
     xchg rax, [gs:CPU_QUICK_STEP]
-    dec dword [rax + SITE_STEPPERS]
-    mov rax, [rax + SITE_BYTE]
+    dec dword [rax + BREAKPOINT_STEPPERS]
+    mov rax, [rax + BREAKPOINT_BYTE]
     mov byte [rax], 0xCC
     mov rax, [gs:CPU_QUICK_STEP_FLAGS]
     xor [FRAME + 16], rax
     mov rax, [FRAME]
-    mov [gs:CPU_TRAP_LEFT_TO], rax
-    mov rax, [gs:CPU_OWN_OFFSET]
+    mov [gs:CPU_TRAP_RETURNED_TO], rax
+    mov rax, [gs:CPU_SECTION_CLOCK]
     mov rcx, [quick_step_cycles]
     sub [rax], rcx
     restore rcx, rax

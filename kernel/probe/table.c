@@ -1,18 +1,29 @@
 /* The table of probes. A module's probe is put into each run of it, now and later. */
-#include "profiler/section/table.h"
-#include "kernel/probe/calls.h"
-#include "kernel/probe/pause.h"
 #include "kernel/probe/probe.h"
-#include "profiler/core/print.h"
+#include "kernel/probe/state.h"
+#include "profiler/base/port.h"
 
 struct probe probes[MAX_PROBES];
 struct probe_thread probe_threads[MAX_THREADS];
 bool probes_exist;
 
-const struct prof_section_hooks probe_hooks = {.first_use = ticks_start_discounting,
-                                               .pause = pause_on_return,
+const struct prof_section_hooks probe_hooks = {.first_use = overhead_exclude_interrupts,
+                                               .pause = pause_request,
                                                .remove_probes = probes_remove,
-                                               .measure_trap_events = traps_measure_events};
+                                               .measure_trap_events = overhead_calibrate_traps};
+
+static uint64_t probe_lock_irq(void)
+{
+    uint64_t flags = interrupts_off();
+    probe_lock();
+    return flags;
+}
+
+static void probe_unlock_irq(uint64_t flags)
+{
+    probe_unlock();
+    interrupts_restore(flags);
+}
 
 static uint64_t bit_of(const struct probe *probe)
 {
@@ -23,19 +34,19 @@ static void install(struct probe *probe, const struct module_run *run)
 {
     const struct probe_place *place = &probe->place;
     uint64_t base = run ? run->base : 0;
-    struct site *begin = site_make(run, base + place->begin);
-    struct site *end = place->is_range ? site_make(run, base + place->end) : begin;
+    struct breakpoint *begin = breakpoint_make(run, base + place->begin);
+    struct breakpoint *end = place->is_range ? breakpoint_make(run, base + place->end) : begin;
     if (!begin || !end) {
-        prof_section_problem(PROF_PROBLEM_NOT_TIMED, probe->name, "its code cannot be patched");
+        prof_probe_report(&probe->marker, PROF_PROBE_NOT_TIMED, "its code cannot be patched");
         return;
     }
     if (place->is_range)
         end->ends |= bit_of(probe);
-    site_refresh(end);
+    breakpoint_refresh(end);
     begin->begins |= bit_of(probe);
-    site_refresh(begin);
-    probe_mind_sharing(probe, begin);
-    probe_mind_sharing(probe, end);
+    breakpoint_refresh(begin);
+    probe_warn_if_shared(probe, begin);
+    probe_warn_if_shared(probe, end);
 }
 
 static void install_everywhere(struct probe *probe)
@@ -49,13 +60,14 @@ static void install_everywhere(struct probe *probe)
 
 static void uninstall(uint64_t begins, uint64_t ends)
 {
-    for (size_t bucket = 0; bucket < SITE_BUCKETS; bucket++) {
-        for (struct site *site = site_buckets[bucket]; site; site = site->next) {
-            if (!(site->begins & begins) && !(site->ends & ends))
+    for (size_t bucket = 0; bucket < BREAKPOINT_BUCKETS; bucket++) {
+        for (struct breakpoint *breakpoint = breakpoint_buckets[bucket]; breakpoint;
+             breakpoint = breakpoint->next) {
+            if (!(breakpoint->begins & begins) && !(breakpoint->ends & ends))
                 continue;
-            site->begins &= ~begins;
-            site->ends &= ~ends;
-            site_refresh(site);
+            breakpoint->begins &= ~begins;
+            breakpoint->ends &= ~ends;
+            breakpoint_refresh(breakpoint);
         }
     }
 }
@@ -79,7 +91,8 @@ static bool is_probed_already(const char *name, const struct probe_place *place)
     return false;
 }
 
-static const char *objection(const char *name, const struct probe_place *places, uint32_t count)
+static const char *reason_to_refuse(const char *name, const struct probe_place *places,
+                                    uint32_t count)
 {
     uint32_t room = 0;
     for (const struct probe *probe = probes; probe < probes + MAX_PROBES; probe++)
@@ -93,10 +106,9 @@ static const char *objection(const char *name, const struct probe_place *places,
 bool probes_add(uint32_t section, const struct probe_place *places, uint32_t count,
                 struct condition condition)
 {
-    const char *name = prof_sections.sections[section].name;
-    uint64_t flags = prof_interrupts_off();
-    probe_lock();
-    const char *why_not = objection(name, places, count);
+    const char *name = prof_section_name(section);
+    uint64_t flags = probe_lock_irq();
+    const char *why_not = reason_to_refuse(name, places, count);
     for (struct probe *probe = probes; count && !why_not; probe++) {
         if (probe->users)
             continue;
@@ -105,11 +117,11 @@ bool probes_add(uint32_t section, const struct probe_place *places, uint32_t cou
                                 .place = places[--count],
                                 .users = 1};
         prof_string_copy(probe->name, sizeof probe->name, name);
-        prof_sections.sections[section].probed = probes_exist = true;
+        prof_probe_report(&probe->marker, PROF_PROBE_ADDED, "");
+        probes_exist = true;
         install_everywhere(probe);
     }
-    probe_unlock();
-    prof_interrupts_restore(flags);
+    probe_unlock_irq(flags);
     if (why_not)
         prof_fail(PROF_ERROR_FAILED, "%s: %s; SectionRemove takes probes out", name, why_not);
     return !why_not;
@@ -118,8 +130,7 @@ bool probes_add(uint32_t section, const struct probe_place *places, uint32_t cou
 /* The calls that are open still end, so a range keeps its end until then. */
 void probes_remove(const char *name)
 {
-    uint64_t flags = prof_interrupts_off();
-    probe_lock();
+    uint64_t flags = probe_lock_irq();
     for (struct probe *probe = probes; probe < probes + MAX_PROBES; probe++) {
         if (!is_set(probe) || !prof_string_equal(probe->name, name))
             continue;
@@ -127,48 +138,43 @@ void probes_remove(const char *name)
         uninstall(bit_of(probe), 0);
         probe_release(probe);
     }
-    probe_unlock();
-    prof_interrupts_restore(flags);
+    probe_unlock_irq(flags);
     pause_release_at(name);
 }
 
 void probe_run_begin(const struct module_run *run)
 {
     struct probe_thread *thread = probe_thread();
-    uint64_t flags = prof_interrupts_off();
-    probe_lock();
+    uint64_t flags = probe_lock_irq();
     thread->run = run;
     thread->floor = thread->top;
     thread->range_floor = thread->range_count;
     for (struct probe *probe = probes; probe < probes + MAX_PROBES; probe++)
         if (is_set(probe) && probe->place.module == run->module)
             install(probe, run);
-    probe_unlock();
-    prof_interrupts_restore(flags);
+    probe_unlock_irq(flags);
 }
 
 void probe_run_end(const struct module_run *run)
 {
     struct probe_thread *thread = probe_thread();
-    uint64_t flags = prof_interrupts_off();
-    probe_lock();
+    uint64_t flags = probe_lock_irq();
     step_abandon(thread);
     pause_abandon(thread);
     calls_abandon(thread);
     thread->run = NULL;
     thread->floor = thread->calls;
     thread->range_floor = 0;
-    sites_forget(run);
-    probe_unlock();
-    prof_interrupts_restore(flags);
+    breakpoints_forget(run);
+    probe_unlock_irq(flags);
 }
 
 void probe_init(void)
 {
     for (struct probe_thread *at = probe_threads; at < probe_threads + MAX_THREADS; at++)
         at->top = at->floor = at->calls;
-    if (!prof_sections_exist())
+    if (!prof_has_sections())
         return;
     traps_init();
-    traps_measure_costs();
+    overhead_calibrate();
 }

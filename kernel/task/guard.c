@@ -1,11 +1,11 @@
 /* A guarded call is a switch to a fresh stack, and each way of ending it is a switch back. */
 #include "kernel/task/guard.h"
 
-#include "kernel/boot/image.h"
-#include "kernel/cpu/cpu.h"
 #include "kernel/cpu/panic.h"
-#include "kernel/task/switch.h"
-#include "profiler/core/text.h"
+#include "kernel/memory/image.h"
+#include "kernel/task/scheduler.h"
+#include "kernel/task/thread.h"
+#include "profiler/base/text.h"
 
 struct guard {
     int (*function)(void *);
@@ -30,17 +30,7 @@ static const struct guard *record_ending(enum guard_ending ending,
     if (!can_end(thread))
         panic("a guarded call ended under a lock");
     guard->outcome->ending = ending;
-    guard->outcome->context = (struct prof_context){
-        .rip = registers->rip,
-        .cs = KERNEL_CODE_SELECTOR,
-        .rsp = registers->rsp,
-        .rbp = registers->rbp,
-        .r10 = registers->r10,
-        .r11 = registers->r11,
-        .stack_low = thread->stack.low,
-        .stack_high = thread->stack.high,
-        .cpu = thread->cpu,
-    };
+    guard->outcome->context = *registers;
     thread->guard = NULL;
     thread->stack = guard->home;
     this_cpu()->quick_step = NULL;
@@ -51,7 +41,7 @@ static _Noreturn void end(enum guard_ending ending, const struct prof_context *r
 {
     uint64_t abandoned;
 
-    prof_interrupts_off();
+    interrupts_off();
     const struct guard *guard = record_ending(ending, registers);
     switch_stack(&abandoned, guard->home_rsp, guard->home);
     __builtin_unreachable();
@@ -59,7 +49,7 @@ static _Noreturn void end(enum guard_ending ending, const struct prof_context *r
 
 PROF_INLINE _Noreturn void end_here(enum guard_ending ending)
 {
-    struct prof_context registers = {0};
+    struct prof_context registers = this_cpu()->context;
 
     CAPTURE_REGISTERS(registers);
     end(ending, &registers);
@@ -81,11 +71,10 @@ void guard_call(int (*function)(void *), void *argument, struct stack stack,
     struct guard guard = {function, argument, outcome, thread->stack, 0};
 
     *outcome = (struct guard_outcome){0};
-    prof_interrupts_off();
+    interrupts_off();
     thread->guard = &guard;
     thread->stack = stack;
     switch_stack(&guard.home_rsp, prepare_stack(stack, guard_main), stack);
-    thread->guard = NULL;
     interrupts_on();
 }
 
@@ -106,46 +95,36 @@ void guard_end_if_cancelled(void)
         end_here(GUARD_CANCELLED);
 }
 
-static bool is_between(uint64_t address, const uint8_t *start, const uint8_t *limit)
+static bool is_module_or_libc(uint64_t address)
 {
-    return address >= (uint64_t)start && address < (uint64_t)limit;
+    return !is_kernel_code(address) || is_between(address, libc_text_start, libc_text_end);
 }
 
-static bool only_modules_run(uint64_t address)
-{
-    return !is_between(address, kernel_start, kernel_text_end) ||
-           is_between(address, libc_text_start, libc_text_end);
-}
-
-/* Modules share memcpy and its kin with the kernel. They keep no frame, so the caller is on top. */
+/* Modules share the mem* functions with the kernel. They keep no frame, so the caller is on top. */
 static bool is_copying_for_module(const struct hardware_frame *frame)
 {
     struct stack stack = thread_current()->stack;
 
     return is_between(frame->rip, bytes_text_start, bytes_text_end) && frame->rsp >= stack.low &&
            frame->rsp <= stack.high - sizeof(uint64_t) &&
-           only_modules_run(*(const uint64_t *)frame->rsp);
+           is_module_or_libc(*(const uint64_t *)frame->rsp);
 }
 
 /* Kernel code with interrupts off may be a handler, or be in the middle of a switch. */
 static bool is_safe_place(const struct hardware_frame *frame)
 {
-    if (only_modules_run(frame->rip) || is_copying_for_module(frame))
+    if (is_module_or_libc(frame->rip) || is_copying_for_module(frame))
         return true;
-    return (frame->rflags & FLAG_INTERRUPTS) &&
-           !is_between(frame->rip, library_text_start, library_text_end);
+    return (frame->rflags & FLAG_INTERRUPTS) && !is_library_code(frame->rip);
 }
 
-void guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context)
+bool guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context)
 {
     struct cpu *cpu = this_cpu();
 
     if (!can_end(cpu->current) || !is_safe_place(frame))
-        return;
-    struct prof_context registers = *context;
-    registers.rip = frame->rip;
-    registers.rsp = frame->rsp;
-    const struct guard *guard = record_ending(GUARD_CANCELLED, &registers);
+        return false;
+    const struct guard *guard = record_ending(GUARD_CANCELLED, context);
 
     /* As in switch_stack, no tick may see the ends of two different stacks. */
     volatile struct prof_context *bounds = &cpu->context;
@@ -155,6 +134,7 @@ void guard_end_interrupted(struct hardware_frame *frame, const struct prof_conte
     frame->rflags = FLAG_ALWAYS_SET;
     bounds->stack_high = guard->home.high;
     bounds->stack_low = guard->home.low;
+    return true;
 }
 
 void guard_end_faulted(const char *fault, const struct prof_context *context)

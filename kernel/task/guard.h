@@ -20,7 +20,7 @@ struct guard_outcome {
     enum guard_ending ending;
     int status;     /* after GUARD_RETURNED */
     char fault[96]; /* after GUARD_FAULTED: "stack overflow", "division by zero or overflow", ... */
-    /* After any other ending: where it stood. Good for a backtrace until the stack is freed. */
+    /* After any other ending: where it was. Good for a backtrace until the stack is freed. */
     struct prof_context context;
 };
 
@@ -37,10 +37,10 @@ _Noreturn void guard_abort(void);
 void guard_end_if_cancelled(void);
 
 /* For an interrupt or an NMI that found the thread cancelled: if this is a safe place to end its
- * guarded call, rewrites `frame` so that the handler returns there. */
-void guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context);
+ * guarded call, rewrites `frame` so that the handler returns to guard_call, and is true. */
+bool guard_end_interrupted(struct hardware_frame *frame, const struct prof_context *context);
 
-/* For a fault. Returns only if the fault cannot be laid on a guarded call. */
+/* For a fault. Returns only if the fault is not that of a guarded call which can end. */
 void guard_end_faulted(const char *fault, const struct prof_context *context);
 
 #endif

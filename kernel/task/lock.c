@@ -1,14 +1,14 @@
 /* Spin locks, mutexes, and the count of them that shields a thread from a forced ending. */
 #include "kernel/task/lock.h"
 
-#include "kernel/cpu/cpu.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/memory/paging.h"
+#include "kernel/task/thread.h"
 
 #include <stdatomic.h>
 
-/* Untrusted code is about to become unendable, so a stack that is too full must fault now. */
-static void prepare_for_kernel_code(void)
+/* A module cannot be ended under a lock, so a stack that is too full must fault before it. */
+static void check_stack_room(void)
 {
     /* An interrupt under the lock needs room too. A handler, with interrupts off, has its own. */
     bool interruptible = __builtin_ia32_readeflags_u64() & FLAG_INTERRUPTS;
@@ -22,7 +22,7 @@ void thread_hold(void)
     struct thread *thread = this_cpu()->current;
 
     if (thread->guard && !thread->holds)
-        prepare_for_kernel_code();
+        check_stack_room();
     thread->holds++;
     atomic_signal_fence(memory_order_seq_cst);
 }
@@ -36,11 +36,11 @@ void thread_release(void)
 void spin_lock(struct spin_lock *lock)
 {
     thread_hold();
-    uint64_t flags = prof_interrupts_off();
+    uint64_t flags = interrupts_off();
     while (atomic_exchange(&lock->taken, true) && !panicking)
-        prof_spin_hint();
+        spin_hint();
     lock->flags = flags;
-    paging_catch_up();
+    paging_sync_tlb();
 }
 
 void spin_unlock(struct spin_lock *lock)
@@ -48,7 +48,7 @@ void spin_unlock(struct spin_lock *lock)
     uint64_t flags = lock->flags;
 
     atomic_store_explicit(&lock->taken, false, memory_order_release);
-    prof_interrupts_restore(flags);
+    interrupts_restore(flags);
     thread_release();
 }
 

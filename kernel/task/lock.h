@@ -1,4 +1,4 @@
-/* Kernel locks. All zero bytes make an open one. None nests, and none is legal in an NMI.
+/* Kernel locks. All zero bytes make an unlocked one. None nests, and none is legal in an NMI.
  * A thread is never ended by force while it holds one, so a fault under a lock is a panic:
  * do not follow a module's pointers there. */
 #ifndef KERNEL_TASK_LOCK_H
@@ -30,8 +30,8 @@ void mutex_unlock(struct mutex *mutex);
  * for none. Any context, though the answer may be out of date. */
 const struct thread *mutex_last_owner(const struct thread *thread);
 
-/* Bracket steps that a forced ending must not part, such as taking pages and noting them down.
- * They nest. The outermost hold proves that enough stack is left, or faults before it holds. */
+/* Bracket steps that a forced ending must not separate, such as taking pages and noting them down.
+ * They nest. The outermost first checks that enough stack is left, and faults if not. */
 void thread_hold(void);
 void thread_release(void);
 

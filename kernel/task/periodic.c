@@ -3,7 +3,6 @@
 #include "kernel/cpu/clock.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/thread.h"
-#include "profiler/core/machine.h"
 
 struct periodic {
     void (*callback)(void); /* NULL in a free one */
@@ -12,13 +11,15 @@ struct periodic {
     _Atomic bool stopping, stopped;
 };
 
-static struct mutex mutex; /* held to start or stop one */
-static struct periodic periodics[2];
+/* Held only to find or take an entry. Whoever starts one may hold the lock that a callback waits
+ * for, so periodic_stop must not hold this while it waits for that callback. */
+static struct mutex mutex;
+static struct periodic periodics[4]; /* two that run, and two that are stopping */
 
 static struct periodic *find(void (*callback)(void))
 {
     for (size_t index = 0; index < PROF_COUNT_OF(periodics); index++)
-        if (periodics[index].callback == callback)
+        if (periodics[index].callback == callback && !periodics[index].stopping)
             return &periodics[index];
     return NULL;
 }
@@ -30,7 +31,7 @@ static void repeat(void *argument)
     periodic->thread = thread_current();
     for (;;) {
         uint64_t due = clock_deadline(periodic->period_ns);
-        while (!periodic->stopping && prof_cycles() < due)
+        while (!periodic->stopping && read_tsc() < due)
             thread_block_until(due);
         if (periodic->stopping)
             break;
@@ -60,14 +61,17 @@ void periodic_stop(void (*callback)(void))
 {
     mutex_lock(&mutex);
     struct periodic *periodic = find(callback);
-
-    if (periodic) {
+    if (periodic)
         periodic->stopping = true;
-        if (periodic->thread)
-            thread_wake(periodic->thread);
-        while (!periodic->stopped)
-            thread_block_until(clock_deadline(NS_PER_MS));
-        periodic->callback = NULL;
-    }
+    mutex_unlock(&mutex);
+    if (!periodic)
+        return;
+
+    if (periodic->thread)
+        thread_wake(periodic->thread);
+    while (!periodic->stopped)
+        thread_block_until(clock_deadline(NS_PER_MS));
+    mutex_lock(&mutex);
+    *periodic = (struct periodic){0};
     mutex_unlock(&mutex);
 }

@@ -4,15 +4,12 @@
  * Only a thread's own CPU changes its state. Others set `woken` and send an interrupt. */
 #include "kernel/task/scheduler.h"
 
-#include "kernel/console/input.h"
 #include "kernel/cpu/clock.h"
-#include "kernel/cpu/cpu.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/memory/paging.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/lock.h"
-#include "kernel/task/switch.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #include <stdatomic.h>
 
@@ -20,10 +17,11 @@
 #define POLL_INPUT_EVERY 32 /* ticks; it finds input whose NMI merged with another */
 
 static uint64_t slice_cycles;
+static void (*poll_input)(void);
 
 static void charge_current(struct cpu *cpu, uint64_t now)
 {
-    uint64_t spent = prof_excess(now, cpu->switched_at);
+    uint64_t spent = prof_sub_saturating(now, cpu->switched_at);
 
     cpu->current->cycles += spent;
     cpu->current->share += spent;
@@ -43,7 +41,8 @@ static struct thread *choose(struct cpu *cpu, uint64_t now)
             continue;
         }
         if (thread->wake_at)
-            thread->share = prof_max(thread->share, prof_excess(cpu->least_share, slice_cycles));
+            thread->share =
+                prof_max(thread->share, prof_sub_saturating(cpu->least_share, slice_cycles));
         thread->wake_at = 0;
         if (best)
             next_decision = prof_min(next_decision, now + slice_cycles);
@@ -52,7 +51,7 @@ static struct thread *choose(struct cpu *cpu, uint64_t now)
     }
     cpu->next_decision = next_decision;
     if (!best)
-        return &cpu->idle;
+        return cpu->idle;
     cpu->least_share = prof_max(cpu->least_share, best->share);
     return best;
 }
@@ -61,12 +60,12 @@ static void switch_to(struct cpu *cpu, struct thread *next)
 {
     struct thread *previous = cpu->current;
 
-    paging_catch_up();
+    paging_sync_tlb();
     if (!previous->task.idle)
         fpu_save(&previous->fpu);
     if (!next->task.idle) {
         fpu_restore(&next->fpu);
-        prof_write_msr(MSR_FS_BASE, next->fs_base);
+        write_msr(MSR_FS_BASE, next->fs_base);
     }
     prof_task_switch(cpu->index, &next->task);
     cpu->current = next;
@@ -78,7 +77,7 @@ static void switch_to(struct cpu *cpu, struct thread *next)
 void schedule(void)
 {
     struct cpu *cpu = this_cpu();
-    uint64_t now = prof_cycles();
+    uint64_t now = read_tsc();
 
     charge_current(cpu, now);
     struct thread *next = choose(cpu, now);
@@ -90,7 +89,7 @@ static void end_if_cancelled(struct cpu *cpu, struct interrupt_frame *frame)
 {
     if (PROF_LIKELY(!cpu->current->cancelled))
         return;
-    struct prof_context context = {.rbp = frame->rbp, .r10 = frame->r10, .r11 = frame->r11};
+    struct prof_context context = cpu_context_of(frame);
     guard_end_interrupted(&frame->hardware, &context);
 }
 
@@ -101,9 +100,9 @@ static void on_timer(struct interrupt_frame *frame)
     prof_interrupt_begin(cpu->index);
     apic_end_interrupt();
     if (++cpu->ticks % POLL_INPUT_EVERY == 0 && cpu->index == 0)
-        input_poll();
+        poll_input();
     prof_interrupt_end(cpu->index);
-    cpu->last_tick = prof_cycles();
+    cpu->last_tick = read_tsc();
     if (cpu->last_tick >= cpu->next_decision)
         schedule();
     end_if_cancelled(cpu, frame);
@@ -116,24 +115,25 @@ static void on_reschedule(struct interrupt_frame *frame)
     end_if_cancelled(this_cpu(), frame);
 }
 
-void scheduler_init(void)
+void scheduler_init(void (*poll)(void))
 {
+    poll_input = poll;
     slice_cycles = clock_hz() / SCHEDULER_HZ * SLICE_TICKS;
-    interrupt_set_handler(VECTOR_TIMER, on_timer);
-    interrupt_set_handler(VECTOR_RESCHEDULE, on_reschedule);
+    interrupt_handlers[VECTOR_TIMER] = on_timer;
+    interrupt_handlers[VECTOR_RESCHEDULE] = on_reschedule;
 }
 
 void scheduler_run(void)
 {
     struct cpu *cpu = this_cpu();
 
-    paging_catch_up();
-    cpu->context.stack_low = cpu->idle.stack.low;
-    cpu->context.stack_high = cpu->idle.stack.high;
-    cpu->switched_at = prof_cycles();
-    prof_task_switch(cpu->index, &cpu->idle.task);
+    paging_sync_tlb();
+    cpu->context.stack_low = cpu->idle->stack.low;
+    cpu->context.stack_high = cpu->idle->stack.high;
+    cpu->switched_at = read_tsc();
+    prof_task_switch(cpu->index, &cpu->idle->task);
     apic_start_timer(SCHEDULER_HZ);
-    idle_loop(cpu->idle.stack.high);
+    idle_loop(cpu->idle->stack.high);
 }
 
 void thread_block_until(uint64_t deadline)
@@ -141,13 +141,13 @@ void thread_block_until(uint64_t deadline)
     struct thread *thread = thread_current();
 
     thread_hold();
-    uint64_t flags = prof_interrupts_off();
+    uint64_t flags = interrupts_off();
     if (!thread->woken) {
         thread->wake_at = prof_max(deadline, 1);
         schedule();
     }
     thread->woken = false;
-    prof_interrupts_restore(flags);
+    interrupts_restore(flags);
     thread_release();
 }
 
@@ -161,7 +161,7 @@ bool thread_sleep_ns(uint64_t nanoseconds)
 {
     uint64_t deadline = clock_deadline(nanoseconds);
 
-    while (!thread_cancelled() && prof_cycles() < deadline)
+    while (!thread_cancelled() && read_tsc() < deadline)
         thread_block_until(deadline);
     return !thread_cancelled();
 }

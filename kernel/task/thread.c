@@ -2,22 +2,19 @@
  * late thread_wake is harmless. */
 #include "kernel/task/thread.h"
 
-#include "kernel/cpu/cpu.h"
-#include "kernel/cpu/interrupt.h"
+#include "kernel/cpu/clock.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/memory/pages.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/scheduler.h"
-#include "kernel/task/switch.h"
-#include "kernel/task/tasks.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/text.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/text.h"
 
 #include <stdatomic.h>
 
 #define THREAD_STACK_SIZE (16 * PAGE_SIZE)
 
-static struct thread threads[MAX_THREADS];
+static struct thread threads[MAX_THREADS], idle_threads[MAX_CPUS];
 
 static struct spin_lock lock; /* guards these, and every identity */
 static uint64_t slots_in_use;
@@ -35,6 +32,13 @@ struct thread *thread_in_slot(uint32_t slot)
     return &threads[slot];
 }
 
+void thread_create_idle(uint32_t cpu)
+{
+    idle_threads[cpu].task = (struct prof_task){.name = "idle", .idle = true};
+    idle_threads[cpu].cpu = cpu;
+    cpus[cpu].current = cpus[cpu].idle = &idle_threads[cpu];
+}
+
 static void thread_main(void)
 {
     struct cpu *cpu = this_cpu();
@@ -43,7 +47,7 @@ static void thread_main(void)
     thread_reap();
     interrupts_on();
     thread->function(thread->argument);
-    prof_interrupts_off();
+    interrupts_off();
     prof_task_end();
     cpu->threads &= ~((uint64_t)1 << thread->slot);
     cpu->finished = thread;
@@ -117,10 +121,10 @@ static uint64_t cycles_run(const struct thread *thread)
     const struct cpu *cpu = &cpus[thread->cpu];
 
     return thread->cycles +
-           (cpu->current == thread ? prof_excess(prof_cycles(), cpu->switched_at) : 0);
+           (cpu->current == thread ? prof_sub_saturating(read_tsc(), cpu->switched_at) : 0);
 }
 
-static void become(struct thread *thread, const struct identity *identity)
+static void set_identity(struct thread *thread, const struct identity *identity)
 {
     thread->identity = *identity;
     thread->task.id = identity->id;
@@ -138,7 +142,7 @@ struct identity thread_take_identity(const char *name)
         fresh.id = ++last_id;
         fresh.other_cycles = cycles_run(thread);
     }
-    become(thread, &fresh);
+    set_identity(thread, &fresh);
     spin_unlock(&lock);
     return old;
 }
@@ -151,7 +155,7 @@ void thread_restore_identity(const struct identity *identity)
     spin_lock(&lock);
     if (restored.id != thread->identity.id)
         restored.other_cycles += cycles_run(thread) - thread->identity.other_cycles;
-    become(thread, &restored);
+    set_identity(thread, &restored);
     spin_unlock(&lock);
 }
 
@@ -159,12 +163,16 @@ void thread_set_fs_base(uint64_t base)
 {
     thread_current()->fs_base = base;
     atomic_signal_fence(memory_order_seq_cst);
-    prof_write_msr(MSR_FS_BASE, base);
+    write_msr(MSR_FS_BASE, base);
 }
 
-void thread_reset_fpu(void)
+uint64_t thread_cpu_ns(void)
 {
-    fpu_restore(&fpu_initial_state);
+    uint64_t flags = interrupts_off();
+    uint64_t cycles = cycles_run(thread_current());
+
+    interrupts_restore(flags);
+    return clock_to_ns(cycles);
 }
 
 void thread_cancel(struct thread *thread)
@@ -172,7 +180,7 @@ void thread_cancel(struct thread *thread)
     thread->cancelled = true;
     thread_wake(thread);
     if (thread->guard)
-        apic_send_nmi(cpus[0].apic_id); /* see nmi.c */
+        apic_send(cpus[0].apic_id, APIC_NMI); /* see handlers/nmi.c */
 }
 
 bool thread_cancelled(void)
@@ -191,13 +199,23 @@ bool task_describe(uint32_t slot, struct task_summary *summary)
         .identity = thread->identity,
         .first_id = thread->first_id,
         .cpu = thread->cpu,
-        .cycles = prof_excess(cycles_run(thread), thread->identity.other_cycles),
+        .cycles = prof_sub_saturating(cycles_run(thread), thread->identity.other_cycles),
         .background = thread->background,
         .running = running,
         .waiting = thread->wake_at > 1,
     };
     spin_unlock(&lock);
     return exists;
+}
+
+bool task_any_in_background(void)
+{
+    struct task_summary task;
+
+    for (uint32_t slot = 0; slot < MAX_THREADS; slot++)
+        if (task_describe(slot, &task) && task.background)
+            return true;
+    return false;
 }
 
 bool task_cancel(uint32_t slot, uint32_t id)

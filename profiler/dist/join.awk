@@ -3,6 +3,7 @@
 # Every header that they include comes first, once, after the headers that it includes itself.
 # Each C file follows, inside the #if that the table `parts` gives it.
 # The headers listed in `provided` are left out: the output includes them some other way.
+# Functions that the other headers declare, and that are always built, get config.h's PROF_PRIVATE.
 
 function fail(message) {
     print "join.awk: " message > "/dev/stderr"
@@ -27,12 +28,32 @@ function included(path, line,    pieces, folder) {
     return folder pieces[2]
 }
 
+# The function with external linkage that a line begins to declare or define, or "".
+function function_of(line) {
+    if (line ~ /^(static|typedef) / || !match(line, /^[a-z][a-z0-9_ *]*[ *]prof_[a-z0-9_]+\(/))
+        return ""
+    line = substr(line, 1, RLENGTH - 1)
+    sub(/.*[ *]/, "", line)
+    return line
+}
+
+function note_always_built(path,    line, nesting) {
+    while ((getline line < path) > 0) {
+        nesting += (line ~ /^#if/) - (line ~ /^#endif/)
+        if (!nesting && function_of(line) != "")
+            always_built[function_of(line)] = 1
+    }
+    close(path)
+}
+
 function print_file(path,    line, blank) {
     printf "\n/* ======== %s ======== */\n\n", path
     while ((getline line < path) > 0) {
         if (included(path, line) != "" || (line == "" && blank))
             continue
         blank = line == ""
+        if (path ~ /\.h$/ && function_of(line) in always_built)
+            line = "PROF_PRIVATE " line
         print line
     }
     close(path)
@@ -90,6 +111,9 @@ BEGIN {
     count = split(provided, names, " ")
     for (i = 1; i <= count; i++)
         printed[names[i]] = 1
+    for (i = 1; i < ARGC; i++)
+        if (ARGV[i] ~ /\.c$/ && condition_of(ARGV[i]) ~ /^1?$/)
+            note_always_built(ARGV[i])
     for (i = 1; i < ARGC; i++) {
         if (ARGV[i] ~ /\.h$/)
             print_header(ARGV[i])

@@ -1,10 +1,29 @@
-/* The exports of the samples. Each is a view, for prof_show, and takes no options. */
+/* The exports of the samples. Each is a view whose sink is the file, and takes no options. */
 #ifndef PROF_EXPORT_EXPORT_H
 #define PROF_EXPORT_EXPORT_H
 
-#include "profiler/report/tally.h"
+#include "profiler/profile/tally.h"
 
+/* The CSV needs a tally `by_symbol`. */
 prof_view prof_export_folded, prof_export_pprof, prof_export_svg, prof_export_csv,
     prof_export_trace;
+
+void prof_put_svg_script(struct prof_sink *out);
+
+/* What the console should say of a trace. */
+void prof_put_trace_notes(struct prof_sink *out, const struct prof_tally *tally);
+
+/* The samples of one CPU and task that have the same pcs, as one. */
+struct prof_distinct_stack {
+    struct prof_hash_entry entry;
+    struct prof_distinct_stack *next;
+    const struct prof_sample *sample; /* one of the samples */
+    uint32_t cpu;
+    uint32_t samples;
+    uint64_t weight;
+};
+
+/* A tally's first; the rest follow through `next`. NULL if scratch memory has run out. */
+const struct prof_distinct_stack *prof_distinct_stacks(const struct prof_tally *tally);
 
 #endif

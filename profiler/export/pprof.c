@@ -1,15 +1,9 @@
 /* profile.pb, in pprof's format. Fields may come in any order, so each string is written just
  * before its first use and no table of them is kept. */
-#include "profiler/core/clock.h"
-#include "profiler/core/memory.h"
 #include "profiler/export/export.h"
-#include "profiler/export/pprof_fields.h"
 #include "profiler/export/protobuf.h"
-#include "profiler/export/stacks.h"
-#include "profiler/report/cursor.h"
-#include "profiler/report/place.h"
-#include "profiler/report/times.h"
-#include "profiler/report/tree.h"
+#include "profiler/profile/stack.h"
+#include "profiler/profile/times.h"
 
 enum pprof_word {
     PPROF_EMPTY,
@@ -34,29 +28,31 @@ struct pprof_function {
 
 struct pprof_writer {
     const struct prof_tally *tally;
-    struct prof_stream *stream;
     struct pprof_function *functions; /* by the function's index: the one last written */
-    uint32_t *task_names;             /* by CPU and row; 0 until written */
+    uint32_t *function_ids;           /* of one location's frames */
+    struct prof_stack *stack;
     uint32_t string_count, function_count;
     struct prof_message message;
+    char comment[sizeof(struct prof_warnings)];
+    uint32_t *task_names[]; /* by CPU and task; 0 until written */
 };
 
 static uint32_t pprof_string(struct pprof_writer *writer, const char *string)
 {
-    prof_message_send_string(&writer->message, writer->stream, PROF_PB_STRING, string);
+    prof_message_send_string(&writer->message, PROF_PB_STRING, string);
     return writer->string_count++;
 }
 
 static void pprof_finish(struct pprof_writer *writer, uint32_t mark)
 {
     prof_message_end(&writer->message, mark);
-    prof_message_send(&writer->message, writer->stream);
+    prof_message_send(&writer->message);
 }
 
 static void pprof_number(struct pprof_writer *writer, uint32_t field, uint64_t value)
 {
     prof_message_number(&writer->message, field, value);
-    prof_message_send(&writer->message, writer->stream);
+    prof_message_send(&writer->message);
 }
 
 static void pprof_value_type(struct pprof_writer *writer, uint32_t field, uint32_t name,
@@ -70,9 +66,8 @@ static void pprof_value_type(struct pprof_writer *writer, uint32_t field, uint32
 
 static void pprof_comment(struct pprof_writer *writer, const char *key, const char *value)
 {
-    char comment[32];
-    prof_format_string(comment, sizeof comment, "%s=%s", key, value);
-    pprof_number(writer, PROF_PB_COMMENT, pprof_string(writer, comment));
+    prof_format_string(writer->comment, sizeof writer->comment, "%s%s", key, value);
+    pprof_number(writer, PROF_PB_COMMENT, pprof_string(writer, writer->comment));
 }
 
 static void pprof_header(struct pprof_writer *writer)
@@ -85,15 +80,24 @@ static void pprof_header(struct pprof_writer *writer)
     if (tally->duration_ns)
         pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, PPROF_CPU, PPROF_NANOSECONDS);
     pprof_value_type(writer, PROF_PB_PERIOD_TYPE, PPROF_CPU, PPROF_NANOSECONDS);
-    pprof_number(writer, PROF_PB_PERIOD, prof_samples_to_ns(tally, 1));
+    pprof_number(writer, PROF_PB_PERIOD, prof_scale(prof_all_ns(tally), 1, tally->looked_at));
     pprof_number(writer, PROF_PB_DURATION, tally->duration_ns);
 
-    pprof_comment(writer, "mode", prof_clock_name());
-    pprof_comment(writer, "rate", prof_decimal(prof_session.rate_hz, 0).text);
-    pprof_comment(writer, "depth", prof_decimal(prof_session.depth, 0).text);
-    pprof_comment(writer, "seen", prof_decimal(tally->seen, 0).text);
-    pprof_comment(writer, "kept", prof_decimal(tally->looked_at, 0).text);
-    pprof_comment(writer, "missed", prof_decimal(tally->missed, 0).text);
+    pprof_comment(writer, "mode=", prof_clock_name(&tally->profile->clock));
+    pprof_comment(writer, "rate=", prof_decimal(tally->profile->rate_hz, 0).text);
+    pprof_comment(writer, "depth=", prof_decimal(tally->profile->depth, 0).text);
+    pprof_comment(writer, "seen=", prof_decimal(tally->seen, 0).text);
+    pprof_comment(writer, "kept=", prof_decimal(tally->looked_at, 0).text);
+    pprof_comment(writer, "missed=", prof_decimal(tally->missed, 0).text);
+    char own[48];
+    if (tally->own_cycles) /* a capture of version 1 has none */
+        pprof_comment(
+            writer, "profiler time: ",
+            prof_format_string(own, sizeof own, "%s%%, left out", prof_own_percent(tally).text));
+    for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {
+        if (tally->warnings.texts[warning][0])
+            pprof_comment(writer, "warning: ", tally->warnings.texts[warning]);
+    }
 }
 
 static void pprof_mapping(struct pprof_writer *writer, const struct prof_image *image)
@@ -115,10 +119,9 @@ static void pprof_mapping(struct pprof_writer *writer, const struct prof_image *
 /* Where `pprof -list` starts: the function's first line, if that is in this file and earlier. */
 static uint32_t pprof_start_line(const struct prof_place *place, const struct prof_line *line)
 {
-    struct prof_line first;
-    if (!line->file || !place->symbol.name ||
-        !prof_tables_find_line(place->image->tables, place->symbol.start, &first))
+    if (!line->file || !place->symbol.name)
         return 0;
+    struct prof_line first = prof_tables_find_line(place->image->tables, place->symbol.start);
     return first.file == line->file && first.line <= line->line ? first.line : 0;
 }
 
@@ -140,47 +143,57 @@ static void pprof_new_function(struct pprof_writer *writer, struct pprof_functio
     pprof_finish(writer, mark);
 }
 
-static void pprof_location(struct pprof_writer *writer, uint32_t id, const struct prof_place *place,
-                           uint32_t function_id, uint32_t line)
+/* Makes the frame's function, in the line's file, the one last written. */
+static uint32_t pprof_function_for(struct pprof_writer *writer, const struct prof_place *place,
+                                   const struct prof_frame *frame)
 {
-    struct prof_message *message = &writer->message;
-    uint32_t mark = prof_message_begin(message, PROF_PB_LOCATION);
-    prof_message_number(message, PROF_PB_ID, id);
-    /* An image may have run at several places; its link address stands for them all. */
-    if (place && place->image) {
-        prof_message_number(message, PROF_PB_LOCATION_MAPPING, place->image->index + 1);
-        prof_message_number(message, PROF_PB_LOCATION_ADDRESS,
-                            place->image->code_address + place->offset);
-    }
-    uint32_t line_mark = prof_message_begin(message, PROF_PB_LOCATION_LINE);
+    struct prof_line line = prof_frame_line(place, frame);
+    struct pprof_function *function = &writer->functions[frame->function->index];
+    if (!function->id || function->file != line.file)
+        pprof_new_function(writer, function, frame->function->name, line.file,
+                           frame->outer ? 0 : pprof_start_line(place, &line));
+    return function->id;
+}
+
+static void pprof_line(struct prof_message *message, uint32_t function_id, uint32_t line)
+{
+    uint32_t mark = prof_message_begin(message, PROF_PB_LOCATION_LINE);
     prof_message_number(message, PROF_PB_LINE_FUNCTION, function_id);
     prof_message_number(message, PROF_PB_LINE_NUMBER, line);
-    prof_message_end(message, line_mark);
+    prof_message_end(message, mark);
+}
+
+/* Its id is its innermost frame's index, plus 1. */
+static void pprof_location(struct pprof_writer *writer, const struct prof_location *location)
+{
+    struct prof_message *message = &writer->message;
+    struct prof_place place = prof_place_of(writer->tally, location);
+    uint32_t *id = writer->function_ids;
+    for (const struct prof_frame *frame = &location->frame; frame; frame = frame->outer)
+        *id++ = pprof_function_for(writer, &place, frame);
+
+    uint32_t mark = prof_message_begin(message, PROF_PB_LOCATION);
+    prof_message_number(message, PROF_PB_ID, location->frame.index + 1);
+    /* An image may have run at several places; its link address stands for them all. */
+    if (place.image) {
+        prof_message_number(message, PROF_PB_LOCATION_MAPPING, place.image->index + 1);
+        prof_message_number(message, PROF_PB_LOCATION_ADDRESS,
+                            place.image->code_address + place.offset);
+    }
+    id = writer->function_ids;
+    for (const struct prof_frame *frame = &location->frame; frame; frame = frame->outer)
+        pprof_line(message, *id++, prof_frame_line(&place, frame).line);
     pprof_finish(writer, mark);
-}
-
-static void pprof_site(struct pprof_writer *writer, const struct prof_site *site)
-{
-    struct prof_place place;
-    prof_locate(site->entry.key, &place);
-    struct prof_line line = prof_line_at(&place);
-    struct pprof_function *function = &writer->functions[site->function->index];
-    if (!function->id || function->file != line.file)
-        pprof_new_function(writer, function, site->function->name, line.file,
-                           pprof_start_line(&place, &line));
-    pprof_location(writer, site->index + 1, &place, function->id, line.line);
-}
-
-static uint32_t pprof_truncated_id(const struct prof_tally *tally)
-{
-    return tally->site_index.count + 1;
 }
 
 static void pprof_truncated_location(struct pprof_writer *writer)
 {
     struct pprof_function function = {0};
     pprof_new_function(writer, &function, PROF_TRUNCATED, NULL, 0);
-    pprof_location(writer, pprof_truncated_id(writer->tally), NULL, function.id, 0);
+    uint32_t mark = prof_message_begin(&writer->message, PROF_PB_LOCATION);
+    prof_message_number(&writer->message, PROF_PB_ID, writer->tally->frame_count + 1);
+    pprof_line(&writer->message, function.id, 0);
+    pprof_finish(writer, mark);
 }
 
 /* A number needs a unit, or pprof drops it when it is 0. */
@@ -193,77 +206,90 @@ static void pprof_label(struct prof_message *message, uint32_t key, uint32_t val
     prof_message_end(message, mark);
 }
 
-static void pprof_sample(struct pprof_writer *writer, const struct prof_stack *stack, uint64_t ns)
+static void pprof_sample(struct pprof_writer *writer, const struct prof_distinct_stack *stack,
+                         uint64_t ns)
 {
     struct prof_message *message = &writer->message;
-    const struct prof_recorder *recorder = &prof_recorders[stack->cpu];
-    uint32_t row = prof_sample_task_row(stack->slot);
-    uint32_t *task_name = &writer->task_names[stack->cpu * recorder->row_capacity + row];
+    uint32_t index = prof_sample_task(stack->sample);
+    const struct prof_task_entry *task = &writer->tally->profile->cpus[stack->cpu].tasks[index];
+    uint32_t *task_name = &writer->task_names[stack->cpu][index];
     if (!*task_name)
-        *task_name = pprof_string(writer, recorder->rows[row].name);
+        *task_name = pprof_string(writer, task->name);
 
     uint32_t mark = prof_message_begin(message, PROF_PB_SAMPLE);
     uint32_t list = prof_message_begin(message, PROF_PB_SAMPLE_LOCATIONS);
-    for (uint32_t level = 0; level < prof_sample_frame_count(stack->slot); level++)
-        prof_message_varint(
-            message,
-            prof_site_of(writer->tally, prof_sample_frames(stack->slot)[level])->index + 1);
-    if (prof_sample_end(stack->slot) != PROF_STACK_COMPLETE)
-        prof_message_varint(message, pprof_truncated_id(writer->tally));
+    prof_stack_resolve(writer->stack, stack->sample);
+    for (uint32_t level = 0; level < writer->stack->levels; level++) {
+        const struct prof_frame *frame = writer->stack->frames[level];
+        if (!frame || !frame->inlined_call)
+            prof_message_varint(message, (frame ? frame->index : writer->tally->frame_count) + 1);
+    }
     prof_message_end(message, list);
 
     list = prof_message_begin(message, PROF_PB_SAMPLE_VALUES);
-    prof_message_varint(message, stack->samples);
+    prof_message_varint(message, stack->weight);
     if (writer->tally->duration_ns)
         prof_message_varint(message, ns);
     prof_message_end(message, list);
 
     pprof_label(message, PPROF_CPU, stack->cpu, PPROF_ID);
     pprof_label(message, PPROF_TASK, *task_name, PPROF_EMPTY);
-    if (recorder->rows[row].id != PROF_NO_TASK_ID)
-        pprof_label(message, PPROF_TASK_ID, recorder->rows[row].id, PPROF_ID);
+    if (task->id != PROF_NO_TASK_ID)
+        pprof_label(message, PPROF_TASK_ID, task->id, PPROF_ID);
     pprof_finish(writer, mark);
 }
 
 /* Times are differences of a running sum, so that rounding does not change their total. */
-static void pprof_samples(struct pprof_writer *writer, const struct prof_stack *stack)
+static void pprof_samples(struct pprof_writer *writer, const struct prof_distinct_stack *stack)
 {
-    uint64_t busy_so_far = 0;
-    uint64_t idle_so_far = 0;
-    for (; stack && !writer->stream->cancelled; stack = stack->next) {
-        bool idle = prof_sample_task_row(stack->slot) == PROF_ROW_IDLE;
-        const struct prof_worth *worth =
-            idle ? &writer->tally->idle_worth : &writer->tally->busy_worth;
-        uint64_t *so_far = idle ? &idle_so_far : &busy_so_far;
-        uint64_t ns_before = prof_worth_ns(worth, *so_far);
-        *so_far += stack->samples;
-        pprof_sample(writer, stack, prof_worth_ns(worth, *so_far) - ns_before);
+    uint64_t parts = 0;
+    for (; stack && !prof_cancelled(writer->message.out); stack = stack->next) {
+        uint64_t ns_before = prof_whole_ns(parts);
+        parts += prof_task_ns_parts(writer->tally, stack->cpu, prof_sample_task(stack->sample),
+                                    stack->samples);
+        pprof_sample(writer, stack, prof_whole_ns(parts) - ns_before);
     }
 }
 
-enum prof_status prof_export_pprof(struct prof_tally *tally, const void *options)
+/* NULL if scratch memory has run out. */
+static struct pprof_writer *new_pprof_writer(const struct prof_tally *tally)
+{
+    struct prof_arena *arena = tally->arena;
+    struct pprof_writer *writer =
+        prof_alloc(arena, 1, sizeof *writer + tally->profile->cpu_count * sizeof(uint32_t *));
+    if (!writer)
+        return NULL;
+    for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++) {
+        writer->task_names[cpu] =
+            prof_alloc(arena, tally->profile->cpus[cpu].task_capacity, sizeof(uint32_t));
+        if (!writer->task_names[cpu])
+            return NULL;
+    }
+    writer->tally = tally;
+    writer->stack = prof_stacks_start(tally);
+    writer->functions = prof_alloc(arena, tally->function_hash.count, sizeof *writer->functions);
+    writer->function_ids = prof_alloc(arena, tally->most_inlined + 1, sizeof(uint32_t));
+    return writer->stack && writer->functions && writer->function_ids ? writer : NULL;
+}
+
+enum prof_status prof_export_pprof(struct prof_tally *tally, struct prof_sink *out,
+                                   const void *options)
 {
     (void)options;
-    const struct prof_stack *stacks = prof_distinct_stacks(tally);
-    struct pprof_writer *writer = prof_scratch(1, sizeof *writer);
+    const struct prof_distinct_stack *stacks = prof_distinct_stacks(tally);
+    struct pprof_writer *writer = new_pprof_writer(tally);
     if (!stacks || !writer)
         return PROF_ERROR_MEMORY;
-    writer->tally = tally;
-    writer->functions = prof_scratch(tally->function_index.count, sizeof *writer->functions);
-    writer->task_names = prof_scratch((size_t)prof_recorder_count * prof_recorders->row_capacity,
-                                      sizeof *writer->task_names);
-    if (writer->functions && writer->task_names)
-        writer->stream = prof_stream_open("profile.pb");
-    if (!writer->stream)
-        return PROF_ERROR_MEMORY;
 
+    writer->message.out = out;
     pprof_header(writer);
-    for (const struct prof_image *image = prof_images(); image; image = image->next)
+    for (const struct prof_image *image = tally->profile->map.images; image; image = image->next)
         pprof_mapping(writer, image);
-    for (const struct prof_site *site = tally->sites; site; site = site->next)
-        pprof_site(writer, site);
+    for (const struct prof_location *location = tally->locations; location;
+         location = location->next)
+        pprof_location(writer, location);
     if (tally->too_deep || tally->lost)
         pprof_truncated_location(writer);
     pprof_samples(writer, stacks);
-    return prof_stream_close(writer->stream);
+    return PROF_OK;
 }

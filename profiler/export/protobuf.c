@@ -1,6 +1,6 @@
 #include "profiler/export/protobuf.h"
 
-#include "profiler/export/names.h"
+#include "profiler/export/escape.h"
 
 #define PROF_WIRE_VARINT 0
 #define PROF_WIRE_BYTES 2
@@ -31,25 +31,23 @@ void prof_message_end(struct prof_message *message, uint32_t mark)
 {
     uint32_t length = message->length - mark - 1;
     /* One byte was set aside for the length, and no message needs more than two. */
-    bool grows = length >= PROF_VARINT_MORE;
-    if (grows)
+    if (length >= PROF_VARINT_MORE)
         __builtin_memmove(message->bytes + mark + 2, message->bytes + mark + 1, length);
     message->length = mark;
     prof_message_varint(message, length);
     message->length += length;
 }
 
-void prof_message_send(struct prof_message *message, struct prof_stream *stream)
+void prof_message_send(struct prof_message *message)
 {
-    prof_stream_write(stream, message->bytes, message->length);
+    prof_put_bytes(message->out, message->bytes, message->length);
     message->length = 0;
 }
 
-void prof_message_send_string(struct prof_message *message, struct prof_stream *stream,
-                              uint32_t field, const char *string)
+void prof_message_send_string(struct prof_message *message, uint32_t field, const char *string)
 {
     prof_message_varint(message, field << 3 | PROF_WIRE_BYTES);
-    prof_message_varint(message, prof_stream_text(NULL, prof_text_of(string), PROF_SYNTAX_PLAIN));
-    prof_message_send(message, stream);
-    prof_stream_name(stream, string, PROF_SYNTAX_PLAIN);
+    prof_message_varint(message, prof_put_escaped(NULL, prof_text_of(string), PROF_SYNTAX_PLAIN));
+    prof_message_send(message);
+    prof_put_name(message->out, string, PROF_SYNTAX_PLAIN);
 }

@@ -1,113 +1,67 @@
 /* sections.csv: a row for each section, in the report's order. */
-#include "profiler/core/clock.h"
-#include "profiler/core/numbers.h"
-#include "profiler/counter/counters.h"
-#include "profiler/export/names.h"
+#include "profiler/base/config.h"
+#include "profiler/export/escape.h"
 #include "profiler/export/sections.h"
-#include "profiler/sample/session.h"
-#include "profiler/section/report.h"
 
-static uint32_t most_units_of(const struct prof_section_summary *summary)
+static void write_section_row(struct prof_sink *file, const struct prof_section_profile *profile,
+                              const struct prof_section_node *node, uint32_t units)
 {
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < summary->count; i++)
-        while (most < PROF_MAX_UNITS && summary->rows[i]->section.units[most][0])
-            most++;
-    return most;
-}
-
-static void write_section_header(struct prof_stream *stream, uint32_t units)
-{
-    prof_stream_put(stream, "section,calls,total_ns,self_ns,elapsed_ns,min_ns,mean_ns,max_ns,"
-                            "expected_ns,last_frame_ns,mean_frame_ns,worst_frame_ns,"
-                            "overruns,recursive_calls,parent");
-    for (uint32_t unit = 1; unit <= units; unit++)
-        prof_stream_print(stream, ",unit%u,work%u", unit, unit);
-}
-
-static void write_section_row(struct prof_stream *stream, const struct prof_section_row *row,
-                              uint64_t frames, uint32_t units)
-{
-    const struct prof_section *section = &row->section;
-    uint64_t mean = prof_scale(row->total, 1, row->calls - row->recursive_calls);
-    uint64_t mean_frame = prof_scale(section->in_frames, 1, frames);
+    const struct prof_section_totals *totals = node->totals;
+    uint64_t mean = prof_scale(totals->total, 1, totals->calls - totals->recursive_calls);
+    uint64_t mean_frame = prof_scale(totals->frames.total, 1, profile->frame_count);
     const uint64_t times[] = {
-        row->total,   row->self,         row->elapsed,        row->shortest, mean,
-        row->longest, section->expected, section->last_frame, mean_frame,    section->worst_frame};
+        totals->total, totals->self,        totals->elapsed,  totals->shortest,
+        mean,          totals->longest,     totals->expected, totals->frames.last,
+        mean_frame,    totals->frames.worst};
 
-    prof_stream_csv_field(stream, section->name);
-    prof_stream_print(stream, ",%lu", row->calls);
+    prof_put_csv_field(file, totals->name);
+    prof_put(file, ",%lu", totals->calls);
     for (size_t i = 0; i < PROF_COUNT_OF(times); i++)
-        prof_stream_print(stream, ",%lu", prof_cycles_to_ns(times[i]));
-    prof_stream_print(stream, ",%lu,%lu,", row->overruns, row->recursive_calls);
-    if (row->parent)
-        prof_stream_csv_field(stream, row->parent->section.name);
+        prof_put(file, ",%lu", prof_cycles_to_ns(&profile->clock, times[i]));
+    prof_put(file, ",%lu,%lu,", totals->overruns, totals->recursive_calls);
+    if (node->parent)
+        prof_put_csv_field(file, node->parent->totals->name);
     for (uint32_t unit = 0; unit < units; unit++) {
-        prof_stream_put(stream, ",");
-        prof_stream_csv_field(stream, section->units[unit]);
-        prof_stream_print(stream, ",%lu", row->work[unit]);
+        prof_put_string(file, ",");
+        prof_put_csv_field(file, totals->units[unit]);
+        prof_put(file, ",%lu", totals->work[unit]);
     }
 }
 
-#if PROF_WITH_COUNTERS
-static void write_event_header(struct prof_stream *stream)
+/* Ends a row with its events, or with no `counts` ends the header. */
+static void end_section_row(struct prof_sink *file, const struct prof_counter_setup *setup,
+                            const struct prof_event_counts *counts)
 {
-    for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
-        prof_stream_print(stream, ",%s", prof_counter_name(counter));
-    prof_stream_put(stream, ",counted_calls,counter_source");
-}
-
-static void write_event_counts(struct prof_stream *stream, uint32_t section)
-{
-    struct prof_section_counts sum;
-    prof_counters_of_section(section, &sum);
-    for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++) {
-        if (sum.calls && prof_counter_works(counter))
-            prof_stream_print(stream, ",%lu", sum.events[counter]);
+    if (PROF_WITH_COUNTERS && setup->preset != PROF_PRESET_OFF) {
+        const char *source = setup->is_simulated ? "simulated" : "hardware";
+        for (uint32_t counter = 0; counter < PROF_COUNTERS; counter++)
+            prof_put(file, ",%s",
+                     counts ? prof_count_text(setup, counts, counter).text
+                            : prof_counter_name(setup, counter));
+        if (counts)
+            prof_put(file, ",%lu,%s", counts->calls + counts->recursive_calls,
+                     setup->counted ? source : "clock");
         else
-            prof_stream_put(stream, ",n/a");
+            prof_put_string(file, ",counted_calls,counter_source");
     }
-    prof_stream_print(stream, ",%lu,%s", sum.calls + sum.recursive_calls,
-                      prof_counter_source_kind());
-}
-#endif
-
-static enum prof_status write_sections_file(void)
-{
-    const struct prof_section_summary *summary = prof_summarize_sections();
-    struct prof_stream *stream = summary ? prof_stream_open("sections.csv") : NULL;
-    if (!stream)
-        return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this export");
-
-    uint32_t units = most_units_of(summary);
-    write_section_header(stream, units);
-#if PROF_WITH_COUNTERS
-    PROF_IF_COUNTING(write_event_header(stream));
-#endif
-    prof_stream_put(stream, "\n");
-    for (uint32_t i = 0; i < summary->count; i++) {
-        if (!summary->rows[i]->shown)
-            continue;
-        write_section_row(stream, summary->rows[i], summary->frames.count, units);
-#if PROF_WITH_COUNTERS
-        PROF_IF_COUNTING(write_event_counts(stream, summary->rows[i]->index));
-#endif
-        prof_stream_put(stream, "\n");
-    }
-    enum prof_status status = prof_stream_close(stream);
-    if (status == PROF_OK)
-        prof_print_section_notes(summary);
-    return status;
+    prof_put_string(file, "\n");
 }
 
-enum prof_status prof_export_sections(void)
+void prof_export_sections(const struct prof_section_tree *tree, struct prof_sink *file)
 {
-    enum prof_status status = prof_require_sections();
-    if (status == PROF_OK && !prof_host.tsc_hz)
-        return prof_fail(PROF_ERROR_UNSUPPORTED, "sections.csv needs the port's `tsc_hz`");
-    if (status != PROF_OK || (status = prof_lock_and_pause()) != PROF_OK)
-        return status;
-    status = write_sections_file();
-    prof_resume_and_unlock();
-    return status;
+    uint32_t units = 0;
+    for (const struct prof_section_node *node = tree->first; node; node = node->next)
+        while (units < PROF_MAX_UNITS && node->totals->units[units][0])
+            units++;
+
+    prof_put_string(file, "section,calls,total_ns,self_ns,elapsed_ns,min_ns,mean_ns,max_ns,"
+                          "expected_ns,last_frame_ns,mean_frame_ns,worst_frame_ns,"
+                          "overruns,recursive_calls,parent");
+    for (uint32_t unit = 1; unit <= units; unit++)
+        prof_put(file, ",unit%u,work%u", unit, unit);
+    end_section_row(file, &tree->profile->counters, NULL);
+    for (const struct prof_section_node *node = NULL; (node = prof_next_shown(tree, node));) {
+        write_section_row(file, tree->profile, node, units);
+        end_section_row(file, &tree->profile->counters, &node->totals->counts);
+    }
 }

@@ -1,37 +1,45 @@
 /* trace.json: a track for each CPU, with the task at the top and its stack below.
- * A sample lasts until the CPU's next one, and samples that share a frame share its span. */
+ * A sample lasts until the CPU's next one, and samples that share a frame share its span. The ends
+ * of each idle span stand among them as samples. */
 #include "profiler/export/trace.h"
 
-#include "profiler/core/clock.h"
-#include "profiler/core/memory.h"
+#include "profiler/base/config.h"
+#include "profiler/export/escape.h"
 #include "profiler/export/export.h"
 #include "profiler/export/sections.h"
-#include "profiler/report/cursor.h"
-#include "profiler/report/tree.h"
+#include "profiler/profile/stack.h"
 
 #define PROF_TRACE_CPU_SHIFT 56
 /* A longer wait for the next sample, in mean spacings, is a pause or lost ticks, and stays blank.
- * The samples of a thinned array lie at random, so long waits are natural there. */
-#define PROF_TRACE_LONGEST_WAIT 3
-#define PROF_TRACE_LONGEST_THINNED_WAIT 20
+ * Where samples lie at random, by their period or by thinning, long waits are natural. */
+#define PROF_TRACE_LONGEST_REGULAR_WAIT 3
+#define PROF_TRACE_LONGEST_RANDOM_WAIT 16
 
 /* Short, and a whole number of eighths of a microsecond, which floating point adds exactly. */
-#define PROF_TRACE_PARTING_NS 125
+#define PROF_TRACE_GAP_NS 125
+
+/* Samples of the idle task. The first lasts until the next sample, however far off that is. */
+static const uint64_t idle_samples[2][2] = {{0}};
+#define PROF_IDLE_BEGINS ((const void *)idle_samples[0])
+#define PROF_IDLE_ENDS ((const void *)idle_samples[1])
 
 /* How a sample follows the one before. */
 struct timeline_joint {
-    uint8_t shared_levels;
-    bool needs_parting;
+    uint16_t shared_levels;
+    bool needs_gap;
 };
 
 /* One CPU's samples. Level 0 is the task, and the outermost frame comes next. */
 struct timeline {
     const struct prof_tally *tally;
     uint32_t cpu;
-    struct prof_ranked *samples; /* the slots, ranked by their start in microseconds */
+    struct prof_ranked *samples; /* ranked by their start in microseconds */
     struct timeline_joint *joints;
     size_t count;
-    uint64_t spacing, longest_wait; /* in microseconds */
+    struct prof_stack *stack;
+    const char **names[2]; /* room for the levels of two samples */
+    uint32_t last_levels;
+    uint64_t period, spacing, longest_wait; /* of ticks, and of samples; in microseconds */
 };
 
 static bool timeline_is_thinned(const struct prof_tally *tally)
@@ -39,182 +47,266 @@ static bool timeline_is_thinned(const struct prof_tally *tally)
     return tally->looked_at < tally->seen;
 }
 
-static uint32_t timeline_levels(const struct timeline *timeline, const uint64_t *slot)
+static bool lacks_idle_spans(const struct prof_tally *tally)
 {
-    uint32_t row = prof_sample_task_row(slot);
-    if (!timeline->tally->cpus[timeline->cpu].tasks[row].chosen)
-        return 0;
-    if (row == PROF_ROW_IDLE)
-        return 1;
-    return 1 + (prof_sample_end(slot) != PROF_STACK_COMPLETE) + prof_sample_frame_count(slot);
+    bool lacks = false;
+    for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++)
+        lacks |= tally->cpus[cpu].cpu && prof_oldest_idle_span(&tally->cpus[cpu].cpu->idle);
+    return lacks;
 }
 
-/* The same pointer for the same task or function. */
-static const char *timeline_name(const struct timeline *timeline, const uint64_t *slot,
-                                 uint32_t level)
+/* Gives the names of a sample's levels, and returns how many there are. One task or function always
+ * has the same pointer. */
+static uint32_t timeline_names(const struct timeline *timeline, size_t index, const char **names)
 {
     static const char truncated[] = PROF_TRUNCATED;
-    if (level == 0)
-        return prof_recorders[timeline->cpu].rows[prof_sample_task_row(slot)].name;
-    uint32_t frame = timeline_levels(timeline, slot) - 1 - level;
-    if (frame == prof_sample_frame_count(slot))
-        return truncated;
-    return prof_site_of(timeline->tally, prof_sample_frames(slot)[frame])->function->name;
+    const struct prof_sample *sample = timeline->samples[index].item;
+    const struct prof_cpu_tally *counts = &timeline->tally->cpus[timeline->cpu];
+    uint32_t task = prof_sample_task(sample);
+    names[0] = counts->cpu->tasks[task].name;
+    if (!counts->tasks[task].chosen || task == PROF_TASK_IDLE)
+        return counts->tasks[task].chosen;
+
+    size_t near = index + PROF_LOOK_AHEAD;
+    if (near + PROF_LOOK_AHEAD < timeline->count)
+        prof_prefetch_locations(timeline->tally, timeline->samples[near].item,
+                                timeline->samples[near + PROF_LOOK_AHEAD].item);
+    struct prof_stack *stack = timeline->stack;
+    prof_stack_resolve(stack, sample);
+    for (uint32_t level = 0; level < stack->levels; level++) {
+        const struct prof_function *function = prof_function_at(stack, level);
+        names[stack->levels - level] = function ? function->name : truncated;
+    }
+    return 1 + stack->levels;
 }
 
 static uint64_t timeline_end(const struct timeline *timeline, size_t index)
 {
-    uint64_t start = timeline->samples[index].rank;
-    if (index + 1 < timeline->count &&
-        timeline->samples[index + 1].rank - start <= timeline->longest_wait)
-        return timeline->samples[index + 1].rank;
-    return start + timeline->spacing;
+    const struct prof_ranked *sample = &timeline->samples[index];
+    uint64_t wait = index + 1 < timeline->count ? sample[1].rank - sample->rank : UINT64_MAX;
+    /* What ended an idle span may have been thinned out. */
+    if (sample->item == PROF_IDLE_ENDS && timeline_is_thinned(timeline->tally))
+        return sample->rank + prof_min(wait, timeline->period);
+    if (wait <= timeline->longest_wait || (sample->item == PROF_IDLE_BEGINS && wait != UINT64_MAX))
+        return sample->rank + wait;
+    return sample->rank + timeline->spacing;
 }
 
-static struct timeline_joint timeline_joint_at(const struct timeline *timeline, size_t index)
+/* Call it for each sample in turn, since it keeps the names of the one before. */
+static struct timeline_joint timeline_joint_at(struct timeline *timeline, size_t index)
 {
+    const char **before = timeline->names[(index + 1) % 2];
+    const char **names = timeline->names[index % 2];
+    uint32_t levels_before = timeline->last_levels;
+    uint32_t levels = timeline->last_levels = timeline_names(timeline, index, names);
     struct timeline_joint joint = {0, false};
     if (index == 0 || timeline_end(timeline, index - 1) != timeline->samples[index].rank)
         return joint;
-    const uint64_t *before = timeline->samples[index - 1].item;
-    const uint64_t *slot = timeline->samples[index].item;
-    uint32_t levels_before = timeline_levels(timeline, before);
 
-    for (; joint.shared_levels < timeline_levels(timeline, slot); joint.shared_levels++) {
-        const char *name = timeline_name(timeline, slot, joint.shared_levels);
-        uint32_t level = joint.shared_levels;
-        if (level < levels_before && name == timeline_name(timeline, before, level))
-            continue;
-        for (; level < levels_before; level++)
-            joint.needs_parting |= prof_string_equal(name, timeline_name(timeline, before, level));
-        break;
-    }
+    uint32_t shared = 0;
+    while (shared < levels && shared < levels_before && names[shared] == before[shared])
+        shared++;
+    joint.shared_levels = (uint16_t)shared;
+    for (uint32_t level = shared; shared < levels && level < levels_before && !joint.needs_gap;
+         level++)
+        joint.needs_gap = prof_string_equal(names[shared], before[level]);
     return joint;
 }
 
 static uint64_t timeline_end_ns(const struct timeline *timeline, size_t index)
 {
-    bool parts = index + 1 < timeline->count && timeline->joints[index + 1].needs_parting;
-    return timeline_end(timeline, index) * 1000 - (parts ? PROF_TRACE_PARTING_NS : 0);
+    bool has_gap = index + 1 < timeline->count && timeline->joints[index + 1].needs_gap;
+    return timeline_end(timeline, index) * 1000 - (has_gap ? PROF_TRACE_GAP_NS : 0);
 }
 
 /* A port with neither a clock nor a rate gets one nanosecond a cycle. */
 static uint64_t timeline_ns(const struct prof_tally *tally, uint64_t cycles)
 {
-    if (prof_host.tsc_hz)
-        return prof_cycles_to_ns(cycles);
-    return tally->duration_ns ? prof_scale(cycles, tally->duration_ns, prof_session.cycles)
+    if (tally->profile->clock.hz)
+        return prof_cycles_to_ns(&tally->profile->clock, cycles);
+    return tally->duration_ns ? prof_scale(cycles, tally->duration_ns, tally->profile->cycles)
                               : cycles;
 }
 
-static void lay_out_timeline(struct timeline *timeline)
+static void timeline_add(struct timeline *timeline, const void *sample, uint64_t cycles)
 {
-    const struct prof_tally *tally = timeline->tally;
-    timeline->spacing =
-        prof_max(prof_scale(timeline_ns(tally, prof_session.cycles), 1, timeline->count * 1000), 1);
-    timeline->longest_wait =
-        timeline->spacing *
-        (timeline_is_thinned(tally) ? PROF_TRACE_LONGEST_THINNED_WAIT : PROF_TRACE_LONGEST_WAIT);
+    uint64_t earliest = timeline->count ? timeline->samples[timeline->count - 1].rank + 1 : 0;
+    timeline->samples[timeline->count++] = (struct prof_ranked){
+        prof_max(timeline_ns(timeline->tally, cycles) / 1000, earliest), sample};
+}
 
-    uint64_t earliest = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        struct prof_ranked *sample = &timeline->samples[i];
-        sample->rank =
-            prof_max(timeline_ns(tally, prof_sample_time(sample->item)) / 1000, earliest);
-        earliest = sample->rank + 1;
-        timeline->joints[i] = timeline_joint_at(timeline, i);
+/* The most samples that merge_idle_spans adds. */
+static size_t most_idle_samples(const struct prof_cpu_tally *counts)
+{
+    if (!counts->cpu)
+        return 0;
+    const struct prof_idle_spans *idle = &counts->cpu->idle;
+    return 2 * prof_min(idle->count, idle->capacity) +
+           (prof_oldest_idle_span(idle) ? (size_t)counts->quota + 1 : 0);
+}
+
+/* Before the oldest idle span that is kept, each sample gets its mean time, and the rest is idle.
+ */
+static void merge_idle_spans(struct timeline *timeline, const struct prof_ranked *stored,
+                             uint64_t cycles_per_sample)
+{
+    const struct prof_cpu_tally *counts = &timeline->tally->cpus[timeline->cpu];
+    const struct prof_idle_spans *idle = &counts->cpu->idle;
+    uint64_t number = prof_oldest_idle_span(idle);
+    uint64_t known_from = prof_idle_known_from(idle);
+    uint64_t busy_until = 0;
+    timeline->count = 0;
+    for (size_t i = 0; i <= counts->quota; i++) {
+        const struct prof_sample *sample = i < counts->quota ? stored[i].item : NULL;
+        uint64_t time = sample ? prof_sample_time(sample) : UINT64_MAX;
+        if (busy_until < prof_min(time, known_from))
+            timeline_add(timeline, PROF_IDLE_BEGINS, busy_until);
+        for (; number < idle->count && prof_idle_span_at(idle, number)->first <= time; number++) {
+            const struct prof_idle_span *span = prof_idle_span_at(idle, number);
+            if (span->first < span->last)
+                timeline_add(timeline, PROF_IDLE_BEGINS, span->first);
+            timeline_add(timeline, PROF_IDLE_ENDS, span->last);
+        }
+        if (sample)
+            timeline_add(timeline, sample, time);
+        busy_until = prof_max(busy_until, time) + cycles_per_sample;
     }
 }
 
-static void write_timeline(const struct timeline *timeline, struct prof_stream *stream)
+static void lay_out_timeline(struct timeline *timeline, const struct prof_ranked *stored)
 {
-    struct prof_track track = {stream, PROF_TRACE_SAMPLES, timeline->cpu + 1};
-    char name[sizeof "CPU 255"];
-    prof_trace_name_track(&track, prof_format_string(name, sizeof name, "CPU %u", timeline->cpu));
+    const struct prof_tally *tally = timeline->tally;
+    const struct prof_cpu_tally *counts = &tally->cpus[timeline->cpu];
+    uint64_t samples = (uint64_t)counts->quota + counts->idle_quota;
+    uint64_t ns = timeline_ns(tally, tally->profile->cycles);
+    bool is_random = timeline_is_thinned(tally) || tally->profile->has_own_timer;
+    timeline->period =
+        prof_max(prof_scale(ns, 1, prof_samples_seen(tally->kind, timeline->cpu) * 1000), 1);
+    timeline->spacing = prof_max(prof_scale(ns, 1, samples * 1000), 1);
+    timeline->longest_wait = timeline->spacing * (is_random ? PROF_TRACE_LONGEST_RANDOM_WAIT
+                                                            : PROF_TRACE_LONGEST_REGULAR_WAIT);
 
-    for (size_t first = 0; first < timeline->count && !stream->cancelled; first++) {
-        const uint64_t *slot = timeline->samples[first].item;
-        for (uint32_t level = timeline->joints[first].shared_levels;
-             level < timeline_levels(timeline, slot); level++) {
+    merge_idle_spans(timeline, stored, prof_scale(tally->profile->cycles, 1, samples));
+    for (size_t i = 0; i < timeline->count; i++)
+        timeline->joints[i] = timeline_joint_at(timeline, i);
+}
+
+static void write_timeline(const struct timeline *timeline, struct prof_sink *out)
+{
+    struct prof_track track = {out, PROF_TRACE_SAMPLES, timeline->cpu + 1};
+    char name[sizeof "CPU 255"];
+    prof_put_string(out, ",\n");
+    prof_trace_name(&track, "thread_name",
+                    prof_format_string(name, sizeof name, "CPU %u", timeline->cpu));
+
+    for (size_t first = 0; first < timeline->count && !prof_cancelled(out); first++) {
+        const char **names = timeline->names[0];
+        uint32_t levels = timeline_names(timeline, first, names);
+        for (uint32_t level = timeline->joints[first].shared_levels; level < levels; level++) {
             size_t last = first;
             while (last + 1 < timeline->count && timeline->joints[last + 1].shared_levels > level)
                 last++;
-            prof_trace_span(&track, timeline_name(timeline, slot, level),
-                            timeline->samples[first].rank * 1000, timeline_end_ns(timeline, last));
+            prof_trace_span(&track, names[level], timeline->samples[first].rank * 1000,
+                            timeline_end_ns(timeline, last));
         }
     }
 }
 
 /* By CPU, then by time. The tasks that the filter left out are here too: they end the others. */
-static struct prof_ranked *samples_in_time_order(const struct prof_tally *tally)
+static bool put_in_time_order(const struct prof_tally *tally, struct prof_ranked *samples)
 {
-    struct prof_ranked *samples = prof_scratch(tally->looked_at, sizeof *samples);
-    if (!samples)
-        return NULL;
+    size_t count = 0;
+    bool is_in_order = true;
     struct prof_cursor cursor;
-    prof_cursor_start(&cursor, tally);
-    cursor.unfiltered = true;
-    for (size_t i = 0; prof_cursor_next(&cursor); i++)
-        samples[i] = (struct prof_ranked){(uint64_t)cursor.cpu << PROF_TRACE_CPU_SHIFT |
-                                              prof_sample_time(cursor.slot),
-                                          cursor.slot};
-    return tally->kept == tally->seen || prof_sort(samples, tally->looked_at) ? samples : NULL;
+    for (prof_cursor_start_unfiltered(&cursor, tally); prof_cursor_next(&cursor); count++) {
+        samples[count] = (struct prof_ranked){(uint64_t)cursor.cpu << PROF_TRACE_CPU_SHIFT |
+                                                  prof_sample_time(cursor.sample),
+                                              cursor.sample};
+        is_in_order &= count == 0 || samples[count - 1].rank <= samples[count].rank;
+    }
+    return is_in_order || prof_sort(tally->arena, samples, count);
 }
 
-/* The warning is in the process's name, since that is what every viewer shows. */
-static void write_trace_header(struct prof_stream *stream, const struct prof_tally *tally)
+/* The warnings are in the process's name, since that is what every viewer shows. */
+static void write_trace_header(struct prof_sink *out, const struct prof_tally *tally)
 {
-    prof_stream_print(stream,
-                      "{\"otherData\":{\"mode\":\"%s\",\"rate\":%u,\"samples\":%u,\"seen\":%lu,"
-                      "\"kept\":%u,\"missed\":%lu,\"thinned\":%s},\n\"traceEvents\":[\n",
-                      prof_clock_name(), prof_session.rate_hz, tally->samples, tally->seen,
-                      tally->looked_at, tally->missed,
-                      timeline_is_thinned(tally) ? "true" : "false");
-    prof_stream_print(stream,
-                      "{\"ph\":\"M\",\"pid\":%u,\"tid\":1,\"ts\":0,\"name\":\"process_name\","
-                      "\"args\":{\"name\":\"Samples",
-                      PROF_TRACE_SAMPLES);
+    prof_put(out,
+             "{\"otherData\":{\"mode\":\"%s\",\"rate\":%u,\"samples\":%u,\"seen\":%lu,"
+             "\"kept\":%u,\"missed\":%lu,\"thinned\":%s},\n\"traceEvents\":[\n",
+             prof_clock_name(&tally->profile->clock), tally->profile->rate_hz, tally->samples,
+             tally->seen, tally->looked_at, tally->missed,
+             timeline_is_thinned(tally) ? "true" : "false");
+    prof_put(out,
+             "{\"ph\":\"M\",\"pid\":%u,\"tid\":1,\"ts\":0,\"name\":\"process_name\","
+             "\"args\":{\"name\":\"Samples",
+             PROF_TRACE_SAMPLES);
     if (timeline_is_thinned(tally))
-        prof_stream_print(stream, ", thinned to %u of %lu", tally->looked_at, tally->seen);
-    prof_stream_put(stream, tally->duration_ns ? "\"}}" : ", with cycles for nanoseconds\"}}");
+        prof_put(out, ", thinned to %u of %lu", tally->looked_at, tally->seen);
+    if (!tally->duration_ns)
+        prof_put_string(out, ", with cycles for nanoseconds");
+    if (lacks_idle_spans(tally))
+        prof_put_string(out, ", with early idle time estimated");
+    for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {
+        prof_put_string(out, tally->warnings.texts[warning][0] ? ". Warning: " : "");
+        prof_put_name(out, tally->warnings.texts[warning], PROF_SYNTAX_JSON);
+    }
+    prof_put_string(out, "\"}}");
 }
 
-enum prof_status prof_export_trace(struct prof_tally *tally, const void *options)
+enum prof_status prof_export_trace(struct prof_tally *tally, struct prof_sink *out,
+                                   const void *options)
 {
     (void)options;
-#if PROF_WITH_SECTIONS
+    const struct prof_profile *profile = tally->profile;
     struct prof_span_list spans;
-    if (!prof_gather_spans(&spans, prof_session.started_at))
+    if (PROF_WITH_SECTIONS &&
+        !prof_gather_spans(&spans, profile->sections, profile->started_at, tally->arena))
         return PROF_ERROR_MEMORY;
-#endif
-    struct timeline timeline = {.tally = tally, .samples = samples_in_time_order(tally)};
-    timeline.joints = prof_scratch(tally->looked_at, sizeof *timeline.joints);
-    struct prof_stream *stream =
-        timeline.samples && timeline.joints ? prof_stream_open("trace.json") : NULL;
-    if (!stream)
-        return PROF_ERROR_MEMORY;
-
-    write_trace_header(stream, tally);
-    for (; timeline.cpu < prof_recorder_count; timeline.cpu++) {
-        timeline.count = tally->cpus[timeline.cpu].quota;
-        if (tally->cpus[timeline.cpu].samples) {
-            lay_out_timeline(&timeline);
-            write_timeline(&timeline, stream);
-        }
-        timeline.samples += timeline.count;
+    size_t stored_count = 0;
+    size_t most_added = 0;
+    for (uint32_t cpu = 0; cpu < profile->cpu_count; cpu++) {
+        stored_count += tally->cpus[cpu].quota;
+        most_added = prof_max(most_added, most_idle_samples(&tally->cpus[cpu]));
     }
-#if PROF_WITH_SECTIONS
-    prof_write_spans(&spans, stream);
-#endif
-    prof_stream_put(stream, "\n]}\n");
+    /* Each timeline is written over the start of this array, and stays behind what it reads. */
+    size_t room = most_added + stored_count;
+    struct timeline timeline = {.tally = tally};
+    timeline.samples = prof_alloc(tally->arena, room, sizeof *timeline.samples);
+    if (!timeline.samples || !put_in_time_order(tally, timeline.samples + most_added))
+        return PROF_ERROR_MEMORY;
+    timeline.joints = prof_alloc(tally->arena, room, sizeof *timeline.joints);
+    timeline.stack = prof_stacks_start(tally);
+    for (size_t i = 0; i < PROF_COUNT_OF(timeline.names); i++)
+        timeline.names[i] = prof_alloc(tally->arena, 1 + prof_most_levels(tally), sizeof(char *));
+    if (!timeline.joints || !timeline.stack || !timeline.names[1])
+        return PROF_ERROR_MEMORY;
 
-    enum prof_status status = prof_stream_close(stream);
-#if PROF_WITH_SECTIONS
-    if (status == PROF_OK)
-        prof_print_span_note(&spans);
-#endif
-    if (status == PROF_OK && timeline_is_thinned(tally))
-        prof_note("the trace is thinned to %u of %lu samples, so short spans are missing",
-                  tally->looked_at, tally->seen);
-    return status;
+    write_trace_header(out, tally);
+    const struct prof_ranked *stored = timeline.samples + most_added;
+    for (; timeline.cpu < tally->profile->cpu_count; timeline.cpu++) {
+        if (tally->cpus[timeline.cpu].weight) {
+            lay_out_timeline(&timeline, stored);
+            write_timeline(&timeline, out);
+        }
+        stored += tally->cpus[timeline.cpu].quota;
+    }
+    if (PROF_WITH_SECTIONS && spans.count) {
+        prof_put_string(out, ",\n");
+        prof_write_spans(&spans, out);
+    }
+    prof_put_string(out, "\n]}\n");
+    return PROF_OK;
+}
+
+void prof_put_trace_notes(struct prof_sink *out, const struct prof_tally *tally)
+{
+    if (PROF_WITH_SECTIONS)
+        prof_put_span_note(out, tally->profile->sections, tally->profile->started_at);
+    if (timeline_is_thinned(tally))
+        prof_put_note(out, "the trace is thinned to %u of %lu samples, so short spans are missing",
+                      tally->looked_at, tally->seen);
+    if (timeline_is_thinned(tally) && tally->idle)
+        prof_put_note(out, "idle is whole in it, but busy time whose samples are gone is blank");
+    if (lacks_idle_spans(tally))
+        prof_put_note(out, "only the latest idle spans are kept; the trace estimates earlier ones");
 }

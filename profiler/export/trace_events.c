@@ -1,39 +1,50 @@
-/* Each event follows an earlier one, which is why it opens with a comma. */
-#include "profiler/export/names.h"
+/* The events of trace.h. */
+#include "profiler/export/escape.h"
 #include "profiler/export/trace.h"
 
-static void write_naming_event(const struct prof_track *track, const char *kind, const char *name)
+void prof_trace_name(const struct prof_track *track, const char *kind, const char *name)
 {
-    prof_stream_print(track->stream,
-                      ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"ts\":0,\"name\":\"%s\","
-                      "\"args\":{\"name\":\"",
-                      track->group, track->number, kind);
-    prof_stream_name(track->stream, name, PROF_SYNTAX_JSON);
-    prof_stream_put(track->stream, "\"}}");
+    prof_put(track->out,
+             "{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"ts\":0,\"name\":\"%s\","
+             "\"args\":{\"name\":\"",
+             track->group, track->number, kind);
+    prof_put_name(track->out, name, PROF_SYNTAX_JSON);
+    prof_put_string(track->out, "\"}}");
 }
 
-void prof_trace_name_group(const struct prof_track *track, const char *name)
+/* A trace has millions of spans, so they bypass the formatter. These three write backwards from
+ * `end`, and return the start. */
+PROF_INLINE char *prepend_text(char *end, const char *text, size_t length)
 {
-    write_naming_event(track, "process_name", name);
+    return __builtin_memcpy(end - length, text, length);
 }
 
-void prof_trace_name_track(const struct prof_track *track, const char *name)
+static char *prepend_number(char *end, uint64_t value, uint32_t least_digits)
 {
-    write_naming_event(track, "thread_name", name);
+    for (uint32_t digits = 0; value || digits < least_digits; digits++, value /= 10)
+        *--end = (char)('0' + value % 10);
+    return end;
 }
 
-static struct prof_number trace_microseconds(uint64_t ns)
+static char *prepend_microseconds(char *end, uint64_t ns)
 {
-    return ns % 1000 ? prof_decimal(ns, 3) : prof_decimal(ns / 1000, 0);
+    if (ns % 1000)
+        end = prepend_text(prepend_number(end, ns % 1000, 3), ".", 1);
+    return prepend_number(end, ns / 1000, 1);
 }
+
+#define PROF_PREPEND(end, literal) prepend_text((end), (literal), sizeof(literal) - 1)
 
 void prof_trace_span(const struct prof_track *track, const char *name, uint64_t start_ns,
                      uint64_t end_ns)
 {
-    prof_stream_print(track->stream,
-                      ",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%u,\"ts\":%s,\"dur\":%s,\"name\":\"",
-                      track->group, track->number, trace_microseconds(start_ns).text,
-                      trace_microseconds(end_ns - start_ns).text);
-    prof_stream_name(track->stream, name, PROF_SYNTAX_JSON);
-    prof_stream_put(track->stream, "\"}");
+    char text[128];
+    char *start = PROF_PREPEND(text + sizeof text, ",\"name\":\"");
+    start = PROF_PREPEND(prepend_microseconds(start, end_ns - start_ns), ",\"dur\":");
+    start = PROF_PREPEND(prepend_microseconds(start, start_ns), ",\"ts\":");
+    start = PROF_PREPEND(prepend_number(start, track->number, 1), ",\"tid\":");
+    start = PROF_PREPEND(prepend_number(start, track->group, 1), ",\n{\"ph\":\"X\",\"pid\":");
+    prof_put_bytes(track->out, start, (size_t)(text + sizeof text - start));
+    prof_put_name(track->out, name, PROF_SYNTAX_JSON);
+    prof_put_bytes(track->out, "\"}", 2);
 }

@@ -4,30 +4,50 @@
 # moved. In build/ it takes the ISO from beside bin/.
 
 LAUNCHER := $(BUILD)/bin/tickprof
-LAUNCHER_SOURCES := $(wildcard profiler/host/*.c)
-HOST_DEFINES := -D_GNU_SOURCE
-LAUNCHER_CFLAGS := $(COMMON_CFLAGS) -O2 $(HOST_DEFINES)
-LAUNCHER_LIBS := -lz -lm
+LAUNCHER_SOURCES := $(filter-out profiler/host/plugin/%,$(wildcard profiler/host/*/*.c))
+GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+GLIB_LIBS = $(shell pkg-config --libs glib-2.0)
+HOST_DEFINES = -D_GNU_SOURCE -DPROF_REPORTS_ONLY=1 $(GLIB_FLAGS)
+LAUNCHER_CFLAGS = $(COMMON_CFLAGS) -O2 $(HOST_DEFINES)
+LAUNCHER_LIBS = $(GLIB_LIBS) -lz -lm
 LAUNCHER_HEADER := $(BUILD)/include/tickprof.h
 
-$(BUILD)/host/%.o: %.c
-	@mkdir -p $(@D)
+$(BUILD)/host/%.o: %.c profiler/host/build.mk
+	$(call step,CC)
 	$(CC) $(LAUNCHER_CFLAGS) $(CPPFLAGS) -c $< -o $@
 
-# The library's own table builder serves `tickprof embed`.
-HOST_LIBRARY := $(patsubst %.c,$(BUILD)/host/%.o,$(wildcard profiler/image/build*.c) \
-                  $(addprefix profiler/,image/elf.c image/tables.c image/lookup.c core/text.c))
+# The library and the shell, less all that records. report/ stands in for profiler/library/.
+HOST_LIBRARY := $(BUILD)/host/library.a
+HOST_LIBRARY_SOURCES := profiler/x86/clock.c profiler/library/show.c \
+    $(filter-out $(addprefix shell/commands/,recording.c counters.c sections.c), \
+        $(filter $(addsuffix /%,$(addprefix profiler/,base image profile view export) shell),$(LIBRARY_SOURCES)))
+
+$(HOST_LIBRARY): $(patsubst %.c,$(BUILD)/host/%.o,$(HOST_LIBRARY_SOURCES))
+	$(call step,AR)
+	rm -f $@
+	$(AR) rcsT $@ $^
 
 $(LAUNCHER): $(patsubst %.c,$(BUILD)/host/%.o,$(LAUNCHER_SOURCES)) $(HOST_LIBRARY) | $(LAUNCHER_HEADER)
-	@mkdir -p $(@D)
+	$(call step,LD)
 	$(CC) $(LDFLAGS) $^ $(LAUNCHER_LIBS) -o $@
 
 $(LAUNCHER_HEADER): profiler/include/tickprof.h
-	@mkdir -p $(@D)
+	$(call step,GEN)
 	cp $< $@
 
-all: $(LAUNCHER)
-TEST_INPUTS += $(LAUNCHER)
+# The ISO's kernel and demos, which give names to its captures.
+ISO_IMAGES := $(addprefix $(BUILD)/images/,$(notdir $(KERNEL) $(DEMO_MODULES)))
+
+$(BUILD)/images/%.elf: $(BUILD)/%.elf
+	$(call step,GEN)
+	cp $< $@
+
+$(BUILD)/images/%.o: $(BUILD)/modules/%.o
+	$(call step,GEN)
+	cp $< $@
+
+all: $(LAUNCHER) $(ISO_IMAGES)
+TEST_INPUTS += $(LAUNCHER) $(ISO_IMAGES)
 
 include profiler/host/plugin/build.mk
 
@@ -49,19 +69,22 @@ SHARED_FILES += $(BUILD)/tickprof.iso
 install: all ## Install the launcher, ISO, header and man page (PREFIX, DESTDIR)
 	install -D -m 755 $(LAUNCHER) "$$ROOT/bin/tickprof"
 	install -D -m 644 -t "$$ROOT/share/tickprof" $(SHARED_FILES)
+	install -D -m 644 -t "$$ROOT/share/tickprof/images" $(ISO_IMAGES)
 	install -D -m 644 $(LAUNCHER_HEADER) "$$ROOT/include/tickprof.h"
 	install -D -m 644 profiler/host/tickprof.1 "$$ROOT/share/man/man1/tickprof.1"
 
 uninstall: ## Remove what `make install` installed
 	rm -f "$$ROOT/bin/tickprof" "$$ROOT/include/tickprof.h" "$$ROOT/share/man/man1/tickprof.1"
-	rm -f $(foreach file,$(notdir $(SHARED_FILES)),"$$ROOT/share/tickprof/$(file)")
-	[ ! -d "$$ROOT/share/tickprof" ] || rmdir --ignore-fail-on-non-empty "$$ROOT/share/tickprof"
+	rm -f $(patsubst $(BUILD)/%,"$$ROOT/share/tickprof/%",$(SHARED_FILES) $(ISO_IMAGES))
+	for folder in "$$ROOT/share/tickprof/images" "$$ROOT/share/tickprof"; do \
+	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; \
+	done
 
 TARBALL := $(BUILD)/dist/tickprof-$(VERSION).tar.gz
 SOURCE_TREE := Makefile README.md LICENSE kernel profiler shell iso tests docs \
                .ci .clang-format .clang-tidy .flake8 .gitignore
 
-dist: $(TWO_FILES) ## Write the source tarball and the two-file library to build/dist
+dist: $(TWO_FILES) $(RUST_BINDING) ## Write the tarball, the two-file library and tickprof.rs to build/dist
 	tar --create --gzip --file $(TARBALL) --sort=name --owner=0 --group=0 --numeric-owner \
 	    --exclude=__pycache__ --exclude=.pytest_cache --exclude=tickprof-out --exclude='*~' \
 	    --transform 's,^,tickprof-$(VERSION)/,S' $(wildcard $(SOURCE_TREE))

@@ -13,7 +13,6 @@ GROUPS_deps := $(GROUPS_run) test lint bench fuzz
 
 PACKAGES := sh profiler/host/packages.sh
 NEEDED_GROUPS := $(strip $(foreach goal,$(MAKECMDGOALS:deps-%=%),$(GROUPS_$(goal))))
-SHORT_FLAGS := $(filter-out -%,$(firstword $(MAKEFLAGS)))
 DRY_RUN := $(findstring n,$(SHORT_FLAGS))$(findstring q,$(SHORT_FLAGS))
 
 ifeq ($(DRY_RUN),)

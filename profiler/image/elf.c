@@ -1,7 +1,7 @@
 /* Bounds-checked access to an ELF image's sections. */
 #include "profiler/image/elf.h"
 
-#include "profiler/core/text.h"
+#include "profiler/base/text.h"
 
 struct __attribute__((packed, may_alias)) prof_elf_header {
     uint32_t magic;
@@ -17,11 +17,11 @@ struct __attribute__((packed, may_alias)) prof_elf_header {
 enum {
     PROF_ELF_64_BIT = 2,
     PROF_ELF_X86_64 = 62,
-    PROF_ELF_PROGRAM = 2,
+    PROF_ELF_OBJECT = 1,
     PROF_ELF_SHARED = 3
 };
 
-const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size)
+const char *prof_elf_open_any(struct prof_elf *elf, const void *file, size_t size)
 {
     const struct prof_elf_header *header = file;
     if (!file || size < sizeof header->magic || header->magic != PROF_ELF_MAGIC)
@@ -30,7 +30,7 @@ const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size)
         return "is cut short";
     if (header->word_size != PROF_ELF_64_BIT || header->machine != PROF_ELF_X86_64)
         return "is not 64-bit ELF for x86-64";
-    if (header->type != PROF_ELF_PROGRAM && header->type != PROF_ELF_SHARED)
+    if (header->type < PROF_ELF_OBJECT || header->type > PROF_ELF_SHARED)
         return "is not a linked program";
     if (!header->section_count || header->section_size != sizeof(struct prof_elf_section))
         return "has no section headers";
@@ -38,43 +38,52 @@ const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size)
         (size - header->sections_offset) / header->section_size < header->section_count)
         return "is cut short";
     *elf = (struct prof_elf){
-        .sections = (const char *)file + header->sections_offset,
+        .sections = (const void *)((const char *)file + header->sections_offset),
         .section_count = header->section_count,
         .names_index = header->names_index,
+        .relocatable = header->type == PROF_ELF_OBJECT,
         .file = file,
         .file_size = size,
     };
     return NULL;
 }
 
+const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size)
+{
+    const char *problem = prof_elf_open_any(elf, file, size);
+    return !problem && elf->relocatable ? "is not a linked program" : problem;
+}
+
 const struct prof_elf_section *prof_elf_section_at(const struct prof_elf *elf, uint32_t index)
 {
-    const struct prof_elf_section *sections = elf->sections;
-    return index < elf->section_count ? &sections[index] : NULL;
+    return index < elf->section_count ? &elf->sections[index] : NULL;
+}
+
+bool prof_elf_section_is(const struct prof_elf *elf, const struct prof_elf_section *section,
+                         const char *name)
+{
+    struct prof_bytes names = prof_elf_contents(elf, prof_elf_section_at(elf, elf->names_index));
+    const char *own = prof_elf_string(names, section->name);
+    return own && prof_string_equal(own, name);
 }
 
 const struct prof_elf_section *prof_elf_find_section(const struct prof_elf *elf, const char *name,
                                                      const struct prof_elf_section *after)
 {
-    const struct prof_elf_section *sections = elf->sections;
-    struct prof_bytes names = prof_elf_contents(elf, prof_elf_section_at(elf, elf->names_index));
-    for (size_t i = after ? (size_t)(after - sections) + 1 : 0; i < elf->section_count; i++) {
-        const char *candidate = prof_elf_string(names, sections[i].name);
-        if (candidate && prof_string_equal(candidate, name))
-            return &sections[i];
-    }
+    for (size_t i = after ? (size_t)(after - elf->sections) + 1 : 0; i < elf->section_count; i++)
+        if (prof_elf_section_is(elf, &elf->sections[i], name))
+            return &elf->sections[i];
     return NULL;
 }
 
 const struct prof_elf_section *prof_elf_symbol_section(const struct prof_elf *elf)
 {
-    const struct prof_elf_section *sections = elf->sections;
     const struct prof_elf_section *dynamic = NULL;
     for (uint32_t i = 0; i < elf->section_count; i++) {
-        if (sections[i].type == PROF_ELF_SYMTAB)
-            return &sections[i];
-        if (sections[i].type == PROF_ELF_DYNSYM)
-            dynamic = &sections[i];
+        if (elf->sections[i].type == PROF_ELF_SYMTAB)
+            return &elf->sections[i];
+        if (elf->sections[i].type == PROF_ELF_DYNSYM)
+            dynamic = &elf->sections[i];
     }
     return dynamic;
 }

@@ -31,7 +31,7 @@ enum {
 
 /* An image whose section addresses and contents are final: linked, or relocated by a loader. */
 struct prof_elf {
-    const void *sections; /* Elf64_Shdr[section_count] */
+    const struct prof_elf_section *sections;
     uint32_t section_count;
     uint32_t names_index; /* e_shstrndx */
     bool relocatable;     /* symbols' values count from the start of their section */
@@ -51,9 +51,14 @@ struct prof_bytes {
 
 /* Describes a linked program. Returns NULL, or what is wrong, as in "is not an ELF file". */
 const char *prof_elf_open(struct prof_elf *elf, const void *file, size_t size);
+/* The same, or an object that a loader has placed. */
+const char *prof_elf_open_any(struct prof_elf *elf, const void *file, size_t size);
 
 /* NULL if there is no such section. */
 const struct prof_elf_section *prof_elf_section_at(const struct prof_elf *elf, uint32_t index);
+
+bool prof_elf_section_is(const struct prof_elf *elf, const struct prof_elf_section *section,
+                         const char *name);
 
 /* The first section of that name after `after`, which may be NULL. */
 const struct prof_elf_section *prof_elf_find_section(const struct prof_elf *elf, const char *name,

@@ -1,13 +1,14 @@
 /* The layout of an image's tables, which docs/stacks.md describes. Only profiler/image/ uses it.
- * Every reference is a byte offset from the header. A change needs a new PROF_TABLES_VERSION. */
+ * Every reference is a byte offset from the header. New data goes into a new optional part. */
 #ifndef PROF_IMAGE_FORMAT_H
 #define PROF_IMAGE_FORMAT_H
 
-#include "profiler/core/machine.h"
+#include "profiler/base/compiler.h"
 #include "profiler/image/tables.h"
 
 #define PROF_TABLES_MAGIC 0x42545054u /* "TPTB" */
 #define PROF_TABLES_VERSION 1u
+#define PROF_TABLES_VERSION_WITH_PARTS 2u
 
 enum {
     PROF_TABLES_UNWIND_DAMAGED = 1,
@@ -56,6 +57,35 @@ struct __attribute__((may_alias)) prof_stored_line {
 #define PROF_MAX_SOURCE_LINE ((1u << PROF_LINE_BITS) - 1)
 #define PROF_MAX_SOURCE_FILES (1u << (32 - PROF_LINE_BITS))
 
+/* Version 2 is version 1 with this at its very end. A reader skips the parts that it does not know,
+ * and tables with no parts are written as version 1. */
+struct __attribute__((may_alias)) prof_tables_trailer {
+    struct prof_array parts; /* struct prof_stored_part */
+    uint32_t zero;
+};
+
+#define PROF_MAX_PARTS 64
+
+enum prof_part_kind {
+    PROF_PART_CALLS = 1,  /* struct prof_stored_call, each after its `outer` */
+    PROF_PART_CALL_RANGES /* struct prof_stored_call_range, by address */
+};
+
+struct __attribute__((may_alias)) prof_stored_part {
+    uint32_t kind;
+    struct prof_array entries;
+};
+
+/* See struct prof_inlined_call. `depth` is 1 more than that of `outer`, or else 1. */
+struct __attribute__((may_alias)) prof_stored_call {
+    uint32_t name, function, outer, depth, place;
+};
+
+struct __attribute__((may_alias)) prof_stored_call_range {
+    uint32_t start;
+    uint32_t call; /* the innermost; 0 for code that is not inlined */
+};
+
 typedef uint32_t __attribute__((may_alias)) prof_stored_number;
 
 /* What `tickprof embed` writes at the start of the reserved array. The tables follow. */
@@ -71,9 +101,14 @@ PROF_INLINE const void *prof_tables_at(const struct prof_tables *tables, uint32_
     return (const char *)tables + offset;
 }
 
+bool prof_array_fits(const struct prof_tables *tables, struct prof_array array, size_t entry_size);
+bool prof_parts_are_sound(const struct prof_tables *tables);
+
+/* Decodes a stored `place`. The file is NULL if it is no line. */
+struct prof_line prof_line_of(const struct prof_tables *tables, uint32_t place);
+
 /* How many of an array's entries start at or before `offset`. */
-uint32_t prof_tables_rank(const struct prof_tables *tables, struct prof_array array,
-                          size_t entry_size, uint32_t offset);
+uint32_t prof_count_starts(const void *entries, size_t count, size_t entry_size, uint32_t offset);
 
 /* Never 0. */
 uint32_t prof_code_checksum(const uint8_t *code, uint32_t size);

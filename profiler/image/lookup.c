@@ -37,10 +37,10 @@ bool prof_tables_find_source(const struct prof_tables *tables, struct prof_text 
 {
     const struct prof_stored_line *lines = prof_tables_at(tables, tables->lines.offset);
     for (uint32_t i = 0; i < tables->lines.count; i++) {
-        struct prof_line found;
-        if ((lines[i].place & PROF_MAX_SOURCE_LINE) == line && lines[i].start < tables->code_size &&
-            prof_tables_find_line(tables, lines[i].start, &found) &&
-            path_ends_with(prof_text_of(found.file), file)) {
+        if ((lines[i].place & PROF_MAX_SOURCE_LINE) != line || lines[i].start >= tables->code_size)
+            continue;
+        const char *path = prof_tables_find_line(tables, lines[i].start).file;
+        if (path && path_ends_with(prof_text_of(path), file)) {
             *offset = lines[i].start;
             return true;
         }
@@ -51,19 +51,19 @@ bool prof_tables_find_source(const struct prof_tables *tables, struct prof_text 
 static bool entry_starts_at(const struct prof_tables *tables, struct prof_array array,
                             size_t entry_size, uint32_t offset)
 {
-    uint32_t before = offset ? prof_tables_rank(tables, array, entry_size, offset - 1) : 0;
-    return prof_tables_rank(tables, array, entry_size, offset) != before;
+    const void *entries = prof_tables_at(tables, array.offset);
+    uint32_t before = offset ? prof_count_starts(entries, array.count, entry_size, offset - 1) : 0;
+    return prof_count_starts(entries, array.count, entry_size, offset) != before;
 }
 
 bool prof_tables_is_boundary(const struct prof_tables *tables, uint32_t offset)
 {
-    struct prof_line line;
     if (offset >= tables->code_size)
         return false;
     /* A row or line that only marks the end of the one before may stand on padding or data. */
     return entry_starts_at(tables, tables->symbols, sizeof(struct prof_stored_symbol), offset) ||
            (entry_starts_at(tables, tables->lines, sizeof(struct prof_stored_line), offset) &&
-            prof_tables_find_line(tables, offset, &line)) ||
+            prof_tables_find_line(tables, offset).file) ||
            (entry_starts_at(tables, tables->rows, sizeof(struct prof_stored_row), offset) &&
             prof_tables_find_rule(tables, offset).kind <= PROF_RULE_OUTERMOST);
 }

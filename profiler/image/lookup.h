@@ -3,7 +3,7 @@
 #ifndef PROF_IMAGE_LOOKUP_H
 #define PROF_IMAGE_LOOKUP_H
 
-#include "profiler/core/text.h"
+#include "profiler/base/text.h"
 #include "profiler/image/tables.h"
 
 /* Whether they are equal, or `wanted` is the bare "helper" of "helper (a.c)". */

@@ -1,14 +1,16 @@
-/* Which image's code lies at which address. Lookups are legal in the tick. */
+/* Which image's code lies at which address. */
 #ifndef PROF_IMAGE_MAP_H
 #define PROF_IMAGE_MAP_H
 
+#include "profiler/image/pc.h"
 #include "profiler/image/tables.h"
 
-/* One for each set of tables, however often it is attached. It lasts until prof_exit. */
+/* One program or module, however often it is mapped. */
 struct prof_image {
     struct prof_image *next;
-    const struct prof_tables *tables;
-    uint32_t index; /* from 0, in the order of attachment */
+    const struct prof_tables *tables; /* &prof_no_tables if they are gone, or not yet found */
+    struct prof_image_id id;          /* set only once `tables` cannot tell it, and in a capture */
+    uint32_t index;                   /* from 0, rising along `next` */
     uint32_t code_size;
     uint64_t code_address; /* the link address of offset 0 */
     char name[64];
@@ -21,18 +23,39 @@ struct prof_mapping {
     uint32_t size;
 };
 
-/* The first image; the rest follow through `next`. */
-const struct prof_image *prof_images(void);
+struct prof_image_map {
+    struct prof_image *images;     /* the oldest first */
+    struct prof_mapping *mappings; /* the newest first */
+};
 
-/* The newest mapping; the rest follow through `next`. */
-const struct prof_mapping *prof_mappings(void);
+/* NULL if the address is in no image's code. Legal in the tick. */
+PROF_INLINE const struct prof_mapping *prof_mapping_at(const struct prof_image_map *map,
+                                                       uint64_t address)
+{
+    const struct prof_mapping *mapping = map->mappings;
+    while (mapping && address - mapping->start >= mapping->size)
+        mapping = mapping->next;
+    return mapping;
+}
 
-/* NULL if the address is in no image's code. */
-const struct prof_mapping *prof_mapping_at(uint64_t address);
+/* ---- From a pc to its image, symbol and offset ---- */
 
-/* prof_attach_tables, for a caller that holds the library's lock. */
-enum prof_status prof_map_attach(const char *name, const void *tables, uint64_t bias);
+struct prof_place {
+    /* As it is printed: a return address is unchanged. Where other code has since replaced the
+     * image, this is its link address. */
+    uint64_t address;
+    const struct prof_image *image; /* NULL outside all images */
+    uint32_t offset;                /* of `address` in the image */
+    uint32_t instruction;           /* the offset of prof_pc_instruction, for lookups */
+    struct prof_symbol symbol;      /* its name is NULL if there is none */
+};
 
-void prof_map_reset(void);
+void prof_locate(const struct prof_image_map *map, uint64_t pc, struct prof_place *place);
+
+PROF_INLINE struct prof_line prof_line_at(const struct prof_place *place)
+{
+    return place->image ? prof_tables_find_line(place->image->tables, place->instruction)
+                        : (struct prof_line){NULL, 0};
+}
 
 #endif

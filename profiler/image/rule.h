@@ -5,7 +5,6 @@
 
 #include <stdint.h>
 
-/* The unwinder depends on the order of the last four. */
 enum prof_rule_kind {
     PROF_RULE_NO_CODE,       /* the address is in no image; never stored in tables */
     PROF_RULE_RSP,           /* CFA = rsp + cfa_offset */
@@ -26,7 +25,10 @@ enum prof_rule_kind {
 enum {
     PROF_SLOT_LIVE = 0,
     PROF_SLOT_AT_RBP = 1,
-    PROF_SLOT_LOST = 2
+    PROF_SLOT_LOST = 2,
+    /* As LOST, and only for r11. It marks a row whose start is a function's, and follows no call.
+     */
+    PROF_SLOT_ENTRY = 3
 };
 
 struct prof_rule {
@@ -36,9 +38,7 @@ struct prof_rule {
     int8_t r10_slot, r11_slot; /* in interrupt frames only */
 };
 
-enum {
-    PROF_WORD = 8
-};
+#define PROF_WORD 8
 
 /* What a call pushes, and what the CPU does for an interrupt, in words from the CFA. */
 enum {

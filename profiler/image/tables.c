@@ -1,7 +1,9 @@
 /* Checks an image's tables once, and then looks things up in them without further checks. */
 #include "profiler/image/format.h"
 
-static bool array_fits(const struct prof_tables *tables, struct prof_array array, size_t entry_size)
+const struct prof_tables prof_no_tables = {.version = PROF_TABLES_VERSION};
+
+bool prof_array_fits(const struct prof_tables *tables, struct prof_array array, size_t entry_size)
 {
     return array.offset % sizeof(uint32_t) == 0 &&
            array.offset + (uint64_t)array.count * entry_size <= tables->size;
@@ -10,7 +12,7 @@ static bool array_fits(const struct prof_tables *tables, struct prof_array array
 static bool numbers_are_below(const struct prof_tables *tables, struct prof_array array,
                               uint32_t limit)
 {
-    if (!array_fits(tables, array, sizeof(uint32_t)))
+    if (!prof_array_fits(tables, array, sizeof(uint32_t)))
         return false;
     const prof_stored_number *numbers = prof_tables_at(tables, array.offset);
     for (uint32_t i = 0; i < array.count; i++)
@@ -21,7 +23,7 @@ static bool numbers_are_below(const struct prof_tables *tables, struct prof_arra
 
 static bool symbols_are_sound(const struct prof_tables *tables)
 {
-    if (!array_fits(tables, tables->symbols, sizeof(struct prof_stored_symbol)))
+    if (!prof_array_fits(tables, tables->symbols, sizeof(struct prof_stored_symbol)))
         return false;
     const struct prof_stored_symbol *symbol = prof_tables_at(tables, tables->symbols.offset);
     uint64_t end = 0;
@@ -39,7 +41,7 @@ static bool rows_are_sound(const struct prof_tables *tables)
     if (!tables->rows.count)
         return true;
     /* A lookup reads its own block's entry and the next. */
-    return array_fits(tables, tables->rows, sizeof(struct prof_stored_row)) &&
+    return prof_array_fits(tables, tables->rows, sizeof(struct prof_stored_row)) &&
            tables->block_shift < 32 &&
            tables->blocks.count == (uint64_t)(tables->code_size >> tables->block_shift) + 2 &&
            numbers_are_below(tables, tables->blocks, tables->rows.count);
@@ -49,12 +51,13 @@ const struct prof_tables *prof_tables_open(const void *blob)
 {
     const struct prof_tables *tables = blob;
     if (!blob || (uintptr_t)blob % sizeof(uint64_t) || tables->magic != PROF_TABLES_MAGIC ||
-        tables->version != PROF_TABLES_VERSION || tables->size <= sizeof *tables ||
-        ((const char *)blob)[tables->size - 1])
+        tables->version < PROF_TABLES_VERSION || tables->version > PROF_TABLES_VERSION_WITH_PARTS ||
+        tables->size <= sizeof *tables || ((const char *)blob)[tables->size - 1])
         return NULL;
     bool sound = symbols_are_sound(tables) && rows_are_sound(tables) &&
                  numbers_are_below(tables, tables->files, tables->size) &&
-                 array_fits(tables, tables->lines, sizeof(struct prof_stored_line));
+                 prof_array_fits(tables, tables->lines, sizeof(struct prof_stored_line)) &&
+                 (tables->version == PROF_TABLES_VERSION || prof_parts_are_sound(tables));
     return sound ? tables : NULL;
 }
 
@@ -73,15 +76,13 @@ struct prof_tables_summary prof_tables_summarize(const struct prof_tables *table
     };
 }
 
-uint32_t prof_tables_rank(const struct prof_tables *tables, struct prof_array array,
-                          size_t entry_size, uint32_t offset)
+uint32_t prof_count_starts(const void *entries, size_t count, size_t entry_size, uint32_t offset)
 {
-    const char *entries = prof_tables_at(tables, array.offset);
     size_t low = 0;
-    size_t high = array.count;
+    size_t high = count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (*(const prof_stored_number *)(entries + middle * entry_size) <= offset)
+        if (*(const prof_stored_number *)((const char *)entries + middle * entry_size) <= offset)
             low = middle + 1;
         else
             high = middle;
@@ -105,31 +106,32 @@ bool prof_tables_find_symbol(const struct prof_tables *tables, uint32_t offset,
                              struct prof_symbol *symbol)
 {
     const struct prof_stored_symbol *symbols = prof_tables_at(tables, tables->symbols.offset);
-    uint32_t rank = prof_tables_rank(tables, tables->symbols, sizeof *symbols, offset);
+    uint32_t rank = prof_count_starts(symbols, tables->symbols.count, sizeof *symbols, offset);
     if (!rank || offset - symbols[rank - 1].start >= symbols[rank - 1].size)
         return false;
     *symbol = prof_tables_symbol(tables, rank - 1);
     return true;
 }
 
-bool prof_tables_find_line(const struct prof_tables *tables, uint32_t offset,
-                           struct prof_line *line)
+struct prof_line prof_line_of(const struct prof_tables *tables, uint32_t place)
 {
-    const struct prof_stored_line *lines = prof_tables_at(tables, tables->lines.offset);
     const prof_stored_number *files = prof_tables_at(tables, tables->files.offset);
-    uint32_t rank = prof_tables_rank(tables, tables->lines, sizeof *lines, offset);
-    uint32_t place = rank ? lines[rank - 1].place : 0;
     if (!(place & PROF_MAX_SOURCE_LINE) || place >> PROF_LINE_BITS >= tables->files.count)
-        return false;
-    line->file = prof_tables_at(tables, files[place >> PROF_LINE_BITS]);
-    line->line = place & PROF_MAX_SOURCE_LINE;
-    return true;
+        return (struct prof_line){NULL, 0};
+    return (struct prof_line){prof_tables_at(tables, files[place >> PROF_LINE_BITS]),
+                              place & PROF_MAX_SOURCE_LINE};
 }
 
-struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_t offset)
+struct prof_line prof_tables_find_line(const struct prof_tables *tables, uint32_t offset)
 {
-    if (!tables->rows.count)
-        return (struct prof_rule){.kind = PROF_RULE_FRAME_POINTER};
+    const struct prof_stored_line *lines = prof_tables_at(tables, tables->lines.offset);
+    uint32_t rank = prof_count_starts(lines, tables->lines.count, sizeof *lines, offset);
+    return prof_line_of(tables, rank ? lines[rank - 1].place : 0);
+}
+
+static inline const struct prof_stored_row *find_row(const struct prof_tables *tables,
+                                                     uint32_t offset)
+{
     const struct prof_stored_row *rows = prof_tables_at(tables, tables->rows.offset);
     const prof_stored_number *blocks = prof_tables_at(tables, tables->blocks.offset);
     size_t block = offset >> tables->block_shift;
@@ -142,7 +144,20 @@ struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_
         else
             last = middle - 1;
     }
-    return rows[first].rule;
+    return &rows[first];
+}
+
+struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_t offset)
+{
+    if (!tables->rows.count)
+        return (struct prof_rule){.kind = PROF_RULE_FRAME_POINTER};
+    return find_row(tables, offset)->rule;
+}
+
+bool prof_tables_is_entry_alone(const struct prof_tables *tables, uint32_t offset)
+{
+    const struct prof_stored_row *row = tables->rows.count ? find_row(tables, offset) : NULL;
+    return row && row->start == offset && row->rule.r11_slot == PROF_SLOT_ENTRY;
 }
 
 uint32_t prof_code_checksum(const uint8_t *code, uint32_t size)

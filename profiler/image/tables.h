@@ -9,6 +9,9 @@
 
 struct prof_tables;
 
+/* Tables that know nothing. */
+extern const struct prof_tables prof_no_tables;
+
 struct prof_symbol {
     const char *name; /* as "f.cold"; "helper (a.c)" where the image has two of that name */
     uint32_t start, size;
@@ -20,6 +23,21 @@ struct prof_symbol {
 struct prof_line {
     const char *file; /* the same pointer for the same file of an image */
     uint32_t line;
+};
+
+#define PROF_MAX_INLINE_DEPTH 127
+
+/* A call that the compiler replaced by the callee's code. They are numbered from 1. */
+struct prof_inlined_call {
+    const char *name;      /* the callee's */
+    uint32_t function;     /* as a symbol's: the callee has one number, inlined or not */
+    uint32_t outer;        /* the inlined call that holds this one; 0 if the symbol does */
+    struct prof_line line; /* of the call */
+};
+
+/* Hashes of what the tables say. The last two are 0 where the tables do not say it. */
+struct prof_image_id {
+    uint64_t symbols, code, lines;
 };
 
 struct prof_tables_summary {
@@ -40,11 +58,22 @@ struct prof_symbol prof_tables_symbol(const struct prof_tables *tables, uint32_t
 
 bool prof_tables_find_symbol(const struct prof_tables *tables, uint32_t offset,
                              struct prof_symbol *symbol);
-bool prof_tables_find_line(const struct prof_tables *tables, uint32_t offset,
-                           struct prof_line *line);
+/* Its file is NULL, and its line 0, if there is none. */
+struct prof_line prof_tables_find_line(const struct prof_tables *tables, uint32_t offset);
+
+/* The innermost inlined call whose code lies at the offset, or 0. */
+uint32_t prof_tables_find_inlined_call(const struct prof_tables *tables, uint32_t offset);
+struct prof_inlined_call prof_tables_inlined_call(const struct prof_tables *tables, uint32_t call);
+
+struct prof_image_id prof_tables_id(const struct prof_tables *tables);
+/* NULL if the two can be of one build; else what differs, as in "symbols". */
+const char *prof_image_id_difference(struct prof_image_id left, struct prof_image_id right);
 
 /* `offset` must be below the code's size. */
 struct prof_rule prof_tables_find_rule(const struct prof_tables *tables, uint32_t offset);
+/* True where a function starts and no call ends: as a return address, that was put there by hand.
+ */
+bool prof_tables_is_entry_alone(const struct prof_tables *tables, uint32_t offset);
 
 /* Whether the code at the link address plus `bias` is what the tables were made from. It reads
  * that code, up to the first function that differs. Tables without checksums always match. */

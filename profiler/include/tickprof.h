@@ -29,6 +29,12 @@ enum prof_status {
     PROF_ERROR_FAILED = -12      /* a command of the host kernel failed */
 };
 
+/* Text that need not end in a zero. */
+struct prof_text {
+    const char *bytes;
+    size_t length;
+};
+
 #define PROF_ALL_CPUS 0xFFFFFFFFu
 #define PROF_MAX_DEPTH 127
 
@@ -38,6 +44,9 @@ enum prof_status prof_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz);
 
 /* Stops and keeps the samples. Stopping twice is harmless. */
 enum prof_status prof_stop(void);
+
+/* It takes no lock, and may be called at any time. */
+bool prof_is_sampling(void);
 
 /* ---- Sections ----
  *
@@ -63,10 +72,10 @@ struct prof_marker {
 };
 
 #define PROF_NOTHROW __attribute__((nothrow))
-void prof_section_begin(struct prof_marker *site) PROF_NOTHROW;
-void prof_section_end(struct prof_marker *site) PROF_NOTHROW;
-/* Work if there is a unit, else an expected time. With no site, a frame. */
-void prof_section_note(struct prof_marker *site, const char *unit, uint64_t value) PROF_NOTHROW;
+void prof_section_begin(struct prof_marker *marker) PROF_NOTHROW;
+void prof_section_end(struct prof_marker *marker) PROF_NOTHROW;
+/* Work if there is a unit, else an expected time. With no marker, a frame. */
+void prof_section_note(struct prof_marker *marker, const char *unit, uint64_t value) PROF_NOTHROW;
 
 #if PROF_LEVEL > 0
 

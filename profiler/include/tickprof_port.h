@@ -62,16 +62,29 @@ struct prof_port {
      * is at this offset, which is not 0, from the GS base. */
     uint32_t cpu_number_at_gs;
     const struct prof_section_hooks *sections;
+
+    /* Optional: the time-stamp counter when a wait for input or a disk last ended, or UINT64_MAX
+     * during one. Without it, reports in exact mode say that idle time may hold such waits. */
+    uint64_t (*last_host_wait)(void);
 };
 
 /* Attaches the library. `port` is copied. The block is the library's until prof_exit. */
 enum prof_status prof_init(const struct prof_port *port);
 
-/* Stops sampling and detaches. Free the block once no CPU can be inside a call. */
+/* Stops sampling and detaches. After PROF_OK the block is the kernel's again. While a command or
+ * another call that prints is under way, it returns PROF_ERROR_BUSY.
+ *
+ * Other CPUs may go on with ticks, markers, traps and the calls of tier 3. prof_exit waits for
+ * those that are under way, and later ones do nothing until the next prof_init. A marker that is
+ * just starting may still call `current_cpu`, so keep that, and give each CPU the same number in
+ * every port. */
 enum prof_status prof_exit(void);
 
 /* The size of a block that gives each CPU `addresses` addresses, with room to report on them. */
 size_t prof_memory_needed(uint32_t cpu_count, size_t addresses);
+
+/* What the time-stamp counter follows on this machine: "exact", "fast", "kvm" or "hardware". */
+const char *prof_machine_clock(void);
 
 /* ---- Tier 1: the tick ---- */
 
@@ -82,7 +95,7 @@ struct prof_context {
 
     /* The mapped stack, [low, high). Nothing outside is read; without it, no callers are kept. */
     uint64_t stack_low, stack_high;
-    /* A second stack, if interrupts enter on one of their own. */
+    /* A second stack: one that interrupts enter on, or any other that the task has called into. */
     uint64_t interrupt_stack_low, interrupt_stack_high;
 
     /* Tier 3. With prof_task_switch, the task's id, name and `idle` are not needed here. */
@@ -96,12 +109,37 @@ struct prof_context {
 /* Records one sample. Any context: it takes no lock, allocates nothing and cannot fault. */
 enum prof_status prof_tick(const struct prof_context *context);
 
+/* Leaves a stretch of work out of the samples, on every CPU. After PROF_OK the caller holds the
+ * library's lock until it resumes, so it must make no call that takes it. */
+enum prof_status prof_pause_sampling(void);
+void prof_resume_sampling(void);
+
 /* ---- Tier 2: symbols, unwind rows and source lines ---- */
 
 /* Names the code that runs at its link address plus `bias`, from tables that stay valid and in
- * place until prof_exit. The same tables may be attached at several places. Code attached over
- * older code replaces it, and the samples taken so far keep their old names. `name` is copied. */
+ * place until they are detached. The same tables may be attached at several places. Code attached
+ * over older code replaces it, and the samples taken so far keep their old names. `name` is copied.
+ */
 enum prof_status prof_attach_tables(const char *name, const void *tables, uint64_t bias);
+
+/* Makes tables for prof_attach_tables from a module's ELF file. In an object file, first give each
+ * loaded section its sh_addr, and relocate .eh_frame and .debug_line; for code without .eh_frame,
+ * also .debug_frame and the code's jumps. `memory` is aligned to 8, and may be NULL while `*size`
+ * is 0. PROF_ERROR_MEMORY asks for another try with the new `*size`.
+ * After PROF_OK the first `*size` bytes are the tables, and `*warned` says if a note was printed.
+ * It prints any other error, takes no lock, and needs PROF_WITH_ELF. */
+enum prof_status prof_make_tables(const char *name, const void *file, size_t file_size,
+                                  void *memory, size_t *size, bool *warned);
+
+/* Prints the stack of a fault or a breakpoint, one line a frame. It takes no lock, so it is legal
+ * wherever the port's `write` is, but not while another CPU detaches or replaces code.
+ * Needs PROF_WITH_VIEWS or PROF_WITH_SECTIONS. */
+void prof_print_backtrace(const struct prof_context *context);
+
+/* Forgets all code that was attached or loaded under that name, as when a module is unloaded.
+ * Tables given to prof_attach_tables may then be freed, and the samples taken in that code show as
+ * addresses. Tables that the library made itself stay for as long as samples need them. */
+enum prof_status prof_detach_image(const char *name);
 
 /* Each of the three calls below names a kernel's code, and prints what is wrong if it cannot. */
 
@@ -163,16 +201,16 @@ void prof_task_end(void);
 uint32_t prof_program_begin(void);
 void prof_program_end(uint32_t token);
 
-/* What a kernel with probes adds. Each may be NULL. */
+/* What a kernel with probes adds; see tickprof_probe.h. Each may be NULL. */
 struct prof_section_hooks {
     /* The first section has been made. Interrupts may be off. */
     void (*first_use)(void);
     /* The running task has begun a section of SectionBreak's. Interrupts are off, so arrange for
-     * it to pause where the marker returns to. */
+     * it to pause where the marker returns to. In prof_trap_begin, `return_address` is 0. */
     void (*pause)(uint32_t section, uint64_t return_address);
     /* For SectionRemove: takes out the probes of that section. */
     void (*remove_probes)(const char *name);
-    /* For Counters: measures the events of the kernel's traps. Interrupts are off. */
+    /* For Counters: calls prof_trap_calibrate for each kind of trap. Interrupts are off. */
     void (*measure_trap_events)(void);
 };
 
@@ -189,7 +227,7 @@ struct prof_timer {
 };
 
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
- * to every CPU as an NMI with a random period. The PIT is silent while nothing is sampled.
+ * to every CPU as an NMI with an exponential period. It is silent while nothing is sampled.
  * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI.
  * Returns NULL if there is no PIT. */
 const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
@@ -198,7 +236,8 @@ const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
 uint64_t prof_pit_measure_tsc(void);
 
 /* Call it in the NMI handler, on every CPU, before prof_tick. True if the NMI is the PIT's.
- * NMIs merge, so look at your other sources even then. Any context. */
+ * NMIs merge, so look at your other sources even then. Under plain emulation a few of the PIT's
+ * repeat, and are not claimed. Any context. */
 bool prof_pit_claim(uint32_t cpu);
 
 /* ---- Optional: event counters ---- */

@@ -1,77 +1,72 @@
-/* The general path: first calls, recursion, exclusion, new extremes, and all that can go wrong. */
+/* The slow path: first calls, recursion, exclusion, new extremes, and all that can go wrong. */
 #include "profiler/section/calls.h"
 
-#include "profiler/core/numbers.h"
-#include "profiler/section/frames.h"
 #include "profiler/section/stacks.h"
 #include "profiler/section/table.h"
-
-static const char *name_of_section(uint32_t section)
-{
-    return prof_sections.sections[section].name;
-}
 
 /* Opens the fast path again after a change of settings. */
 static void catch_up_with_epoch(struct prof_section_cpu *cpu)
 {
-    uint64_t epoch = __atomic_load_n(&prof_sections.epoch, __ATOMIC_ACQUIRE);
+    uint64_t epoch = prof_sections.epoch;
     if (cpu->epoch == epoch)
         return;
     cpu->epoch = epoch;
     cpu->fast_stack = &prof_no_call_stack;
     for (uint32_t section = 0; section < prof_sections.count; section++)
-        cpu->figures[section].usual_range = 0;
-    if (prof_sections.general_reasons)
+        cpu->stats[section].fast_range = 0;
+    if (prof_sections.slow_reasons)
         return;
-    __atomic_store_n(&cpu->fast_keys, prof_sections.limits.sections, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&prof_sections.epoch, __ATOMIC_SEQ_CST) != epoch)
-        cpu->fast_keys = 0;
+    cpu->fast_epoch = epoch;
+    if (prof_sections.epoch != epoch) /* another change, whose PROF_NO_EPOCH may be overwritten */
+        cpu->fast_epoch = PROF_NO_EPOCH;
 }
 
-struct prof_figures *prof_figures_of(struct prof_section_cpu *cpu, uint32_t section)
+struct prof_section_stats *prof_stats_of(struct prof_section_cpu *cpu, uint32_t section)
 {
-    struct prof_figures *figures = &cpu->figures[section];
-    uint32_t incarnation = prof_sections.sections[section].incarnation;
-    if (figures->incarnation != incarnation) {
-        *figures = (struct prof_figures){.shortest = UINT64_MAX, .parent = PROF_PARENT_UNKNOWN};
-        __atomic_store_n(&figures->incarnation, incarnation, __ATOMIC_RELEASE);
+    struct prof_section_stats *stats = &cpu->stats[section];
+    uint32_t version = prof_sections.sections[section].version;
+    if (stats->version != version) {
+        __builtin_memset(stats, 0, offsetof(struct prof_section_stats, version));
+        stats->shortest = UINT64_MAX;
+        stats->parent = PROF_PARENT_UNKNOWN;
+        stats->version = version;
     }
-    return figures;
+    return stats;
 }
 
-void prof_make_call_general(struct prof_call *call)
+void prof_make_call_slow(struct prof_call *call)
 {
-    if (call->flags & PROF_CALL_GENERAL)
+    if (call->flags & PROF_CALL_SLOW)
         return;
-    call->flags |= PROF_CALL_GENERAL;
-    call->away = call->excluded = call->excluded_away = call->forgotten = 0;
+    call->flags |= PROF_CALL_SLOW;
+    call->off_cpu = call->excluded = call->excluded_off_cpu = call->before_reset = 0;
 }
 
-void prof_begin_section(struct prof_section_cpu *cpu, uint32_t section, struct prof_moment moment)
+void prof_begin_section(struct prof_section_cpu *cpu, uint32_t section, struct prof_timestamp now)
 {
-    struct prof_call_stack *stack = prof_take_call_stack(cpu, moment);
+    struct prof_call_stack *stack = prof_take_call_stack(cpu, now);
     if (!stack) {
-        prof_section_problem(PROF_PROBLEM_TOO_MANY_TASKS, name_of_section(section), "");
+        prof_section_problem(PROF_PROBLEM_TOO_MANY_TASKS, prof_section_name(section), "");
         return;
     }
     if (stack->top == stack->last) {
-        prof_section_problem(PROF_PROBLEM_TOO_DEEP, name_of_section(section), "");
-        prof_make_call_general(stack->top);
+        prof_section_problem(PROF_PROBLEM_TOO_DEEP, prof_section_name(section), "");
+        prof_make_call_slow(stack->top);
         stack->refused[section]++;
         stack->refused_count++;
         return;
     }
     bool is_recursive = stack->is_open[section];
-    PROF_IF_COUNTING(prof_counters_settle(cpu, moment.own));
-    prof_push_call(stack, section, moment);
+    PROF_IF_COUNTING(prof_counters_flush(cpu, now.clock));
+    prof_push_call(stack, section, now);
     PROF_IF_COUNTING(prof_counters_begin_call(cpu));
     if (is_recursive) {
-        prof_make_call_general(stack->top);
+        prof_make_call_slow(stack->top);
         stack->top->flags |= PROF_CALL_RECURSIVE;
     }
 }
 
-/* The parent is where the first call ran, unless that would make the tree of sections a ring. */
+/* The parent is where the first call ran, unless that would make the tree of sections a cycle. */
 static uint16_t choose_parent(uint32_t index, uint16_t caller)
 {
     struct prof_section *sections = prof_sections.sections;
@@ -88,22 +83,22 @@ static uint16_t choose_parent(uint32_t index, uint16_t caller)
     return parent;
 }
 
-static void count_outermost_call(struct prof_figures *figures, const struct prof_call *call,
+static void count_outermost_call(struct prof_section_stats *stats, const struct prof_call *call,
                                  uint64_t time)
 {
     uint64_t expected = prof_sections.sections[call->section].expected;
-    if (figures->parent == PROF_PARENT_UNKNOWN)
-        figures->parent = choose_parent(call->section, call[-1].section);
-    time = prof_excess(time, call->excluded);
-    figures->total[call[-1].section != figures->parent] += time;
-    figures->away += prof_excess(call->away, call->excluded_away);
-    figures->overruns += expected && time > expected;
-    figures->shortest = prof_min(figures->shortest, time);
-    figures->longest = prof_max(figures->longest, time);
+    if (stats->parent == PROF_PARENT_UNKNOWN)
+        stats->parent = choose_parent(call->section, call[-1].section);
+    time = prof_sub_saturating(time, call->excluded);
+    prof_add_unlocked(&stats->total[call[-1].section != stats->parent], time);
+    prof_add_unlocked(&stats->off_cpu, prof_sub_saturating(call->off_cpu, call->excluded_off_cpu));
+    prof_add_unlocked(&stats->overruns, expected && time > expected);
+    PROF_STORE(stats->shortest, prof_min(stats->shortest, time));
+    PROF_STORE(stats->longest, prof_max(stats->longest, time));
 
-    uint64_t usual_most = expected ? prof_min(figures->longest, expected) : figures->longest;
-    figures->usual_least = figures->shortest;
-    figures->usual_range = prof_excess(usual_most + 1, figures->shortest);
+    uint64_t fast_max = expected ? prof_min(stats->longest, expected) : stats->longest;
+    stats->fast_min = stats->shortest;
+    stats->fast_range = prof_sub_saturating(fast_max + 1, stats->shortest);
 }
 
 /* Takes the call out of each open one that excludes it, unless a call between will be. */
@@ -117,9 +112,9 @@ static void apply_exclusions(struct prof_call_stack *stack, const struct prof_ca
         while (between < call && !prof_section_is_excluded(between->section, outer->section))
             between++;
         if (between == call) {
-            prof_make_call_general(outer);
+            prof_make_call_slow(outer);
             outer->excluded += time;
-            outer->excluded_away += call->away;
+            outer->excluded_off_cpu += call->off_cpu;
         }
     }
 }
@@ -132,37 +127,37 @@ static void forget_refused_begins(struct prof_call_stack *stack)
     }
 }
 
-void prof_pop_call(struct prof_section_cpu *cpu, struct prof_moment moment)
+void prof_pop_call(struct prof_section_cpu *cpu, struct prof_timestamp now)
 {
-    PROF_IF_COUNTING(prof_counters_end_call(cpu, moment.own));
+    PROF_IF_COUNTING(prof_counters_end_call(cpu, now.clock));
     struct prof_call_stack *stack = cpu->stack;
     prof_catch_up_with_reset(stack);
     struct prof_call *call = stack->top--;
-    struct prof_figures *figures = prof_figures_of(cpu, call->section);
-    uint64_t time = prof_own_time(call->start, moment.own);
+    struct prof_section_stats *stats = prof_stats_of(cpu, call->section);
+    uint64_t time = prof_time_between(call->start, now.clock);
 
-    prof_make_call_general(call);
+    prof_make_call_slow(call);
     forget_refused_begins(stack);
-    prof_add_other(cpu, call->forgotten);
+    prof_add_other(cpu, call->before_reset);
     stack->top->children += time;
-    figures->calls++;
-    figures->self += (int64_t)prof_excess(time, call->children);
+    prof_add_unlocked(&stats->calls, 1);
+    prof_add_unlocked(&stats->self, prof_sub_saturating(time, call->children));
     if (call->flags & PROF_CALL_RECURSIVE) {
-        figures->recursive_calls++;
+        prof_add_unlocked(&stats->recursive_calls, 1);
     } else {
-        count_outermost_call(figures, call, time);
-        stack->is_open[call->section] = false;
+        count_outermost_call(stats, call, time);
+        PROF_STORE(stack->is_open[call->section], false);
     }
     if (prof_section_is_excluded(call->section, PROF_NO_SECTION))
         apply_exclusions(stack, call, time);
-    if (!(prof_sections.general_reasons & PROF_GENERAL_FOR_EXPORT))
-        prof_record_span(cpu, call->section, call->began_at, moment.real);
-    prof_settle_other(cpu, moment);
+    if (!(prof_sections.slow_reasons & PROF_SLOW_FOR_EXPORT))
+        prof_record_span(cpu, call->section, call->began_at, now.tsc);
+    prof_flush_other(cpu, now);
 }
 
-void prof_end_section(struct prof_section_cpu *cpu, uint32_t section, struct prof_moment moment)
+void prof_end_section(struct prof_section_cpu *cpu, uint32_t section, struct prof_timestamp now)
 {
-    struct prof_call_stack *stack = prof_take_call_stack(cpu, moment);
+    struct prof_call_stack *stack = prof_take_call_stack(cpu, now);
     if (!stack)
         return; /* its begin has been reported */
     if (stack->refused[section]) {
@@ -174,43 +169,52 @@ void prof_end_section(struct prof_section_cpu *cpu, uint32_t section, struct pro
     while (call > stack->root + stack->floor && call->section != section)
         call--;
     if (call == stack->root + stack->floor) {
-        prof_section_problem(PROF_PROBLEM_NO_BEGIN, name_of_section(section), "");
+        prof_section_problem(PROF_PROBLEM_NO_BEGIN, prof_section_name(section), "");
         return;
     }
     while (stack->top != call) {
-        prof_section_problem(PROF_PROBLEM_CROSSED, name_of_section(stack->top->section),
-                             name_of_section(section));
-        prof_pop_call(cpu, moment);
+        prof_section_problem(PROF_PROBLEM_CROSSED, prof_section_name(stack->top->section),
+                             prof_section_name(section));
+        prof_pop_call(cpu, now);
     }
-    prof_pop_call(cpu, moment);
+    prof_pop_call(cpu, now);
 }
 
-uint32_t prof_begin_general(struct prof_section_cpu *cpu, struct prof_marker *site,
-                            struct prof_moment moment)
+/* The marker's section, or PROF_NO_SECTION if the table is full. */
+static uint32_t prepare_slow_marker(struct prof_section_cpu *cpu, struct prof_marker *marker,
+                                    struct prof_timestamp now)
 {
     catch_up_with_epoch(cpu);
-    uint32_t index = prof_section_of_site(site);
+    uint32_t index = prof_section_of_marker(marker);
+    if (index != PROF_NO_SECTION)
+        prof_mark_task(cpu, now);
+    return index;
+}
+
+void prof_begin_slow(struct prof_section_cpu *cpu, struct prof_marker *marker,
+                     struct prof_timestamp now, uint64_t return_address)
+{
+    if (cpu->calibrating)
+        return;
+    uint32_t index = prepare_slow_marker(cpu, marker, now);
     if (index == PROF_NO_SECTION) {
-        prof_section_problem(PROF_PROBLEM_TOO_MANY, site->name, "");
-        return PROF_NO_SECTION;
+        prof_section_problem(PROF_PROBLEM_TOO_MANY, marker->name, "");
+        return;
     }
     const struct prof_section *section = &prof_sections.sections[index];
-    prof_mark_task(cpu, moment);
     if (section->closes_frames && !(cpu->stack && cpu->stack->is_open[index]))
-        prof_close_frame(cpu, moment, PROF_FRAME_BY_SECTION);
-    prof_begin_section(cpu, index, moment);
+        prof_close_frame(cpu, now, PROF_FRAME_BY_SECTION);
+    prof_begin_section(cpu, index, now);
     if (section->breaks && cpu->interrupt_depth)
         prof_section_problem(PROF_PROBLEM_NOT_PAUSED, section->name, "");
-    return section->breaks && !cpu->interrupt_depth ? index : PROF_NO_SECTION;
+    else if (section->breaks)
+        prof_port.sections->pause(index, return_address);
 }
 
-void prof_end_general(struct prof_section_cpu *cpu, struct prof_marker *site,
-                      struct prof_moment moment)
+void prof_end_slow(struct prof_section_cpu *cpu, struct prof_marker *marker,
+                   struct prof_timestamp now)
 {
-    catch_up_with_epoch(cpu);
-    uint32_t index = prof_section_of_site(site);
-    if (index == PROF_NO_SECTION)
-        return; /* its begin has been reported */
-    prof_mark_task(cpu, moment);
-    prof_end_section(cpu, index, moment);
+    uint32_t index = cpu->calibrating ? PROF_NO_SECTION : prepare_slow_marker(cpu, marker, now);
+    if (index != PROF_NO_SECTION) /* else its begin has been reported */
+        prof_end_section(cpu, index, now);
 }

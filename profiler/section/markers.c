@@ -1,116 +1,95 @@
-/* What the markers of tickprof.h call. Each stops the CPU's own clock as soon as it can. */
-#include "profiler/core/numbers.h"
-#include "profiler/core/text.h"
+/* What the markers of tickprof.h call. Each reads the section clock as soon as it can. */
 #include "profiler/section/calls.h"
-#include "profiler/section/frames.h"
 #include "profiler/section/stacks.h"
 #include "profiler/section/table.h"
 
 #define PROF_MICROSECONDS_PER_SECOND 1000000U
 
-/* Where the port's CPU number takes a call this is CPU 0, whose fast path then never opens. */
-PROF_INLINE struct prof_section_cpu *likely_section_cpu(void)
+PROF_INLINE void enter_slow_path(struct prof_section_cpu *cpu, struct prof_timestamp now,
+                                 enum prof_cost kind)
 {
-    uint64_t number = prof_sections.cpu_number_at_gs;
-    if (PROF_LIKELY(number))
-        __asm__ volatile("movl %%gs:(%0), %k0" : "+r"(number));
-    return &prof_sections.cpus[number];
-}
-
-/* A stack overflow must strike before anything is half done. */
-PROF_INLINE void touch_stack_for_marker(void)
-{
+    /* A stack overflow must strike before anything is half done. */
     __asm__ volatile("cmpb $0, -640(%%rsp)" : : : "cc");
+    PROF_IF_COUNTING(prof_counters_enter(cpu, now.clock, kind));
 }
 
-/* The right CPU, with `moment` put on its clock. NULL if there are no sections. */
-PROF_INLINE struct prof_section_cpu *enter_general_path(struct prof_moment *moment,
-                                                        enum prof_cost kind)
+/* `caller` is where a begin returns to, and NULL for an end. */
+static PROF_NOINLINE void run_slow_marker(struct prof_marker *marker, uint64_t flags,
+                                          struct prof_timestamp now, struct prof_section_cpu *cpu,
+                                          void *caller)
 {
-    if (!prof_sections_exist())
-        return NULL;
-    touch_stack_for_marker();
+    enum prof_cost cost = caller ? PROF_COST_SLOW_BEGIN : PROF_COST_SLOW_END;
+    enter_slow_path(cpu, now, cost);
+    if (caller)
+        prof_begin_slow(cpu, marker, now, (uint64_t)caller);
+    else
+        prof_end_slow(cpu, marker, now);
+    prof_resume_clock(cpu, now, cost);
+    prof_leave_gate(cpu);
+    prof_flags_restore(flags);
+}
+
+PROF_INLINE void run_marker_on(struct prof_section_cpu *cpu, struct prof_marker *marker,
+                               uint64_t flags, bool is_begin, void *caller)
+{
+    if (prof_enter_gate(cpu)) {
+        struct prof_timestamp now = is_begin ? prof_start_time(cpu) : prof_end_time(cpu);
+        if (is_begin ? !prof_begin_fast(cpu, marker, now) : !prof_end_fast(cpu, marker, now)) {
+            run_slow_marker(marker, flags, now, cpu, caller);
+            return;
+        }
+        prof_discount(cpu, prof_sections.costs[is_begin ? PROF_COST_BEGIN : PROF_COST_END]);
+        prof_leave_gate(cpu);
+    }
+    prof_flags_restore(flags);
+}
+
+/* Kept separate, so that with GS a marker calls nothing and saves no register. */
+static PROF_NOINLINE void run_marker_without_gs(struct prof_marker *marker, uint64_t flags,
+                                                void *caller)
+{
     struct prof_section_cpu *cpu = prof_section_cpu();
-    if (prof_sections.general_reasons & PROF_GENERAL_FOR_PORT)
-        moment->own = moment->real + prof_own_offset(cpu);
-    PROF_IF_COUNTING(prof_counters_enter(cpu, moment->own, kind));
-    return cpu;
+    if (cpu)
+        run_marker_on(cpu, marker, flags, caller != NULL, caller);
+    else
+        prof_flags_restore(flags);
 }
 
-static PROF_NOINLINE void begin_marker_generally(struct prof_marker *site, uint64_t flags,
-                                                 struct prof_moment moment, void *caller)
+PROF_INLINE void run_marker(struct prof_marker *marker, bool is_begin, void *caller)
 {
-    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_GENERAL_BEGIN);
-    if (cpu) {
-        uint32_t pause_at =
-            cpu->rehearses ? PROF_NO_SECTION : prof_begin_general(cpu, site, moment);
-        if (pause_at != PROF_NO_SECTION)
-            prof_host.sections->pause(pause_at, (uint64_t)caller);
-        prof_resume_from(cpu, moment, PROF_COST_GENERAL_BEGIN);
-    }
-    prof_flags_restore(flags);
-}
-
-static PROF_NOINLINE void end_marker_generally(struct prof_marker *site, uint64_t flags,
-                                               struct prof_moment moment)
-{
-    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_GENERAL_END);
-    if (cpu) {
-        if (!cpu->rehearses)
-            prof_end_general(cpu, site, moment);
-        prof_resume_from(cpu, moment, PROF_COST_GENERAL_END);
-    }
-    prof_flags_restore(flags);
-}
-
-PROF_NOINLINE void prof_section_begin(struct prof_marker *site)
-{
-    uint64_t flags = prof_interrupts_off();
-    struct prof_section_cpu *cpu = likely_section_cpu();
-    struct prof_moment moment = prof_moment_to_begin(cpu);
-    if (!prof_begin_fast(cpu, site, moment)) {
-        begin_marker_generally(site, flags, moment, __builtin_return_address(0));
+    uint64_t flags = prof_interrupts_off(), number = prof_cpu_number_at_gs;
+    if (PROF_UNLIKELY(!number)) {
+        run_marker_without_gs(marker, flags, caller);
         return;
     }
-    prof_add_own_cost(cpu, prof_sections.costs[PROF_COST_BEGIN]);
-    prof_flags_restore(flags);
+    __asm__ volatile("movl %%gs:(%0), %k0" : "+r"(number));
+    struct prof_section_cpu *cpu = &prof_section_cpus[number];
+    __asm__("" : "+r"(cpu)); /* or gcc keeps the number too, and runs out of registers */
+    run_marker_on(cpu, marker, flags, is_begin, caller);
 }
 
-PROF_NOINLINE void prof_section_end(struct prof_marker *site)
+PROF_NOINLINE void prof_section_begin(struct prof_marker *marker)
 {
-    uint64_t flags = prof_interrupts_off();
-    struct prof_section_cpu *cpu = likely_section_cpu();
-    struct prof_moment moment = prof_moment_to_end(cpu);
-    if (!prof_end_fast(cpu, site, &moment)) {
-        end_marker_generally(site, flags, moment);
-        return;
-    }
-    prof_add_own_cost(cpu, prof_sections.costs[PROF_COST_END]);
-    prof_flags_restore(flags);
+    run_marker(marker, true, __builtin_return_address(0));
+}
+
+PROF_NOINLINE void prof_section_end(struct prof_marker *marker)
+{
+    run_marker(marker, false, NULL);
 }
 
 static void expect_time(struct prof_section_cpu *cpu, uint32_t index, uint64_t microseconds)
 {
     struct prof_section *section = &prof_sections.sections[index];
-    uint64_t cycles = prof_scale(microseconds, prof_host.tsc_hz, PROF_MICROSECONDS_PER_SECOND);
+    uint64_t cycles = prof_scale(microseconds, prof_port.tsc_hz, PROF_MICROSECONDS_PER_SECOND);
     uint64_t flags = prof_sections_lock();
     section->expected_by = cpu->task_id;
-    section->expecter_ended = false;
+    section->expecting_task_ended = false;
     if (section->expected != cycles) {
         section->expected = cycles;
-        cpu->figures[index].usual_range = 0; /* an open call may now be an overrun */
-        prof_sections_changed();
+        prof_sections_changed(); /* an open call may now be an overrun */
     }
     prof_sections_unlock(flags);
-}
-
-static uint32_t find_unit(struct prof_section *section, const char *name)
-{
-    uint32_t unit = 0;
-    while (unit < PROF_MAX_UNITS && section->units[unit][0] &&
-           !prof_string_equal(section->units[unit], name))
-        unit++;
-    return unit;
 }
 
 static void add_work(struct prof_section_cpu *cpu, uint32_t index, const char *unit_name,
@@ -121,7 +100,10 @@ static void add_work(struct prof_section_cpu *cpu, uint32_t index, const char *u
     prof_string_copy(name, sizeof name, *unit_name ? unit_name : "units");
 
     uint64_t flags = prof_sections_lock();
-    uint32_t unit = find_unit(section, name);
+    uint32_t unit = 0;
+    while (unit < PROF_MAX_UNITS && section->units[unit][0] &&
+           !prof_string_equal(section->units[unit], name))
+        unit++;
     if (unit < PROF_MAX_UNITS && !section->units[unit][0])
         prof_string_copy(section->units[unit], sizeof section->units[unit], name);
     prof_sections_unlock(flags);
@@ -130,36 +112,38 @@ static void add_work(struct prof_section_cpu *cpu, uint32_t index, const char *u
         prof_section_problem(PROF_PROBLEM_TOO_MANY_UNITS, section->name, name);
         return;
     }
-    prof_figures_of(cpu, index)->work[unit] += count;
+    prof_add_unlocked(&prof_stats_of(cpu, index)->work[unit], count);
     PROF_IF_COUNTING(prof_counters_add_work(cpu, index, unit, count));
 }
 
-static PROF_NOINLINE void take_note(struct prof_section_cpu *cpu, struct prof_marker *site,
-                                    const char *unit, uint64_t value, struct prof_moment moment)
+static PROF_NOINLINE void apply_note(struct prof_section_cpu *cpu, struct prof_marker *marker,
+                                     const char *unit, uint64_t value, struct prof_timestamp now)
 {
-    if (!site) {
-        prof_mark_task(cpu, moment);
-        prof_close_frame(cpu, moment, PROF_FRAME_BY_MARK);
+    if (!marker) {
+        prof_mark_task(cpu, now);
+        prof_close_frame(cpu, now, PROF_FRAME_BY_MARK);
         return;
     }
-    uint32_t index = prof_section_of_site(site);
+    uint32_t index = prof_section_of_marker(marker);
     if (index == PROF_NO_SECTION)
-        prof_section_problem(PROF_PROBLEM_TOO_MANY, site->name, "");
+        prof_section_problem(PROF_PROBLEM_TOO_MANY, marker->name, "");
     else if (unit)
         add_work(cpu, index, unit, value);
     else
         expect_time(cpu, index, value);
 }
 
-PROF_NOINLINE void prof_section_note(struct prof_marker *site, const char *unit, uint64_t value)
+PROF_NOINLINE void prof_section_note(struct prof_marker *marker, const char *unit, uint64_t value)
 {
     uint64_t flags = prof_interrupts_off();
-    struct prof_moment moment = prof_moment_to_end(likely_section_cpu());
-    struct prof_section_cpu *cpu = enter_general_path(&moment, PROF_COST_NOTE);
-    if (cpu) {
-        if (!cpu->rehearses)
-            take_note(cpu, site, unit, value, moment);
-        prof_resume_from(cpu, moment, PROF_COST_NOTE);
+    struct prof_section_cpu *cpu = prof_section_cpu();
+    if (cpu && prof_enter_gate(cpu)) {
+        struct prof_timestamp now = prof_end_time(cpu);
+        enter_slow_path(cpu, now, PROF_COST_NOTE);
+        if (!cpu->calibrating)
+            apply_note(cpu, marker, unit, value, now);
+        prof_resume_clock(cpu, now, PROF_COST_NOTE);
+        prof_leave_gate(cpu);
     }
     prof_flags_restore(flags);
 }

@@ -1,5 +1,4 @@
-#include "profiler/section/settings.h"
-
+/* What commands change: resets, removals, exclusions and breaks. */
 #include "profiler/section/table.h"
 
 static void publish_settings(uint64_t flags)
@@ -14,10 +13,10 @@ void prof_sections_reset(void)
     for (uint32_t index = 0; index < prof_sections.count; index++) {
         struct prof_section *section = &prof_sections.sections[index];
         prof_section_clear(section);
-        if (section->expecter_ended)
+        if (section->expecting_task_ended)
             section->expected = 0;
     }
-    prof_sections.frames = (struct prof_frames){0};
+    prof_sections.frames = (struct prof_display_frames){0};
     prof_sections.problem_count = 0;
     prof_sections.unlisted_problems = 0;
     prof_sections.removed_time = 0;
@@ -40,9 +39,9 @@ static void drop_exclusions_of(uint32_t section)
 static uint64_t self_time_of(uint32_t index)
 {
     uint64_t time = 0;
-    for (uint32_t cpu = 0; cpu < prof_host.cpu_count; cpu++) {
-        const struct prof_figures *figures = prof_current_figures(cpu, index);
-        time += figures && figures->self > 0 ? (uint64_t)figures->self : 0;
+    for (uint32_t cpu = 0; cpu < prof_port.cpu_count; cpu++) {
+        const struct prof_section_stats *stats = prof_current_stats(cpu, index);
+        time += stats ? prof_self_time(stats) : 0;
     }
     return time;
 }
@@ -76,9 +75,14 @@ bool prof_section_exclude(uint32_t inner, uint32_t outer)
 
 void prof_section_set_break(uint32_t section, bool breaks)
 {
+    struct prof_section_cpu *cpu = prof_sections_enter(); /* a kernel calls this with no lock */
+    if (!cpu)
+        return;
     uint64_t flags = prof_sections_lock();
-    prof_sections.sections[section].breaks = breaks;
+    if (section < prof_sections.count)
+        prof_sections.sections[section].breaks = breaks;
     publish_settings(flags);
+    prof_sections_leave(cpu);
 }
 
 void prof_section_set_interrupts(uint32_t section)
@@ -88,10 +92,10 @@ void prof_section_set_interrupts(uint32_t section)
     publish_settings(flags);
 }
 
-void prof_sections_set_general(uint32_t reason, bool on)
+void prof_sections_set_slow(uint32_t reason, bool on)
 {
     uint64_t flags = prof_sections_lock();
-    prof_sections.general_reasons &= ~reason;
-    prof_sections.general_reasons |= on ? reason : 0;
+    prof_sections.slow_reasons &= ~reason;
+    prof_sections.slow_reasons |= on ? reason : 0;
     publish_settings(flags);
 }

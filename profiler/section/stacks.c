@@ -1,9 +1,6 @@
 #include "profiler/section/stacks.h"
 
-#include "profiler/core/numbers.h"
-#include "profiler/core/text.h"
 #include "profiler/section/calls.h"
-#include "profiler/section/frames.h"
 #include "profiler/section/table.h"
 
 /* A free stack, or else that of a task which is off the CPU and in no section. */
@@ -35,7 +32,7 @@ static void restart_root(struct prof_call_stack *stack, uint64_t start)
 }
 
 struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
-                                             struct prof_moment moment)
+                                             struct prof_timestamp now)
 {
     if (cpu->stack)
         return cpu->stack;
@@ -48,13 +45,13 @@ struct prof_call_stack *prof_take_call_stack(struct prof_section_cpu *cpu,
     /* What a task did before its first marker is `Other` too. */
     uint64_t before = 0;
     if (cpu->task) {
-        before = cpu->task->sections.unmarked + prof_excess(moment.real, cpu->switched_at);
+        before = cpu->task->sections.unmarked + prof_sub_saturating(now.tsc, cpu->switched_at);
         cpu->task->sections.unmarked = 0;
     }
     stack->floor = 0;
     stack->counts_other = stack->suspended = false;
-    before = prof_min(before, prof_excess(moment.real, prof_sections.reset_at));
-    restart_root(stack, moment.own - before);
+    before = prof_min(before, prof_sub_saturating(now.tsc, prof_sections.reset_at));
+    restart_root(stack, now.clock - before);
     return stack;
 }
 
@@ -64,8 +61,6 @@ static void label_running_task(struct prof_section_cpu *cpu)
     const char *name = cpu->task && cpu->task->name ? cpu->task->name : "kernel";
     struct prof_task_label *label =
         &prof_sections.labels[cpu->task_id % prof_sections.limits.stacks];
-    if (label->id == cpu->task_id && prof_string_equal(label->name, name))
-        return;
     uint64_t flags = prof_sections_lock();
     label->id = cpu->task_id;
     prof_string_copy(label->name, sizeof label->name, name);
@@ -78,14 +73,14 @@ void prof_catch_up_with_reset(struct prof_call_stack *stack)
         return;
     stack->calls_reset_number = prof_sections.reset_number;
     for (struct prof_call *call = stack->root + 1; call <= stack->top; call++) {
-        prof_make_call_general(call);
-        call->forgotten = call->children;
+        prof_make_call_slow(call);
+        call->before_reset = call->children;
     }
 }
 
-void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
+void prof_mark_task(struct prof_section_cpu *cpu, struct prof_timestamp now)
 {
-    struct prof_call_stack *stack = prof_take_call_stack(cpu, moment);
+    struct prof_call_stack *stack = prof_take_call_stack(cpu, now);
     if (stack)
         prof_catch_up_with_reset(stack);
     if (stack && cpu->fast_stack != stack) {
@@ -93,45 +88,45 @@ void prof_mark_task(struct prof_section_cpu *cpu, struct prof_moment moment)
         /* A handler's markers say nothing of the task that it interrupts. */
         if (!cpu->interrupt_depth && !(cpu->task && cpu->task->idle))
             stack->counts_other = true;
-        if (cpu->fast_keys && (stack->counts_other || (cpu->task && cpu->task->idle)))
+        if (stack->counts_other || (cpu->task && cpu->task->idle))
             cpu->fast_stack = stack;
     }
-    prof_settle_other(cpu, moment);
+    prof_flush_other(cpu, now);
 }
 
 void prof_add_other(struct prof_section_cpu *cpu, uint64_t cycles)
 {
-    if (cpu->reset_number != prof_sections.reset_number) {
-        cpu->other = 0;
-        cpu->reset_number = prof_sections.reset_number;
-    }
-    cpu->other += cycles;
+    uint32_t reset_number = prof_sections.reset_number;
+    PROF_STORE(cpu->other, cycles + (cpu->reset_number == reset_number ? cpu->other : 0));
+    PROF_STORE(cpu->reset_number, reset_number);
 }
 
-void prof_settle_other(struct prof_section_cpu *cpu, struct prof_moment moment)
+void prof_flush_other(struct prof_section_cpu *cpu, struct prof_timestamp now)
 {
     struct prof_call_stack *stack = cpu->stack;
     if (!stack || stack->top != stack->root || !stack->counts_other)
         return;
     if (stack->root_reset_number == prof_sections.reset_number)
-        prof_add_other(cpu, prof_own_time(stack->root->start + stack->root->children, moment.own));
-    restart_root(stack, moment.own);
+        prof_add_other(cpu,
+                       prof_time_between(stack->root->start + stack->root->children, now.clock));
+    restart_root(stack, now.clock);
 }
 
-static void stop_calls(struct prof_section_cpu *cpu, struct prof_moment moment)
+static void stop_calls(struct prof_section_cpu *cpu, struct prof_timestamp now)
 {
-    prof_settle_other(cpu, moment);
-    cpu->stack->left_at = moment.real;
-    cpu->stack->left_at_own = moment.own;
+    prof_flush_other(cpu, now);
+    cpu->stack->left_at = now.tsc;
+    cpu->stack->left_at_clock = now.clock;
 }
 
-/* The own clock may be another CPU's by now, so each call's start moves over to it. */
-static void continue_calls(struct prof_call_stack *stack, struct prof_moment moment, uint64_t away)
+/* The section clock may be another CPU's by now, so each call's start moves over to it. */
+static void continue_calls(struct prof_call_stack *stack, struct prof_timestamp now,
+                           uint64_t off_cpu)
 {
     for (struct prof_call *call = stack->root; call <= stack->top; call++) {
-        prof_make_call_general(call);
-        call->start += moment.own - stack->left_at_own;
-        call->away += away;
+        prof_make_call_slow(call);
+        call->start += now.clock - stack->left_at_clock;
+        call->off_cpu += off_cpu;
     }
 }
 
@@ -149,10 +144,10 @@ static struct prof_call_stack *stack_kept_for(struct prof_task *task)
 
 static PROF_NOINLINE void exchange_call_stacks(struct prof_section_cpu *cpu, struct prof_task *task)
 {
-    struct prof_moment moment = prof_moment_to_end(cpu);
+    struct prof_timestamp now = prof_end_time(cpu);
     struct prof_call_stack *before = cpu->stack;
     if (before && !before->suspended)
-        stop_calls(cpu, moment);
+        stop_calls(cpu, now);
 
     uint64_t flags = prof_sections_lock();
     if (before)
@@ -163,18 +158,18 @@ static PROF_NOINLINE void exchange_call_stacks(struct prof_section_cpu *cpu, str
     prof_sections_unlock(flags);
 
     if (stack && !stack->suspended)
-        continue_calls(stack, prof_moment_to_begin(cpu), prof_excess(moment.real, stack->left_at));
+        continue_calls(stack, prof_start_time(cpu), prof_sub_saturating(now.tsc, stack->left_at));
 }
 
 void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
 {
-    if (!prof_sections_exist())
+    struct prof_section_cpu *cpu = &prof_section_cpus[cpu_number];
+    if (!prof_enter_gate(cpu))
         return;
-    struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
-    PROF_IF_COUNTING(prof_counters_leave(cpu, prof_moment_to_end(cpu).own, PROF_COST_INTERRUPT));
+    PROF_IF_COUNTING(prof_counters_leave(cpu, prof_end_time(cpu).clock, PROF_COST_INTERRUPT));
     uint64_t now = prof_cycles();
     if (!cpu->stack && cpu->task)
-        cpu->task->sections.unmarked += prof_excess(now, cpu->switched_at);
+        cpu->task->sections.unmarked += prof_sub_saturating(now, cpu->switched_at);
     if (task != cpu->task && (cpu->stack || task->sections.stack))
         exchange_call_stacks(cpu, task);
     cpu->switched_at = now;
@@ -182,57 +177,65 @@ void prof_sections_switch(uint32_t cpu_number, struct prof_task *task)
     cpu->task_id = task->id;
     cpu->span_task = (uint64_t)task->id << 32;
     cpu->fast_stack = &prof_no_call_stack;
+    prof_leave_gate(cpu);
 }
 
-void prof_sections_suspend(void)
+void prof_pause_sections(void)
 {
-    struct prof_section_cpu *cpu = prof_section_cpu();
-    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_moment_to_end(cpu).own, true));
+    struct prof_section_cpu *cpu = prof_sections_enter();
+    if (!cpu)
+        return;
+    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_end_time(cpu).clock, true));
     if (cpu->stack) {
-        stop_calls(cpu, prof_moment_to_end(cpu));
+        stop_calls(cpu, prof_end_time(cpu));
         cpu->stack->suspended = true;
     }
+    prof_sections_leave(cpu);
 }
 
-void prof_sections_resume(void)
+void prof_resume_sections(void)
 {
-    struct prof_section_cpu *cpu = prof_section_cpu();
-    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_moment_to_end(cpu).own, false));
+    struct prof_section_cpu *cpu = prof_sections_enter();
+    if (!cpu)
+        return;
+    PROF_IF_COUNTING(prof_counters_pause(cpu, prof_end_time(cpu).clock, false));
     if (cpu->stack && cpu->stack->suspended) {
-        struct prof_moment moment = prof_moment_to_begin(cpu);
+        struct prof_timestamp now = prof_start_time(cpu);
         cpu->stack->suspended = false;
-        prof_leave_out_of_frame(cpu, prof_own_time(cpu->stack->left_at_own, moment.own));
-        continue_calls(cpu->stack, moment, 0);
+        prof_leave_out_of_frame(cpu, prof_time_between(cpu->stack->left_at_clock, now.clock));
+        continue_calls(cpu->stack, now, 0);
     }
+    prof_sections_leave(cpu);
 }
 
 static PROF_NOINLINE void time_interrupt(struct prof_section_cpu *cpu, bool entering)
 {
-    struct prof_moment moment = prof_moment_to_end(cpu);
-    PROF_IF_COUNTING(prof_counters_enter(cpu, moment.own, PROF_COST_INTERRUPT));
+    struct prof_timestamp now = prof_end_time(cpu);
+    PROF_IF_COUNTING(prof_counters_enter(cpu, now.clock, PROF_COST_INTERRUPT));
     if (!entering) {
-        prof_end_section(cpu, cpu->interrupt_section, moment);
+        prof_end_section(cpu, cpu->interrupt_section, now);
         cpu->interrupt_section = PROF_NO_SECTION;
     } else if (!cpu->stack || !cpu->stack->suspended) {
         cpu->interrupt_section = prof_sections.interrupt_section;
         if (cpu->interrupt_section != PROF_NO_SECTION)
-            prof_begin_section(cpu, cpu->interrupt_section, moment);
+            prof_begin_section(cpu, cpu->interrupt_section, now);
         label_running_task(cpu);
     }
-    prof_resume_from(cpu, moment, PROF_COST_INTERRUPT);
+    prof_resume_clock(cpu, now, PROF_COST_INTERRUPT);
 }
 
 void prof_sections_interrupt(uint32_t cpu_number, bool entering)
 {
-    if (!prof_sections_exist())
+    struct prof_section_cpu *cpu = &prof_section_cpus[cpu_number];
+    if (!prof_enter_gate(cpu))
         return;
-    struct prof_section_cpu *cpu = &prof_sections.cpus[cpu_number];
     if (entering) {
-        PROF_IF_COUNTING(prof_counters_mind_wrap(cpu, prof_moment_to_end(cpu).own));
+        PROF_IF_COUNTING(prof_counters_poll_wrap(cpu, prof_end_time(cpu).clock));
         if (!cpu->interrupt_depth++ && prof_sections.interrupt_section != PROF_NO_SECTION)
             time_interrupt(cpu, true);
     } else if (cpu->interrupt_depth) {
         if (!--cpu->interrupt_depth && cpu->interrupt_section != PROF_NO_SECTION)
             time_interrupt(cpu, false);
     }
+    prof_leave_gate(cpu);
 }

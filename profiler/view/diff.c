@@ -1,129 +1,77 @@
-/* ProfDiff: each function's own time against the baseline's, matched by module and name. */
-#include "profiler/core/clock.h"
-#include "profiler/core/memory.h"
-#include "profiler/core/numbers.h"
-#include "profiler/report/footer.h"
-#include "profiler/view/baseline.h"
-#include "profiler/view/naming.h"
-#include "profiler/view/view.h"
+/* ProfKeep and ProfDiff. */
+#include "profiler/view/page.h"
 
 #define PROF_DIFF_FIGURES_COLUMNS 58
-#define PROF_DIFF_MARKED_RANK ((uint64_t)1 << 63)
 
-enum diff_side {
-    DIFF_BEFORE,
-    DIFF_AFTER
-};
-
-struct diff_row {
-    struct prof_entry entry;
-    const struct prof_image *image;
-    const char *name;
-    bool name_is_shared;
-    uint32_t samples[2];
-};
-
-struct diff_table {
-    struct prof_comparison comparison;
-    struct diff_row all;
-    struct prof_index index;
-    struct prof_ranked *ranked;
-    size_t count, marked;
-};
-
-static const char *diff_module(const struct prof_image *image)
+static uint64_t scope_of(const struct prof_tally *tally)
 {
-    return image ? image->name : "";
+    uint64_t scope = 0;
+    for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++)
+        scope = scope * 31 + (tally->cpus[cpu].cpu != NULL);
+    return prof_hash_text(scope * PROF_HASH_START, tally->filter->task);
 }
 
-/* Namesakes in other modules lie at the following keys. */
-static bool add_to_diff(struct diff_table *table, struct prof_baseline_row from,
-                        enum diff_side side)
+/* Copies the string to `*next`, and moves that on. */
+static const char *keep_string(char **next, const char *string)
 {
-    uint64_t key = prof_string_hash(from.name);
-    bool is_shared = false;
-    struct diff_row *row;
-    for (; (row = prof_index_find(&table->index, key)) != NULL; key++) {
-        if (!prof_string_equal(row->name, from.name))
-            continue;
-        if (prof_string_equal(diff_module(row->image), diff_module(from.image)))
-            break;
-        is_shared = true;
-        row->name_is_shared = row->image;
-    }
-    if (!row) {
-        row = prof_index_add(&table->index, key, sizeof *row);
-        if (!row)
-            return false;
-        *row = (struct diff_row){row->entry, from.image, from.name, is_shared && from.image, {0}};
-        table->ranked[table->count++].item = row;
-    }
-    row->samples[side] += from.samples;
-    table->all.samples[side] += from.samples;
-    return true;
+    size_t size = prof_text_of(string).length + 1;
+    *next += size;
+    return __builtin_memcpy(*next - size, string, size);
 }
 
-static bool fill_diff(struct diff_table *table, const struct prof_baseline *baseline,
-                      const struct prof_tally *tally)
+/* It has names of its own, since an image may be gone by the time of the comparison. */
+static struct prof_baseline *new_baseline(struct prof_arena *arena,
+                                          const struct prof_function_times *times)
 {
-    size_t most = (size_t)baseline->row_count + tally->function_index.count;
-    table->ranked = prof_scratch(most, sizeof *table->ranked);
-    if (!table->ranked || !prof_index_init(&table->index, most))
-        return false;
+    size_t size = sizeof(struct prof_baseline) + times->count * sizeof *times->functions;
+    for (size_t i = 0; i < times->count; i++)
+        size += prof_text_of(times->functions[i].name).length +
+                prof_text_of(times->functions[i].module).length + 2;
+    /* ProfDiff needs several times as much again, in scratch memory. */
+    struct prof_baseline *baseline =
+        size <= prof_arena_left(arena) / 4 ? prof_alloc_persistent(arena, size) : NULL;
+    if (!baseline)
+        return NULL;
 
-    const struct prof_baseline_chunk *chunk = baseline->chunks;
-    for (uint32_t i = 0; i < baseline->row_count;) {
-        if (!add_to_diff(table, chunk->rows[i % PROF_BASELINE_CHUNK_ROWS], DIFF_BEFORE))
-            return false;
-        if (++i % PROF_BASELINE_CHUNK_ROWS == 0)
-            chunk = chunk->next;
+    struct prof_function_time *functions = (struct prof_function_time *)(baseline + 1);
+    char *names = (char *)(functions + times->count);
+    for (size_t i = 0; i < times->count; i++) {
+        functions[i] = times->functions[i];
+        functions[i].name = keep_string(&names, functions[i].name);
+        functions[i].module = keep_string(&names, functions[i].module);
     }
-    for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        if (at->self && at != tally->idle_function &&
-            !add_to_diff(table, prof_baseline_row_of(at), DIFF_AFTER))
-            return false;
-    }
-    return true;
+    baseline->times = (struct prof_function_times){functions, times->count, times->extent};
+    return baseline;
 }
 
-static uint64_t diff_ns(const struct diff_table *table, const struct diff_row *row,
-                        enum diff_side side)
+enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out, const void *given)
 {
-    const struct prof_extent *extent =
-        side == DIFF_BEFORE ? &table->comparison.before : &table->comparison.after;
-    return prof_scale(extent->ns, row->samples[side], extent->samples);
-}
+    const struct prof_diff_options *options = given;
+    if (!tally->duration_ns)
+        return prof_put_error(
+            out, PROF_ERROR_UNSUPPORTED,
+            "ProfKeep: times need the port's tsc_hz or tick_hz, and it has neither");
+    struct prof_function_times times;
+    if (!prof_gather_times(tally, &times))
+        return PROF_ERROR_MEMORY;
+    prof_free_persistent(tally->arena, *options->baseline);
+    struct prof_baseline *baseline = *options->baseline = new_baseline(tally->arena, &times);
+    if (!baseline)
+        return PROF_ERROR_MEMORY;
 
-static uint64_t diff_change_ns(const struct diff_table *table, const struct diff_row *row)
-{
-    uint64_t before = diff_ns(table, row, DIFF_BEFORE);
-    uint64_t after = diff_ns(table, row, DIFF_AFTER);
-    return prof_max(before, after) - prof_min(before, after);
-}
-
-static bool diff_is_marked(const struct diff_table *table, const struct diff_row *row)
-{
-    return diff_change_ns(table, row) >
-           prof_noise_ns(&table->comparison, row->samples[DIFF_BEFORE], row->samples[DIFF_AFTER]);
-}
-
-/* The marked rows first, then by the size of the change. */
-static bool rank_diff(struct diff_table *table)
-{
-    table->comparison.tests = 1; /* the row of all */
-    for (size_t i = 0; i < table->count; i++) {
-        const struct diff_row *row = table->ranked[i].item;
-        table->comparison.tests +=
-            prof_is_testable(row->samples[DIFF_BEFORE], row->samples[DIFF_AFTER]);
-    }
-    for (size_t i = 0; i < table->count; i++) {
-        const struct diff_row *row = table->ranked[i].item;
-        bool marked = diff_is_marked(table, row);
-        table->marked += marked;
-        table->ranked[i].rank =
-            ~((marked ? PROF_DIFF_MARKED_RANK : 0) | diff_change_ns(table, row));
-    }
-    return prof_sort(table->ranked, table->count);
+    baseline->depth = tally->profile->depth;
+    baseline->rate_hz = tally->profile->rate_hz;
+    baseline->has_cut_stacks = tally->too_deep || tally->lost;
+    baseline->profile_number = tally->profile->number;
+    baseline->scope = scope_of(tally);
+    baseline->warnings = tally->warnings;
+    uint64_t busy_ns = 0;
+    for (size_t i = 0; i < times.count; i++)
+        busy_ns += times.functions[i].ns[PROF_TIME_SELF];
+    prof_put(out, "Kept a baseline of %s ms of busy time. Profile again, then ProfDiff.\n",
+             prof_decimal(prof_scale(busy_ns, 1, 10000), 2).text);
+    prof_put_footer(out, tally, false);
+    return PROF_OK;
 }
 
 /* With as many decimals as fit in seven columns. */
@@ -134,7 +82,7 @@ static struct prof_number diff_milliseconds(uint64_t ns)
                                 : prof_decimal(prof_scale(ns, 1, 1000000), 0);
 }
 
-static void print_relative_change(uint64_t before, uint64_t after)
+static void print_relative_change(struct prof_sink *out, uint64_t before, uint64_t after)
 {
     char text[12];
     uint64_t tenths = prof_scale(prof_max(before, after) - prof_min(before, after), 1000, before);
@@ -146,85 +94,101 @@ static void print_relative_change(uint64_t before, uint64_t after)
     else
         prof_format_string(text, sizeof text, "x%lu",
                            prof_min(prof_scale(after, 1, before), 999999));
-    prof_print("%8s", text);
+    prof_put(out, "%8s", text);
 }
 
-static void print_diff_row(const struct diff_table *table, const struct diff_row *row)
+static void print_change(struct prof_sink *out, const struct prof_diff *diff,
+                         const struct prof_change *change)
 {
-    uint64_t before = diff_ns(table, row, DIFF_BEFORE);
-    uint64_t after = diff_ns(table, row, DIFF_AFTER);
-    uint64_t noise =
-        prof_noise_ns(&table->comparison, row->samples[DIFF_BEFORE], row->samples[DIFF_AFTER]);
-    bool marked = diff_is_marked(table, row);
-
-    if (marked)
-        prof_print_style(after > before ? PROF_RED : PROF_GREEN);
-    prof_print("%8s %8s", diff_milliseconds(before).text, diff_milliseconds(after).text);
-    print_relative_change(before, after);
-    prof_print(" %8s", noise == UINT64_MAX ? "-" : diff_milliseconds(noise).text);
-    for (enum diff_side side = DIFF_BEFORE; side <= DIFF_AFTER; side++)
-        prof_print(" %6s", prof_percent(row->samples[side], table->all.samples[side]).text);
-    prof_print("  %-6s  ", !marked ? "" : after > before ? "slower" : "faster");
-    prof_print_function(&(struct prof_function){.image = row->image,
-                                                .name = row->name,
-                                                .name_is_shared = row->name_is_shared},
-                        (uint32_t)prof_excess(prof_console_columns(), PROF_DIFF_FIGURES_COLUMNS));
-    prof_print(PROF_PLAIN "\n");
+    uint64_t before = change->ns[PROF_BEFORE];
+    uint64_t after = change->ns[PROF_AFTER];
+    if (change->is_marked)
+        prof_put_style(out, after > before ? PROF_RED : PROF_GREEN);
+    prof_put(out, "%8s %8s", diff_milliseconds(before).text, diff_milliseconds(after).text);
+    print_relative_change(out, before, after);
+    prof_put(out, " %8s",
+             change->noise_ns == UINT64_MAX ? "-" : diff_milliseconds(change->noise_ns).text);
+    for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++)
+        prof_put(out, " %6s", prof_percent(change->samples[side], diff->all.samples[side]).text);
+    prof_put(out, "  %-6s  ", !change->is_marked ? "" : after > before ? "slower" : "faster");
+    prof_put_qualified(out, change->name_is_shared ? change->module : "", change->name,
+                       prof_columns_beside(out, PROF_DIFF_FIGURES_COLUMNS));
+    prof_put(out, PROF_PLAIN "\n");
 }
 
-static void print_diff(const struct diff_table *table, uint32_t top)
+static void print_diff(struct prof_sink *out, const struct prof_diff *diff, uint32_t top)
 {
-    size_t shown = prof_min(table->count, table->marked + top);
-    prof_print(PROF_BOLD "Diff" PROF_PLAIN
-                         ": each function's own time, and its share of busy time\n");
-    prof_print(PROF_BOLD
-               "  Old ms   New ms  Change Noise ms   Old%%   New%%          Function" PROF_PLAIN
-               "\n");
+    size_t shown = prof_min(diff->count, diff->marked + top);
+    prof_put(out,
+             PROF_BOLD "Diff" PROF_PLAIN ": each function's %s time, and its share of busy time\n",
+             diff->time == PROF_TIME_TOTAL ? "total" : "own");
+    prof_put(out, PROF_BOLD
+             "  Old ms   New ms  Change Noise ms   Old%%   New%%          Function" PROF_PLAIN
+             "\n");
     for (size_t i = 0; i < shown; i++)
-        print_diff_row(table, table->ranked[i].item);
-    if (shown < table->count)
-        prof_print(PROF_DIM "and %zu more within the noise; top=%zu shows all" PROF_PLAIN "\n",
-                   table->count - shown, table->count - table->marked);
-    print_diff_row(table, &table->all);
+        print_change(out, diff, diff->changes[i].item);
+    if (shown < diff->count)
+        prof_put(out, PROF_DIM "and %zu more within the noise; top=%zu shows all" PROF_PLAIN "\n",
+                 diff->count - shown, diff->count - diff->marked);
+    print_change(out, diff, &diff->all);
 
-    if (table->marked)
-        prof_print("%zu function%s changed", table->marked, table->marked == 1 ? "" : "s");
+    if (diff->marked)
+        prof_put(out, "%zu function%s changed", diff->marked, diff->marked == 1 ? "" : "s");
     else
-        prof_print(diff_is_marked(table, &table->all) ? "Only the total changed"
-                                                      : "Nothing changed");
-    prof_print(" by more than the noise (1%% false alarms a table).\n");
+        prof_put(out, diff->all.is_marked ? "Only the total changed" : "Nothing changed");
+    prof_put(out, " by more than the noise (1%% false alarms a table).\n");
 }
 
-static void print_diff_notes(const struct prof_baseline *baseline, const struct prof_tally *tally)
+static void print_diff_notes(struct prof_sink *out, const struct prof_baseline *baseline,
+                             const struct prof_tally *tally)
 {
-    if (baseline->session_number == prof_session.number && baseline->scope == prof_scope_of(tally))
-        prof_note("the baseline was kept from this same profile; take a new one to compare");
-    if (baseline->scope != prof_scope_of(tally))
-        prof_note("the baseline is of other CPUs or tasks; give both the same cpu= and task=");
-    if (baseline->rate_hz != prof_session.rate_hz || baseline->depth != prof_session.depth)
-        prof_note("the baseline is at %u Hz and depth %u, so sampling's own cost differs",
-                  baseline->rate_hz, baseline->depth);
-    if (prof_clock() != PROF_CLOCK_EXACT)
-        prof_note("on this clock, load and caches move times by more than the noise shown");
+    const struct prof_profile *profile = tally->profile;
+    if (baseline->scope != scope_of(tally))
+        prof_put_note(out,
+                      "the baseline is of other CPUs or tasks; give both the same cpu= and task=");
+    else if (baseline->profile_number == profile->number)
+        prof_put_note(out,
+                      "the baseline was kept from this same profile; take a new one to compare");
+    /* A tick's entry and return are not measured, and a timer of the kernel's own also samples the
+     * time that ticks take. */
+    if (baseline->rate_hz != profile->rate_hz ||
+        (baseline->depth != profile->depth && !profile->has_own_timer))
+        prof_put_note(out, "the baseline is at %u Hz and depth %u, so sampling's own cost differs",
+                      baseline->rate_hz, baseline->depth);
+    for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++)
+        prof_put_warning(out, "baseline: ", baseline->warnings.texts[warning]);
+    if (profile->clock.kind != PROF_CLOCK_EXACT)
+        prof_put_note(out,
+                      "on this clock, load and caches move times by more than the noise shown");
 }
 
-enum prof_status prof_view_diff(struct prof_tally *tally, const void *top)
+enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out, const void *given)
 {
-    const struct prof_baseline *baseline = prof_baseline();
+    const struct prof_diff_options *options = given;
+    const struct prof_baseline *baseline = *options->baseline;
+    bool by_total = options->time == PROF_TIME_TOTAL;
     if (!baseline)
-        return prof_fail(PROF_ERROR_NOT_FOUND,
-                         "ProfDiff: there is no baseline; ProfKeep one, then profile again");
-    struct diff_table *table = prof_scratch(1, sizeof *table);
-    if (!table)
+        return prof_put_error(out, PROF_ERROR_NOT_FOUND,
+                              "ProfDiff: there is no baseline; ProfKeep one, then profile again");
+    if (by_total && (!baseline->depth || !tally->profile->depth))
+        return prof_put_error(
+            out, PROF_ERROR_UNSUPPORTED,
+            "ProfDiff: time=total needs callers in both; start with Prof depth=%u",
+            tally->profile->advised_depth);
+
+    struct prof_function_times times;
+    struct prof_diff *diff = prof_alloc(tally->arena, 1, sizeof *diff);
+    if (!diff || !prof_gather_times(tally, &times))
         return PROF_ERROR_MEMORY;
-    table->comparison.before = baseline->extent;
-    table->comparison.after = prof_extent_of(tally);
-    table->all.name = "[all busy time]";
-    if (!fill_diff(table, baseline, tally) || !rank_diff(table))
+    diff->time = options->time;
+    diff->all.name = "[all busy time]";
+    if (!prof_compare(tally->arena, &baseline->times, &times, diff))
         return PROF_ERROR_MEMORY;
 
-    print_diff(table, *(const uint32_t *)top);
-    print_diff_notes(baseline, tally);
-    prof_print_footer(tally, false);
+    print_diff(out, diff, options->top);
+    print_diff_notes(out, baseline, tally);
+    if (by_total && baseline->has_cut_stacks)
+        prof_put_note(out, "the baseline has [truncated] stacks, so its totals may be too low");
+    prof_put_footer(out, tally, by_total);
     return PROF_OK;
 }

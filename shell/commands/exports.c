@@ -1,56 +1,110 @@
 /* ProfExport. */
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 #include "profiler/export/export.h"
-#include "profiler/export/sections.h"
-#include "profiler/report/footer.h"
+#include "profiler/library/block.h"
+#include "profiler/profile/capture.h"
+#include "profiler/view/page.h"
 #include "shell/commands/sampling.h"
+#include "shell/commands/sections.h"
 #include "shell/table.h"
 
-static const char *const export_formats[] = {"folded",   "pprof", "svg", "csv", "trace",
+enum export_format {
+    EXPORT_FOLDED,
+    EXPORT_PPROF,
+    EXPORT_SVG,
+    EXPORT_CSV,
+    EXPORT_TRACE,
+    EXPORT_RAW,
+    EXPORT_SECTIONS
+};
+
+static const char *const export_formats[] = {"folded",   "pprof", "svg", "csv", "trace", "raw",
 #if PROF_WITH_SECTIONS
                                              "sections",
 #endif
                                              NULL};
-static prof_view *const export_views[] = {prof_export_folded, prof_export_pprof, prof_export_svg,
-                                          prof_export_csv, prof_export_trace};
+
+static const struct sample_export {
+    const char *file_name;
+    prof_view *write;
+} sample_exports[] = {[EXPORT_FOLDED] = {"profile.folded", prof_export_folded},
+                      [EXPORT_PPROF] = {"profile.pb", prof_export_pprof},
+                      [EXPORT_SVG] = {"profile.svg", prof_export_svg},
+                      [EXPORT_CSV] = {"profile.csv", prof_export_csv},
+                      [EXPORT_TRACE] = {"trace.json", prof_export_trace}};
 
 enum {
     EXPORT_FORMAT,
     EXPORT_FILTER
 };
 static const struct prof_parameter export_parameters[] = {
-    [EXPORT_FORMAT] = {.name = "format",
-                       .kind = PROF_PARAMETER_CHOICE,
-                       .choices = export_formats,
-                       .required = true,
-                       .help = "The kind of file"},
+    [EXPORT_FORMAT] = PROF_PARAMETER(
+        CHOICE, "format", "The kind of file; raw is the whole profile, for tickprof report",
+        .choices = export_formats, .required = true),
     [EXPORT_FILTER] = PROF_FILTER_PARAMETERS,
 };
 
-static enum prof_status export_with_footer(struct prof_tally *tally, const void *format)
+static enum prof_status send_tally(struct prof_tally *tally, struct prof_sink *out,
+                                   const void *options)
 {
-    enum prof_status status = export_views[*(const uint32_t *)format](tally, NULL);
-    if (status == PROF_OK)
-        prof_print_footer(tally, true);
-    return status;
+    const struct sample_export *export = options;
+    struct prof_sink *file = prof_block_open(export->file_name);
+    enum prof_status status = export->write(tally, file, NULL);
+    if (status != PROF_OK || (status = prof_block_close(file)) != PROF_OK)
+        return status;
+    if (export == &sample_exports[EXPORT_TRACE])
+        prof_put_trace_notes(out, tally);
+    prof_put_footer(out, tally, true);
+    return PROF_OK;
 }
 
-static enum prof_status export_format(uint32_t format, const struct prof_filter *filter)
+static enum prof_status send_capture(const struct prof_report *report)
 {
+    const struct prof_profile *profile = report->profile;
+    if (!profile->number && !(profile->sections && profile->sections->section_count))
+        return PROF_ERROR_NO_SAMPLES;
+    struct prof_sink *file = prof_block_open(PROF_CAPTURE_NAME);
+    enum prof_status status = prof_report_add_code_sums()
+                                  ? prof_write_capture(profile, report->arena, file)
+                                  : PROF_ERROR_MEMORY;
+    if (status == PROF_OK)
+        return prof_block_close(file);
+    return prof_fail(status, status == PROF_ERROR_MEMORY
+                                 ? "the profiler's block is too small for this export"
+                                 : "ProfExport raw: the profile is past the limits of a capture");
+}
+
+static enum prof_status send_export(const struct prof_report *report, enum export_format format,
+                                    struct prof_filter *filter)
+{
+    if (format >= EXPORT_TRACE && !prof_report_add_sections(format != EXPORT_SECTIONS))
+        return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this export");
+    if (format == EXPORT_RAW)
+        return send_capture(report);
 #if PROF_WITH_SECTIONS
-    if (format == PROF_COUNT_OF(export_views))
-        return prof_export_sections();
-    if (export_views[format] == prof_export_trace && !prof_session.number)
-        return prof_export_section_trace();
+    if (format == EXPORT_SECTIONS)
+        return prof_send_sections_csv(report);
+    if (format == EXPORT_TRACE && !report->profile->number)
+        return prof_send_section_trace(report);
 #endif
-    return prof_show(filter, export_with_footer, &format);
+    filter->by_symbol = format == EXPORT_CSV;
+    return prof_run_view(report, filter, send_tally, &sample_exports[format]);
 }
 
 static enum prof_status run_export(const struct prof_arguments *arguments)
 {
-    uint32_t format = prof_argument_number(arguments, EXPORT_FORMAT);
+    enum export_format format = prof_argument_number(arguments, EXPORT_FORMAT);
     struct prof_filter filter = prof_argument_filter(arguments, EXPORT_FILTER);
-    enum prof_status status = export_format(format, &filter);
+    if (format == EXPORT_RAW && (filter.cpu != PROF_ALL_CPUS || filter.task.length))
+        return prof_fail(PROF_ERROR_ARGUMENT,
+                         "ProfExport raw: it is the whole profile; leave out cpu= and task=");
+
+    struct prof_report report;
+    enum prof_status status = prof_report_begin(&report);
+    if (status != PROF_OK)
+        return status;
+    status = send_export(&report, format, &filter);
+    prof_report_end();
     /* An empty view is an answer, but a script must not go on as if it had its file. */
     if (status == PROF_ERROR_NO_SAMPLES)
         return prof_fail(PROF_ERROR_FAILED,
@@ -59,13 +113,11 @@ static enum prof_status run_export(const struct prof_arguments *arguments)
     return status;
 }
 
-static const struct prof_command export_command = {
-    .name = "ProfExport",
-    .summary = "Sends a file for other tools down the serial port",
-    .example = "ProfExport svg",
-    .run = run_export,
-    PROF_PARAMETERS(export_parameters)};
+static const struct prof_command export_command =
+    PROF_COMMAND("ProfExport",
+                 PROF_REPORTS_ONLY ? "Saves a file for other tools"
+                                   : "Sends a file for other tools down the serial port",
+                 "ProfExport svg", run_export, PROF_PARAMETERS(export_parameters));
 
-static const struct prof_command *const export_command_list[] = {&export_command, NULL};
-
-const struct prof_command_group prof_export_commands = {"Exports", export_command_list};
+const struct prof_command_group prof_export_commands = {
+    "Exports", (const struct prof_command *const[]){&export_command, NULL}};

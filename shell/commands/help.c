@@ -1,7 +1,6 @@
 /* Help and Color: the commands about the shell itself. */
-#include "profiler/core/library.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 #include "shell/table.h"
 #include "shell/values.h"
 
@@ -16,9 +15,15 @@ static void print_command_list(void)
             prof_print("  " PROF_CYAN "%-*s" PROF_PLAIN " %s\n", PROF_HELP_NAME_COLUMNS,
                        (*at)->name, (*at)->summary);
     }
+#if PROF_REPORTS_ONLY
+    prof_print(
+        "\n" PROF_CYAN "Help ProfTree" PROF_PLAIN " shows one command's arguments. "
+        "Case does not matter, and ;\nseparates commands, as in: ProfTree min=2; ProfExport svg\n");
+#else
     prof_print("\n" PROF_CYAN "Help Prof" PROF_PLAIN " shows one command's arguments. "
                "Case does not matter, and ; separates\n"
                "commands. These are the same: Prof 3 0    Prof(3, 0)    prof depth=3 cpu=0\n");
+#endif
 }
 
 static bool shows_preset(const struct prof_parameter *parameter)
@@ -56,7 +61,7 @@ static void print_usage_of(const struct prof_parameter *parameter)
 /* Prints our own text from column `indent`, breaking it between words. */
 static void print_help_wrapped(const char *text, uint32_t indent)
 {
-    size_t room = prof_max(prof_excess(prof_console_columns(), indent + 1), 20);
+    size_t room = prof_max(prof_sub_saturating(prof_columns(&prof_console), indent + 1), 20);
     struct prof_text rest = prof_text_of(text);
     while (rest.length > room) {
         size_t cut = room;
@@ -121,42 +126,26 @@ static enum prof_status run_help(const struct prof_arguments *arguments)
 }
 
 static const struct prof_parameter help_parameters[] = {
-    {.name = "command",
-     .kind = PROF_PARAMETER_TEXT,
-     .names = prof_command_names,
-     .help = "The command to explain; without it, all are listed"},
+    PROF_PARAMETER(TEXT, "command", "The command to explain; without it, all are listed",
+                   .names = prof_command_names),
 };
 
-static const struct prof_command help_command = {
-    .name = "Help",
-    .summary = "Lists the commands, or explains one",
-    .example = "Help ProfRep",
-    .run = run_help,
-    PROF_PARAMETERS(help_parameters),
-};
+static const struct prof_command help_command =
+    PROF_COMMAND("Help", "Lists the commands, or explains one", "Help ProfRep", run_help,
+                 PROF_PARAMETERS(help_parameters));
 
 static enum prof_status run_color(const struct prof_arguments *arguments)
 {
-    prof_host.color = prof_argument_number(arguments, 0);
+    prof_console.color = prof_argument_number(arguments, 0);
     return PROF_OK;
 }
 
 static const struct prof_parameter color_parameters[] = {
-    {.name = "state",
-     .kind = PROF_PARAMETER_SWITCH,
-     .required = true,
-     .help = "Whether output may hold ANSI colour codes"},
+    PROF_PARAMETER(SWITCH, "state", "Whether output may hold ANSI colour codes", .required = true),
 };
 
-static const struct prof_command color_command = {
-    .name = "Color",
-    .summary = "Turns colour on or off",
-    .example = "Color OFF",
-    .run = run_color,
-    PROF_PARAMETERS(color_parameters),
-};
+static const struct prof_command color_command = PROF_COMMAND(
+    "Color", "Turns colour on or off", "Color OFF", run_color, PROF_PARAMETERS(color_parameters));
 
-static const struct prof_command *const shell_command_list[] = {&help_command, &color_command,
-                                                                NULL};
-
-const struct prof_command_group prof_shell_commands = {"The shell", shell_command_list};
+const struct prof_command_group prof_shell_commands = {
+    "The shell", (const struct prof_command *const[]){&help_command, &color_command, NULL}};

@@ -1,38 +1,7 @@
-/* Prof, ProfRep and ProfStop: the commands that every build has. */
+/* ProfRep, which every build has, and the group of the sampling commands. */
 #include "shell/commands/sampling.h"
 
-#include "profiler/report/report.h"
 #include "shell/table.h"
-
-enum {
-    START_DEPTH,
-    START_CPU,
-    START_RATE
-};
-static const struct prof_parameter start_parameters[] = {
-    [START_DEPTH] = {.name = "depth",
-                     .kind = PROF_PARAMETER_NUMBER,
-                     .max = PROF_MAX_DEPTH,
-                     .help = "Callers to keep with each address"},
-    [START_CPU] = {.name = "cpu_num",
-                   .alias = "cpu",
-                   .kind = PROF_PARAMETER_CPU,
-                   .help = "The CPU to sample"},
-    [START_RATE] = PROF_RATE_PARAMETER(false),
-};
-
-static enum prof_status run_start(const struct prof_arguments *arguments)
-{
-    return prof_start(prof_argument_number(arguments, START_DEPTH),
-                      prof_argument_number(arguments, START_CPU),
-                      prof_argument_number(arguments, START_RATE));
-}
-
-static const struct prof_command start_command = {.name = "Prof",
-                                                  .summary = "Clears the samples and starts",
-                                                  .example = "Prof depth=15 cpu=all",
-                                                  .run = run_start,
-                                                  PROF_PARAMETERS(start_parameters)};
 
 enum {
     REPORT_FILTER,
@@ -40,58 +9,54 @@ enum {
     REPORT_GROUP
 };
 static const struct prof_parameter report_parameters[] = {
-    [REPORT_FILTER] = {.name = "filter_count",
-                       .alias = "filter",
-                       .kind = PROF_PARAMETER_NUMBER,
-                       .max = UINT32_MAX,
-                       .preset = 1,
-                       .help = "The fewest hits that a row needs"},
-    [REPORT_LEAVE] = {.name = "leave_it",
-                      .alias = "leave",
-                      .kind = PROF_PARAMETER_SWITCH,
-                      .help = "Go on sampling"},
-    [REPORT_GROUP] = {.name = "group",
-                      .kind = PROF_PARAMETER_SWITCH,
-                      .help = "Put each function's rows above its subtotal"},
+    [REPORT_FILTER] = PROF_PARAMETER(NUMBER, "filter_count", "The fewest hits that a row needs",
+                                     .alias = "filter", .max = UINT32_MAX, .preset = 1),
+    [REPORT_LEAVE] = PROF_PARAMETER(SWITCH, "leave_it", "Go on sampling", .alias = "leave"),
+    [REPORT_GROUP] = PROF_PARAMETER(SWITCH, "group", "Put each function's rows above its subtotal"),
 };
 
 static enum prof_status run_report(const struct prof_arguments *arguments)
 {
     struct prof_address_options options = {
         .least_hits = prof_argument_number(arguments, REPORT_FILTER),
-        .leave_running = prof_argument_number(arguments, REPORT_LEAVE),
         .group = prof_argument_number(arguments, REPORT_GROUP),
     };
-    return prof_report_addresses(&options);
+    static const struct prof_filter filter = {.cpu = PROF_ALL_CPUS, .by_symbol = true};
+    struct prof_report report;
+    enum prof_status status = prof_report_begin(&report);
+    if (status != PROF_OK)
+        return status;
+    if (!report.profile->is_running)
+        prof_put(report.out, "Profiler Not Active\n");
+    if (!prof_argument_number(arguments, REPORT_LEAVE))
+        prof_report_stop();
+    status = prof_run_view(&report, &filter, prof_view_addresses, &options);
+    if (status == PROF_ERROR_NO_SAMPLES)
+        prof_put(report.out, PROF_NO_SAMPLES_MESSAGE);
+    prof_report_end();
+    return status;
 }
 
-static const struct prof_command report_command = {
-    .name = "ProfRep",
-    .summary = "Stops, and shows time by function and offset",
-    .example = "ProfRep filter=10 group=ON",
-    .run = run_report,
-    PROF_PARAMETERS(report_parameters)};
+static const struct prof_command report_command =
+    PROF_COMMAND("ProfRep", "Stops, and shows time by function and offset",
+                 "ProfRep filter=10 group=ON", run_report, PROF_PARAMETERS(report_parameters));
 
-static enum prof_status run_stop(const struct prof_arguments *arguments)
-{
-    (void)arguments;
-    return prof_stop();
-}
-
-static const struct prof_command stop_command = {.name = "ProfStop",
-                                                 .summary = "Stops, and keeps the samples",
-                                                 .example = "ProfStop",
-                                                 .run = run_stop};
-
-static const struct prof_command *const sampling_command_list[] = {&start_command,
-                                                                   &report_command,
-                                                                   &stop_command,
-#if PROF_WITH_VIEWS
-                                                                   &prof_status_command,
-                                                                   &prof_profile_command,
-                                                                   &prof_functions_command,
-                                                                   &prof_tasks_command,
+static const struct prof_command *const sampling_command_list[] = {
+#if !PROF_REPORTS_ONLY
+    &prof_start_command,
 #endif
-                                                                   NULL};
+    &report_command,
+#if !PROF_REPORTS_ONLY
+    &prof_stop_command,
+#endif
+#if PROF_WITH_VIEWS
+    &prof_status_command,
+#if !PROF_REPORTS_ONLY
+    &prof_profile_command,
+#endif
+    &prof_functions_command,
+    &prof_tasks_command,
+#endif
+    NULL};
 
 const struct prof_command_group prof_sampling_commands = {"Sampling", sampling_command_list};

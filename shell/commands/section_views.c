@@ -1,26 +1,57 @@
-/* Sections and SectionOsd. */
-#include "profiler/sample/session.h"
-#include "profiler/section/overlay.h"
-#include "profiler/section/report.h"
+/* Sections, and the exports of sections. They read only the profile, so the host has them too. */
+#include "profiler/base/port.h"
+#include "profiler/export/sections.h"
+#include "profiler/library/block.h"
+#include "profiler/library/sections.h"
 #include "shell/commands/sections.h"
 
-#define PROF_UNIT_PARAMETER(only_by_name)                                                          \
-    {                                                                                              \
-        .name = "unit", .kind = PROF_PARAMETER_CHOICE, .choices = prof_time_unit_names,            \
-        .named_only = (only_by_name), .help = "The unit of the times"                              \
-    }
+void prof_section_names(prof_name_visitor *visit, void *context)
+{
+    struct prof_report report;
+    if (prof_report_begin(&report) != PROF_OK)
+        return;
+    prof_report_add_sections(false);
+    const struct prof_section_profile *profile = report.profile->sections;
+    for (uint32_t index = 0; profile && index < profile->section_count; index++)
+        if (profile->sections[index].flags & PROF_SECTION_KNOWN)
+            visit(context, profile->sections[index].name);
+    prof_report_end();
+}
 
-static enum prof_status typed_time_unit(const struct prof_arguments *arguments, uint32_t index,
-                                        enum prof_time_unit *unit)
+enum prof_status prof_find_typed_section(const struct prof_section_profile *profile,
+                                         const struct prof_typed_name *name, uint32_t *index)
+{
+    struct prof_nearest nearest = {.wanted = prof_text_of(name->text)};
+    for (*index = 0; *index < profile->section_count; ++*index) {
+        const struct prof_section_totals *section = &profile->sections[*index];
+        if (!(section->flags & PROF_SECTION_KNOWN))
+            continue;
+        if (prof_string_equal(section->name, name->text))
+            return PROF_OK;
+        prof_nearest_offer(&nearest, section->name);
+    }
+    prof_print(PROF_ERROR_PREFIX "No section is named \"%s\".", name->text);
+    prof_put_nearest(&prof_console, &nearest);
+    prof_print(nearest.count ? "\n" : " Sections lists them.\n");
+    return PROF_ERROR_NOT_FOUND;
+}
+
+enum prof_status prof_argument_time_unit(const struct prof_arguments *arguments, uint32_t index,
+                                         uint64_t clock_hz, enum prof_time_unit *unit)
 {
     *unit = prof_argument_number(arguments, index);
-    if (prof_host.tsc_hz || *unit >= PROF_UNIT_CYCLES)
-        return prof_require_sections();
+    if (clock_hz || *unit >= PROF_UNIT_CYCLES)
+        return PROF_OK;
     if (prof_argument_given(arguments, index))
         return prof_fail(PROF_ERROR_UNSUPPORTED,
                          "unit must be cycles or percent, since the port gives no `tsc_hz`");
     *unit = PROF_UNIT_CYCLES;
-    return prof_require_sections();
+    return PROF_OK;
+}
+
+static enum prof_status fail_for_memory(const char *what)
+{
+    return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this %s", what);
 }
 
 enum {
@@ -28,83 +59,105 @@ enum {
     SECTIONS_UNIT
 };
 static const struct prof_parameter sections_parameters[] = {
-    [SECTIONS_NAMES] = {.name = "names",
-                        .kind = PROF_PARAMETER_WORDS,
-                        .names = prof_section_names,
-                        .help = "The sections to show; all if none is named"},
+    [SECTIONS_NAMES] = PROF_PARAMETER(WORDS, "names", "The sections to show; all if none is named",
+                                      .names = prof_section_names),
     [SECTIONS_UNIT] = PROF_UNIT_PARAMETER(true),
 };
 
-static PROF_NOINLINE enum prof_status show_named_rows(const struct prof_arguments *arguments,
-                                                      const struct prof_section_summary *summary)
+static PROF_NOINLINE enum prof_status choose_named_sections(const struct prof_arguments *arguments,
+                                                            struct prof_section_tree *tree)
 {
     struct prof_text word;
     size_t position = 0;
     for (bool first = true; prof_argument_next_word(arguments, SECTIONS_NAMES, &position, &word);
          first = false) {
         struct prof_typed_name name;
-        uint32_t section;
+        uint32_t named;
         prof_word_decode(word, name.text, sizeof name.text);
-        enum prof_status status = prof_find_typed_section(&name, &section);
+        enum prof_status status = prof_find_typed_section(tree->profile, &name, &named);
         if (status != PROF_OK)
             return status;
-        for (uint32_t i = 0; i < summary->count; i++) {
-            struct prof_section_row *row = summary->rows[i];
-            row->shown = row->index == section || (row->shown && !first);
-        }
+        for (uint32_t index = 0; index < tree->profile->section_count; index++)
+            tree->nodes[index].shown = index == named || (tree->nodes[index].shown && !first);
     }
     return PROF_OK;
 }
 
+static enum prof_status show_sections(const struct prof_report *report,
+                                      const struct prof_arguments *arguments)
+{
+    if (!prof_report_add_sections(false))
+        return fail_for_memory("report");
+    const struct prof_section_profile *profile = report->profile->sections;
+    if (!profile)
+        return prof_require_sections();
+    struct prof_section_tree *tree = prof_section_tree(profile, report->arena);
+    if (!tree)
+        return fail_for_memory("report");
+
+    enum prof_time_unit unit;
+    enum prof_status status =
+        prof_argument_time_unit(arguments, SECTIONS_UNIT, profile->clock.hz, &unit);
+    if (status != PROF_OK || (status = choose_named_sections(arguments, tree)) != PROF_OK)
+        return status;
+    return prof_view_sections(tree, unit, report->arena, report->out) ? PROF_OK
+                                                                      : fail_for_memory("report");
+}
+
 static enum prof_status run_sections(const struct prof_arguments *arguments)
 {
-    enum prof_time_unit unit;
-    enum prof_status status = typed_time_unit(arguments, SECTIONS_UNIT, &unit);
-    if (status != PROF_OK || (status = prof_lock_and_pause()) != PROF_OK)
-        return status;
-    const struct prof_section_summary *summary = prof_summarize_sections();
-    status = summary ? show_named_rows(arguments, summary) : PROF_ERROR_MEMORY;
-    if (status == PROF_OK)
-        status = prof_report_sections(summary, unit);
-    if (status == PROF_ERROR_MEMORY)
-        prof_fail(status, "the profiler's block is too small for this report");
-    prof_resume_and_unlock();
+    struct prof_report report;
+    enum prof_status status = prof_report_begin(&report);
+    if (status == PROF_OK) {
+        status = show_sections(&report, arguments);
+        prof_report_end();
+    }
     return status;
 }
 
-const struct prof_command prof_sections_command = {
-    .name = "Sections",
-    .summary = "Shows the time in sections: in all, per call, frame and unit",
-    .example = "Sections draw unit=us",
-    .run = run_sections,
-    PROF_PARAMETERS(sections_parameters)};
+const struct prof_command prof_sections_command =
+    PROF_COMMAND("Sections", "Shows the time in sections: in all, per call, frame and unit",
+                 "Sections draw unit=us", run_sections, PROF_PARAMETERS(sections_parameters));
 
-enum {
-    OVERLAY_STATE,
-    OVERLAY_UNIT
-};
-static const struct prof_parameter overlay_parameters[] = {
-    [OVERLAY_STATE] = {.name = "state",
-                       .kind = PROF_PARAMETER_SWITCH,
-                       .preset = true,
-                       .help = "Whether to show the bars"},
-    [OVERLAY_UNIT] = PROF_UNIT_PARAMETER(false),
-};
+#if PROF_REPORTS_ONLY
+const struct prof_command_group prof_section_commands = {
+    "Sections", (const struct prof_command *const[]){&prof_sections_command, NULL}};
+#endif
 
-static enum prof_status run_overlay(const struct prof_arguments *arguments)
+#if PROF_WITH_EXPORTS
+enum prof_status prof_send_sections_csv(const struct prof_report *report)
 {
-    if (!prof_argument_number(arguments, OVERLAY_STATE)) {
-        prof_overlay_stop();
-        return PROF_OK;
-    }
-    enum prof_time_unit unit;
-    enum prof_status status = typed_time_unit(arguments, OVERLAY_UNIT, &unit);
-    return status == PROF_OK ? prof_overlay_start(unit) : status;
+    const struct prof_section_profile *profile = report->profile->sections;
+    if (!profile)
+        return prof_require_sections();
+    if (!profile->clock.hz)
+        return prof_fail(PROF_ERROR_UNSUPPORTED, "sections.csv needs the port's `tsc_hz`");
+    const struct prof_section_tree *tree = prof_section_tree(profile, report->arena);
+    if (!tree)
+        return fail_for_memory("export");
+
+    struct prof_sink *file = prof_block_open("sections.csv");
+    prof_export_sections(tree, file);
+    enum prof_status status = prof_block_close(file);
+    if (status == PROF_OK)
+        prof_put_section_notes(report->out, tree);
+    return status;
 }
 
-const struct prof_command prof_overlay_command = {
-    .name = "SectionOsd",
-    .summary = "Keeps live bars of each frame's sections over the console",
-    .example = "SectionOsd ON us",
-    .run = run_overlay,
-    PROF_PARAMETERS(overlay_parameters)};
+enum prof_status prof_send_section_trace(const struct prof_report *report)
+{
+    const struct prof_section_profile *profile = report->profile->sections;
+    struct prof_span_list list = {0};
+    if (profile && !prof_gather_spans(&list, profile, profile->reset_at, report->arena))
+        return fail_for_memory("export");
+    if (!list.count)
+        return PROF_ERROR_NO_SAMPLES;
+
+    struct prof_sink *file = prof_block_open("trace.json");
+    prof_export_section_trace(&list, file);
+    enum prof_status status = prof_block_close(file);
+    if (status == PROF_OK)
+        prof_put_span_note(report->out, profile, list.origin);
+    return status;
+}
+#endif

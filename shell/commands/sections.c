@@ -1,52 +1,26 @@
 /* Section, and the commands that change how sections are timed. */
 #include "shell/commands/sections.h"
 
-#include "profiler/section/settings.h"
+#include "profiler/library/library.h"
+#include "profiler/library/sections.h"
 #include "profiler/section/stacks.h"
-#include "profiler/section/summary.h"
 #include "profiler/section/table.h"
 #include "shell/table.h"
 
-static const char *typed_section_name(uint32_t section)
+static enum prof_status unlock_with(enum prof_status status)
 {
-    return prof_sections.sections[section].name;
-}
-
-void prof_section_names(prof_name_visitor *visit, void *context)
-{
-    for (uint32_t section = 0; section < prof_sections.count; section++)
-        if (prof_section_is_needed(section))
-            visit(context, typed_section_name(section));
-}
-
-enum prof_status prof_find_typed_section(const struct prof_typed_name *name, uint32_t *section)
-{
-    struct prof_nearest nearest = {.wanted = prof_text_of(name->text)};
-    for (*section = 0; *section < prof_sections.count; ++*section) {
-        if (!prof_section_is_needed(*section))
-            continue;
-        if (prof_string_equal(typed_section_name(*section), name->text))
-            return PROF_OK;
-        prof_nearest_offer(&nearest, typed_section_name(*section));
-    }
-    prof_print_error_prefix();
-    prof_print("No section is named \"%s\".", name->text);
-    prof_nearest_print(&nearest);
-    prof_print(nearest.count ? "\n" : " Sections lists them.\n");
-    return PROF_ERROR_NOT_FOUND;
+    prof_unlock();
+    return status;
 }
 
 static enum prof_status make_named_section(const struct prof_typed_name *name, uint32_t *section)
 {
-    enum prof_status status = prof_require_sections();
     *section = PROF_NO_SECTION;
-    if (status != PROF_OK)
-        return status;
     size_t length = prof_text_of(name->text).length;
     if (length == 0 || length >= PROF_SECTION_NAME_SIZE)
         return prof_fail(PROF_ERROR_ARGUMENT, "a section's name must have 1 to %u bytes",
                          PROF_SECTION_NAME_SIZE - 1);
-    *section = prof_section_make(name->text);
+    *section = prof_section_of_marker(&(struct prof_marker){name->text, 0});
     if (*section != PROF_NO_SECTION)
         return PROF_OK;
     return prof_fail(PROF_ERROR_MEMORY,
@@ -54,12 +28,20 @@ static enum prof_status make_named_section(const struct prof_typed_name *name, u
                      prof_sections.limits.sections);
 }
 
-enum prof_status prof_make_typed_section(const struct prof_arguments *arguments, uint32_t index,
-                                         uint32_t *section)
+static enum prof_status make_argument_section(const struct prof_arguments *arguments,
+                                              uint32_t index, uint32_t *section)
 {
     struct prof_typed_name name;
     prof_argument_copy(arguments, index, name.text, sizeof name.text);
     return make_named_section(&name, section);
+}
+
+enum prof_status prof_argument_section(const struct prof_arguments *arguments, uint32_t index,
+                                       uint32_t *section)
+{
+    enum prof_status status = prof_lock_sections();
+    return status == PROF_OK ? unlock_with(make_argument_section(arguments, index, section))
+                             : status;
 }
 
 enum {
@@ -68,52 +50,48 @@ enum {
 };
 static const struct prof_parameter timed_parameters[] = {
     [TIMED_NAME] = PROF_SECTION_PARAMETER("name", "The section"),
-    [TIMED_COMMAND] = {.name = "command",
-                       .kind = PROF_PARAMETER_COMMAND,
-                       .required = true,
-                       .help = "What to time"},
+    [TIMED_COMMAND] = PROF_PARAMETER(COMMAND, "command", "What to time", .required = true),
 };
 
 static enum prof_status run_timed(const struct prof_arguments *arguments)
 {
     uint32_t section;
-    enum prof_status status = prof_make_typed_section(arguments, TIMED_NAME, &section);
+    enum prof_status status = prof_argument_section(arguments, TIMED_NAME, &section);
     if (status != PROF_OK)
         return status;
 
-    /* The shell's time around the command is nobody's `Other`. */
-    struct prof_marker site = {typed_section_name(section), 0};
+    struct prof_typed_name name;
+    prof_argument_copy(arguments, TIMED_NAME, name.text, sizeof name.text);
+
+    /* Unmarking keeps the shell's own time around the command out of `Other`. */
+    struct prof_marker marker = {name.text, 0};
     prof_unmark_task();
-    prof_section_begin(&site);
+    prof_section_begin(&marker);
     uint32_t token = prof_program_begin();
     status = prof_run_nested(arguments);
     prof_program_end(token);
-    prof_section_end(&site);
+    prof_section_end(&marker);
     prof_unmark_task();
     return status;
 }
 
-static const struct prof_command timed_command = {
-    .name = "Section",
-    .summary = "Times a command as a section, for Sections to show",
-    .example = "Section packing Run zlib",
-    .run = run_timed,
-    PROF_PARAMETERS(timed_parameters)};
+static const struct prof_command timed_command =
+    PROF_COMMAND("Section", "Times a command as a section, for Sections to show",
+                 "Section packing Run zlib", run_timed, PROF_PARAMETERS(timed_parameters));
 
 static enum prof_status run_section_reset(const struct prof_arguments *arguments)
 {
     (void)arguments;
-    enum prof_status status = prof_require_sections();
-    if (status == PROF_OK)
-        prof_sections_reset();
-    return status;
+    enum prof_status status = prof_lock_sections();
+    if (status != PROF_OK)
+        return status;
+    prof_sections_reset();
+    return unlock_with(PROF_OK);
 }
 
-static const struct prof_command section_reset_command = {
-    .name = "SectionReset",
-    .summary = "Clears the figures; probes and other settings stay",
-    .example = "SectionReset",
-    .run = run_section_reset};
+static const struct prof_command section_reset_command =
+    PROF_COMMAND("SectionReset", "Clears the figures; probes and other settings stay",
+                 "SectionReset", run_section_reset);
 
 enum {
     EXCLUDE_INNER,
@@ -124,29 +102,32 @@ static const struct prof_parameter exclude_parameters[] = {
     [EXCLUDE_OUTER] = PROF_SECTION_PARAMETER("outer", "The section that it runs in"),
 };
 
-static enum prof_status run_section_exclude(const struct prof_arguments *arguments)
+static enum prof_status exclude_section(const struct prof_arguments *arguments)
 {
     uint32_t inner, outer;
-    enum prof_status status = prof_make_typed_section(arguments, EXCLUDE_INNER, &inner);
+    enum prof_status status = make_argument_section(arguments, EXCLUDE_INNER, &inner);
     if (status == PROF_OK)
-        status = prof_make_typed_section(arguments, EXCLUDE_OUTER, &outer);
+        status = make_argument_section(arguments, EXCLUDE_OUTER, &outer);
     if (status != PROF_OK)
         return status;
     if (inner == outer)
         return prof_fail(PROF_ERROR_ARGUMENT, "inner and outer are both %s; they must differ",
-                         typed_section_name(inner));
+                         prof_section_name(inner));
     if (!prof_section_exclude(inner, outer))
         return prof_fail(PROF_ERROR_MEMORY, "the limit is %u exclusions; see SectionRemove",
                          PROF_MAX_EXCLUSIONS);
     return PROF_OK;
 }
 
-static const struct prof_command section_exclude_command = {
-    .name = "SectionExclude",
-    .summary = "From now on, time in inner does not count in outer",
-    .example = "SectionExclude vsync frame",
-    .run = run_section_exclude,
-    PROF_PARAMETERS(exclude_parameters)};
+static enum prof_status run_section_exclude(const struct prof_arguments *arguments)
+{
+    enum prof_status status = prof_lock_sections();
+    return status == PROF_OK ? unlock_with(exclude_section(arguments)) : status;
+}
+
+static const struct prof_command section_exclude_command = PROF_COMMAND(
+    "SectionExclude", "From now on, time in inner does not count in outer",
+    "SectionExclude vsync frame", run_section_exclude, PROF_PARAMETERS(exclude_parameters));
 
 static const struct prof_parameter one_section_parameter[] = {
     PROF_SECTION_PARAMETER("name", "The section")};
@@ -154,33 +135,29 @@ static const struct prof_parameter one_section_parameter[] = {
 static enum prof_status run_section_irq(const struct prof_arguments *arguments)
 {
     uint32_t section;
-    enum prof_status status = prof_make_typed_section(arguments, 0, &section);
-    uint32_t before = prof_sections.interrupt_section;
+    enum prof_status status = prof_lock_sections();
     if (status != PROF_OK)
         return status;
+    if ((status = make_argument_section(arguments, 0, &section)) != PROF_OK)
+        return unlock_with(status);
+    uint32_t before = prof_sections.interrupt_section;
     if (before != PROF_NO_SECTION && before != section)
-        prof_note("interrupts no longer count in %s", typed_section_name(before));
+        prof_note("interrupts no longer count in %s", prof_section_name(before));
     prof_section_set_interrupts(section);
-    return PROF_OK;
+    return unlock_with(PROF_OK);
 }
 
-static const struct prof_command section_irq_command = {.name = "SectionIrq",
-                                                        .summary =
-                                                            "Times interrupt handlers as a section",
-                                                        .example = "SectionIrq irq",
-                                                        .run = run_section_irq,
-                                                        PROF_PARAMETERS(one_section_parameter)};
+static const struct prof_command section_irq_command =
+    PROF_COMMAND("SectionIrq", "Times interrupt handlers as a section", "SectionIrq irq",
+                 run_section_irq, PROF_PARAMETERS(one_section_parameter));
 
 static const struct prof_parameter break_parameters[] = {
-    {.name = "names",
-     .kind = PROF_PARAMETER_WORDS,
-     .required = true,
-     .names = prof_section_names,
-     .help = "The sections to pause at; SectionRemove undoes it"}};
+    PROF_PARAMETER(WORDS, "names", "The sections to pause at; SectionRemove undoes it",
+                   .required = true, .names = prof_section_names)};
 
-static enum prof_status run_section_break(const struct prof_arguments *arguments)
+static enum prof_status set_section_breaks(const struct prof_arguments *arguments)
 {
-    if (!prof_host.sections || !prof_host.sections->pause)
+    if (!prof_port.sections || !prof_port.sections->pause)
         return prof_fail(PROF_ERROR_UNSUPPORTED, "this kernel's port cannot pause a task");
     struct prof_text word;
     for (size_t position = 0; prof_argument_next_word(arguments, 0, &position, &word);) {
@@ -195,37 +172,69 @@ static enum prof_status run_section_break(const struct prof_arguments *arguments
     return PROF_OK;
 }
 
-static const struct prof_command section_break_command = {
-    .name = "SectionBreak",
-    .summary = "Pauses a task at a section, with its stack and registers",
-    .example = "SectionBreak draw",
-    .run = run_section_break,
-    PROF_PARAMETERS(break_parameters)};
+static enum prof_status run_section_break(const struct prof_arguments *arguments)
+{
+    enum prof_status status = prof_lock_sections();
+    return status == PROF_OK ? unlock_with(set_section_breaks(arguments)) : status;
+}
+
+static const struct prof_command section_break_command =
+    PROF_COMMAND("SectionBreak", "Pauses a task at a section, with its stack and registers",
+                 "SectionBreak draw", run_section_break, PROF_PARAMETERS(break_parameters));
 
 static enum prof_status run_section_remove(const struct prof_arguments *arguments)
 {
     struct prof_typed_name name;
-    uint32_t section;
+    uint32_t section = PROF_NO_SECTION;
     prof_argument_copy(arguments, 0, name.text, sizeof name.text);
-    enum prof_status status = prof_require_sections();
-    if (status != PROF_OK || (status = prof_find_typed_section(&name, &section)) != PROF_OK)
+    enum prof_status status = prof_lock_sections();
+    if (status != PROF_OK)
         return status;
-    if (prof_host.sections && prof_host.sections->remove_probes)
-        prof_host.sections->remove_probes(name.text);
+    const struct prof_section_profile *profile = prof_sections_snapshot(&prof_block, false);
+    status = profile ? prof_find_typed_section(profile, &name, &section)
+                     : prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this");
+    if (status != PROF_OK)
+        return unlock_with(status);
+    if (prof_port.sections && prof_port.sections->remove_probes)
+        prof_port.sections->remove_probes(name.text);
     prof_section_remove(section);
-    return PROF_OK;
+    return unlock_with(PROF_OK);
 }
 
-static const struct prof_command section_remove_command = {
-    .name = "SectionRemove",
-    .summary = "Forgets a section: figures, probes, exclusions and break",
-    .example = "SectionRemove draw",
-    .run = run_section_remove,
-    PROF_PARAMETERS(one_section_parameter)};
+static const struct prof_command section_remove_command =
+    PROF_COMMAND("SectionRemove", "Forgets a section: figures, probes, exclusions and break",
+                 "SectionRemove draw", run_section_remove, PROF_PARAMETERS(one_section_parameter));
+
+enum {
+    OVERLAY_STATE,
+    OVERLAY_UNIT
+};
+static const struct prof_parameter overlay_parameters[] = {
+    [OVERLAY_STATE] = PROF_PARAMETER(SWITCH, "state", "Whether to show the bars", .preset = true),
+    [OVERLAY_UNIT] = PROF_UNIT_PARAMETER(false),
+};
+
+static enum prof_status run_overlay(const struct prof_arguments *arguments)
+{
+    if (!prof_argument_number(arguments, OVERLAY_STATE)) {
+        prof_overlay_stop();
+        return PROF_OK;
+    }
+    enum prof_time_unit unit;
+    enum prof_status status = prof_lock_sections();
+    if (status != PROF_OK)
+        return status;
+    status = prof_argument_time_unit(arguments, OVERLAY_UNIT, prof_port.tsc_hz, &unit);
+    return unlock_with(status == PROF_OK ? prof_overlay_start(unit) : status);
+}
+
+static const struct prof_command overlay_command =
+    PROF_COMMAND("SectionOsd", "Keeps live bars of each frame's sections over the console",
+                 "SectionOsd ON us", run_overlay, PROF_PARAMETERS(overlay_parameters));
 
 static const struct prof_command *const section_command_list[] = {
     &prof_sections_command, &timed_command,           &section_reset_command,
-    &prof_overlay_command,  &section_exclude_command, &section_irq_command,
+    &overlay_command,       &section_exclude_command, &section_irq_command,
     &section_break_command, &section_remove_command,  NULL};
 
 const struct prof_command_group prof_section_commands = {"Sections", section_command_list};

@@ -1,20 +1,20 @@
-/* What the commands about sections share, also with a kernel's own. */
+/* What the commands about sections share. */
 #ifndef PROF_SHELL_COMMANDS_SECTIONS_H
 #define PROF_SHELL_COMMANDS_SECTIONS_H
 
-#include "profiler/section/state.h"
+#include "profiler/library/report.h"
+#include "profiler/view/section/view.h"
 #include "shell/command.h"
 
-extern const struct prof_command prof_sections_command, prof_overlay_command;
-
-/* The `names` of a parameter that takes a section. */
-void prof_section_names(prof_name_visitor *visit, void *context);
+extern const struct prof_command prof_sections_command;
 
 #define PROF_SECTION_PARAMETER(parameter_name, parameter_help)                                     \
-    {                                                                                              \
-        .name = (parameter_name), .kind = PROF_PARAMETER_TEXT, .required = true,                   \
-        .names = prof_section_names, .help = (parameter_help)                                      \
-    }
+    PROF_PARAMETER(TEXT, parameter_name, parameter_help, .required = true,                         \
+                   .names = prof_section_names)
+
+#define PROF_UNIT_PARAMETER(only_by_name)                                                          \
+    PROF_PARAMETER(CHOICE, "unit", "The unit of the times", .choices = prof_time_unit_names,       \
+                   .named_only = (only_by_name))
 
 struct prof_typed_name {
     char text[PROF_SECTION_NAME_SIZE + 1]; /* one more, to tell that it is too long */
@@ -23,10 +23,14 @@ struct prof_typed_name {
 /* Each of these prints its error. */
 
 /* The section of that name, which must be known. */
-enum prof_status prof_find_typed_section(const struct prof_typed_name *name, uint32_t *section);
+enum prof_status prof_find_typed_section(const struct prof_section_profile *profile,
+                                         const struct prof_typed_name *name, uint32_t *index);
 
-/* The section that a text argument names. It is made, since a setting may come before the code. */
-enum prof_status prof_make_typed_section(const struct prof_arguments *arguments, uint32_t index,
-                                         uint32_t *section);
+enum prof_status prof_argument_time_unit(const struct prof_arguments *arguments, uint32_t index,
+                                         uint64_t clock_hz, enum prof_time_unit *unit);
+
+/* For ProfExport. The trace has no samples; if no section ran, it is PROF_ERROR_NO_SAMPLES. */
+enum prof_status prof_send_sections_csv(const struct prof_report *report);
+enum prof_status prof_send_section_trace(const struct prof_report *report);
 
 #endif

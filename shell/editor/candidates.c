@@ -1,5 +1,5 @@
 /* What could stand at the end of an unfinished line, by the commands' declarations. */
-#include "profiler/core/print.h"
+#include "profiler/base/sink.h"
 #include "shell/editor/editor.h"
 #include "shell/parse.h"
 #include "shell/table.h"
@@ -46,7 +46,7 @@ static void offer_values(const struct prof_parameter *parameter,
         sink->visit(sink->context, "all");
 }
 
-/* `here` is the parameter whose place this is: its values say more than its name would. */
+/* `here` is the parameter at this position. Its values are offered instead of its name. */
 static void offer_argument_names(const struct prof_arguments *arguments, uint32_t here,
                                  const struct prof_candidate_sink *sink)
 {
@@ -101,7 +101,8 @@ static bool offer_in_arguments(const struct prof_command *command, struct prof_t
         bool is_known = index < command->parameter_count;
         if (is_known && command->parameters[index].kind == PROF_PARAMETER_COMMAND &&
             item.value.length) {
-            struct prof_text nested = prof_slice_from(*text, item.value);
+            struct prof_text nested =
+                prof_slice(*text, (size_t)(item.value.bytes - text->bytes), text->length);
             if (prof_take_byte(&nested, '"') || prof_take_byte(&nested, '\'') || !is_last ||
                 prof_find_unquoted(nested, "(") < nested.length) {
                 *text = nested;

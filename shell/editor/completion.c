@@ -1,7 +1,7 @@
 /* Tab: types as much as all the candidates share, and lists them when that adds nothing.
  * Candidates are visited, never stored, so there may be any number of them. */
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
 #include "shell/editor/editor.h"
 
 /* Of a longer name, only this much is completed. */
@@ -12,7 +12,7 @@ struct prof_completion {
     struct prof_text word;
     bool found, is_whole; /* whole: there is one candidate, and `text` holds all of it */
     uint32_t longest;
-    /* While sharing, the candidates' common start; while listing, the next name in order. */
+    /* The candidates' common prefix or, while listing them, the next name in order. */
     char text[PROF_COMPLETED_MAX + 1];
     char listed[PROF_COMPLETED_MAX + 1];
 };
@@ -25,11 +25,6 @@ static struct prof_text completion_prefix(const struct prof_completion *completi
     return prefix;
 }
 
-static uint8_t folded_letter(char byte)
-{
-    return (uint8_t)(byte >= 'A' && byte <= 'Z' ? byte | ' ' : byte);
-}
-
 static bool fits_completion(const struct prof_completion *completion, const char *name)
 {
     struct prof_text prefix = completion_prefix(completion);
@@ -38,13 +33,13 @@ static bool fits_completion(const struct prof_completion *completion, const char
         /* Such a name would need escapes. */
         if ((uint8_t)name[at] < ' ' || prof_is_one_of(name[at], "\"\\"))
             return false;
-        if (at < prefix.length && folded_letter(name[at]) != folded_letter(prefix.bytes[at]))
+        if (at < prefix.length && !prof_same_letter(name[at], prefix.bytes[at]))
             return false;
     }
     return at && at >= prefix.length;
 }
 
-static void share_candidate(void *context, const char *name)
+static void narrow_common_prefix(void *context, const char *name)
 {
     struct prof_completion *completion = context;
     if (!fits_completion(completion, name))
@@ -81,8 +76,9 @@ static void select_next_candidate(void *context, const char *name)
 
 static void print_completions(struct prof_completion *completion, struct prof_text typed)
 {
-    uint32_t width = (uint32_t)prof_min(completion->longest + 2, prof_console_columns() / 2 - 1);
-    uint32_t in_a_row = (prof_console_columns() - 1) / width;
+    uint32_t width =
+        (uint32_t)prof_min(completion->longest + 2, prof_columns(&prof_console) / 2 - 1);
+    uint32_t in_a_row = (prof_columns(&prof_console) - 1) / width;
     for (uint32_t count = 0; count <= PROF_CANDIDATES_LISTED; count++) {
         completion->text[0] = '\0';
         prof_find_candidates(typed, &completion->word, select_next_candidate, completion);
@@ -94,13 +90,13 @@ static void print_completions(struct prof_completion *completion, struct prof_te
         }
         if (count)
             prof_print(count % in_a_row ? "  " : "\n");
-        prof_print_fitted(completion->text, width - 2);
+        prof_put_fitted(&prof_console, completion->text, width - 2);
         __builtin_memcpy(completion->listed, completion->text, sizeof completion->listed);
     }
     prof_print("\n");
 }
 
-/* Puts the shared text in place of the word, with the quotes that it needs. */
+/* Puts the common prefix in place of the word, with the quotes that it needs. */
 static void type_completion(struct prof_editor *editor, struct prof_completion *completion)
 {
     struct prof_text text = prof_text_of(completion->text);
@@ -133,7 +129,7 @@ void prof_editor_complete(struct prof_editor *editor)
 {
     struct prof_completion completion = {.found = false};
     struct prof_text typed = {editor->line, editor->cursor};
-    prof_find_candidates(typed, &completion.word, share_candidate, &completion);
+    prof_find_candidates(typed, &completion.word, narrow_common_prefix, &completion);
     if (!completion.found)
         return;
     if (completion.is_whole ||

@@ -4,8 +4,7 @@
  * clean, and a long line wraps wherever the terminal wraps it. That may be further right than we
  * are told. So from the first edit on we break the rows ourselves, and a line that has already
  * wrapped is printed afresh. */
-#include "profiler/core/library.h"
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 #include "shell/editor/editor.h"
 
 struct prof_cell {
@@ -72,7 +71,7 @@ static struct prof_cell lay_out_line(const struct prof_editor *editor, uint32_t 
                                      uint32_t end)
 {
     /* A row ends early enough for its last character to be a wide one, or a stray byte's \xNN. */
-    uint32_t last_column = prof_console_columns() - 1;
+    uint32_t last_column = prof_columns(&prof_console) - 1;
     struct prof_cell cell = {0, prompt_columns(editor->prompt)};
     for (uint32_t at = 0, next = 0; at < end; at = next) {
         next = prof_editor_character_after(editor, at);
@@ -92,12 +91,7 @@ static struct prof_cell cell_of_offset(const struct prof_editor *editor, uint32_
     return lay_out_line(editor, offset, offset);
 }
 
-static void send_to_terminal(const char *control)
-{
-    prof_host.write(control, prof_text_of(control).length);
-}
-
-/* `letters` are the sequence's for going back and for going on. */
+/* `letters` are the escape sequence's final bytes for moving back and forward. */
 static void send_motion(uint32_t from, uint32_t to, const char *letters)
 {
     char motion[16];
@@ -105,8 +99,8 @@ static void send_motion(uint32_t from, uint32_t to, const char *letters)
         return;
     prof_format_string(motion, sizeof motion, "[%u%c", from > to ? from - to : to - from,
                        letters[to > from]);
-    send_to_terminal("\033");
-    send_to_terminal(motion);
+    prof_put_string(&prof_console, "\033");
+    prof_put_string(&prof_console, motion);
 }
 
 static void move_between_offsets(const struct prof_editor *editor, uint32_t from, uint32_t to)
@@ -115,16 +109,16 @@ static void move_between_offsets(const struct prof_editor *editor, uint32_t from
     struct prof_cell there = cell_of_offset(editor, to);
     send_motion(here.row, there.row, "AB");
     if (there.column + 1 == here.column)
-        send_to_terminal("\b");
+        prof_put_string(&prof_console, "\b");
     else
         send_motion(here.column, there.column, "DC");
 }
 
 void prof_editor_redraw(struct prof_editor *editor)
 {
-    if (!prof_host.write || !editor->prompt)
+    if (!prof_port.write || !editor->prompt)
         return;
-    send_to_terminal(editor->prompt);
+    prof_put_string(&prof_console, editor->prompt);
     lay_out_line(editor, 0, editor->length);
     editor->breaks_rows = editor->length > 0;
     move_between_offsets(editor, editor->length, editor->cursor);
@@ -169,7 +163,7 @@ bool prof_editor_replace(struct prof_editor *editor, uint32_t start, uint32_t en
         return true;
     }
     if (!appends)
-        send_to_terminal("\033[J");
+        prof_put_string(&prof_console, "\033[J");
     lay_out_line(editor, start, editor->length);
     move_between_offsets(editor, editor->length, editor->cursor);
     return true;

@@ -1,4 +1,4 @@
-/* Earlier lines, oldest first in one array. `history_at` is where the line on show starts,
+/* Earlier lines, oldest first in one array. `history_at` is where the displayed line starts,
  * or `history_length` for the line being typed. */
 #include "shell/editor/editor.h"
 

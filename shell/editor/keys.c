@@ -1,13 +1,12 @@
 /* The editor's input: bytes become characters and keys, and each key does its edit. */
-#include "profiler/core/library.h"
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
+#include "shell/command.h"
 #include "shell/editor/editor.h"
-#include "shell/run.h"
 
 #define PROF_CTRL(letter) ((letter) - '@')
 
-/* A key is the control byte that has its meaning, or one of these. */
+/* A key is coded as the control byte that does the same, or else as one of these. */
 enum prof_key {
     PROF_KEY_ESCAPE = 0x1B,
     PROF_KEY_RUBOUT = 0x7F,
@@ -49,7 +48,7 @@ static void erase_from_line(struct prof_editor *editor, uint32_t start, uint32_t
     if (start == end)
         return;
     prof_editor_replace(editor, start, end, prof_text_of(""));
-    /* What was lost from a line no longer matters once all of it is gone. */
+    /* An overflow or a zero byte is forgotten once the whole line is erased. */
     if (!editor->length)
         editor->overflowed = editor->saw_zero = false;
 }
@@ -127,7 +126,7 @@ static void edit_by_key(struct prof_editor *editor, uint32_t key)
         prof_editor_complete(editor);
         break;
     case PROF_CTRL('L'):
-        prof_host.write("\033[H\033[J", sizeof "\033[H\033[J" - 1);
+        prof_put_string(&prof_console, "\033[H\033[J");
         prof_editor_redraw(editor);
         break;
     default:
@@ -255,7 +254,7 @@ static void add_character_byte(struct prof_editor *editor, uint8_t byte)
 
 enum prof_editor_event prof_editor_feed(struct prof_editor *editor, uint8_t byte, bool typed_ahead)
 {
-    if (!prof_host.write || !editor->prompt)
+    if (!prof_port.write || !editor->prompt)
         return PROF_EDITOR_REFUSED;
     /* Enter is CR, LF, CR LF or, from telnet, CR NUL. */
     bool ends_enter = editor->after_return && (byte == '\n' || byte == '\0');

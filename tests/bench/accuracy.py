@@ -4,19 +4,27 @@ import re
 
 from machine import BUILD, Machine
 from objects import compile_object
-from profiles import counted_by_callgrind, own_functions, sampled, shares
+from profiles import counted_by_callgrind, deviations, own_functions, sampled, shares
+
+RUNS = 12
 
 
 def print_against_callgrind(machine, folder, name, rounds):
+    """One run can be lucky, so it prints the range of several."""
     module = BUILD / "modules" / f"{name}.o"
     own = own_functions(module)
     counts = counted_by_callgrind(module, folder, rounds)
-    hits, _ = sampled(machine, f"Prof rate=20000; Run {name} {rounds}")
     expected = shares({function: counts[function] for function in own})
-    measured = shares({function: hits[function] for function in own})
-    error = max(abs(measured[function] - expected[function]) for function in own)
-    print(f"{name}: worst error against callgrind {error:.2f} points, "
-          f"in {sum(hits[function] for function in own)} samples")
+    points, in_deviations = [], []
+    for _ in range(RUNS):
+        hits, _ = sampled(machine, f"Prof rate=20000; Run {name} {rounds}")
+        hits = {function: hits[function] for function in own}
+        points.append(max(abs(share - expected[function])
+                          for function, share in shares(hits).items()))
+        in_deviations.append(max(deviations(hits, counts).values()))
+    print(f"{name}: against callgrind, the worst function of each of {RUNS} runs is off by "
+          f"{min(points):.2f} to {max(points):.2f} points, or {min(in_deviations):.1f} to "
+          f"{max(in_deviations):.1f} standard deviations, in {sum(hits.values())} samples")
 
 
 def print_lost_callers(machine, name, rounds):
@@ -45,6 +53,6 @@ def print_accuracy(options):
         share = re.search(r"in_step ([\d.]+)%", report)[1]
         print(f"25 % in step with the scheduler reads {share}, in {hits.total()} samples")
 
-        hits, _ = sampled(machine, "Prof; Run irqoff 1000")
+        hits, _ = sampled(machine, "Prof rate=20000; Run irqoff 1000")
         print(f"30 % with interrupts off reads {shares(hits)['work_under_lock']:.2f}, "
               f"in {hits.total()} samples")

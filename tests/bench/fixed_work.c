@@ -9,53 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tickprof.h>
 
-#define SEPARATE __attribute__((noipa))
-#define KEEP() __asm__ volatile("" ::: "memory")
-
-SEPARATE static void chunks(long count)
-{
-    count *= 20;
-    __asm__ volatile("1: .rept 48; nop; .endr; dec %0; jnz 1b" : "+r"(count)::"cc");
-}
-
-#define LINK(name, next)                                                                           \
-    SEPARATE static void name(long count)                                                          \
-    {                                                                                              \
-        next(count);                                                                               \
-        KEEP();                                                                                    \
-    }
-LINK(f2, chunks)
-LINK(f3, f2)
-LINK(f4, f3)
-LINK(f5, f4)
-LINK(f6, f5)
-LINK(f7, f6)
-LINK(f8, f7)
-LINK(f9, f8)
-LINK(f10, f9)
-LINK(f11, f10)
-LINK(f12, f11)
-LINK(f13, f12)
-LINK(f14, f13)
-static void (*const chains[])(long) = {chunks, f2, f3,  f4,  f5,  f6,  f7,
-                                       f8,     f9, f10, f11, f12, f13, f14};
-
-SEPARATE static void plain(long count)
-{
-    while (count--)
-        KEEP();
-}
-
-SEPARATE static void marked(long count)
-{
-    while (count--) {
-        PROF_BEGIN("marked");
-        KEEP();
-        PROF_END("marked");
-    }
-}
+#include "work.h"
 
 SEPARATE static long probed(long value)
 {

@@ -2,7 +2,7 @@
  * the command, and prints the memory that it touched. Callgrind counts `measured`. */
 #include "tests/unit/support/samples.h"
 
-#include "shell/tickprof_shell.h"
+#include "profiler/include/tickprof_shell.h"
 
 #include <stdio.h>
 #include <stdlib.h>

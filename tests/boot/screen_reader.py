@@ -62,4 +62,4 @@ def wait_for_screen(machine, condition, columns=80):
         screen = Screen(machine, columns)
         return screen if condition(screen) else None
 
-    return machine.wait_until(look, timeout=60)
+    return machine.wait_until(look)

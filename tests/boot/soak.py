@@ -1,6 +1,7 @@
-"""Random commands on four CPUs that sample at 20000 Hz: no hang, no fault and no leak.
+"""Random commands on four CPUs that sample at 20000 Hz: no hang, fault, leak or wrong sum.
+Then restarts of a running profile, on one CPU and on four.
 
-    soak.py COUNT SEED
+    soak.py COUNT SEED RESTARTS
 """
 
 import random
@@ -10,6 +11,8 @@ from collections import Counter
 
 from blocks import files_in
 from machine import Machine
+from restarts import restart_on
+from sums import check_sums
 
 CPUS = 4
 MOST_TASKS = 4
@@ -29,6 +32,7 @@ class Soak:
         self.counts = Counter()
         self.refused = Counter()
         self.history = []
+        self.sums = 0
 
     def type(self, line):
         self.history.append(line)
@@ -61,6 +65,9 @@ class Soak:
     def export(self):
         kind = self.pick.choice(["folded", "csv", "pprof", "svg", "trace", "sections"])
         files_in(self.type(f"ProfExport {kind}"))
+
+    def add_up(self):
+        self.sums += check_sums(self.type)
 
     def run(self):
         self.type(self.pick.choice(["Run split 1", "Run irqoff 1", "Section c Run frames 1",
@@ -109,7 +116,8 @@ class Soak:
 
     def go(self, count):
         actions = {self.start: 12, self.stop: 6, self.report: 22, self.export: 8, self.run: 14,
-                   self.spawn: 12, self.kill: 10, self.probe: 14, self.interrupt: 2}
+                   self.spawn: 12, self.kill: 10, self.probe: 14, self.interrupt: 2,
+                   self.add_up: 5}
         self.warm_up()
         before = self.settle()
         for action in self.pick.choices(list(actions), list(actions.values()), k=count):
@@ -118,21 +126,28 @@ class Soak:
             self.refused[action.__name__] += self.machine.status != 0
         for name in ("start", "report", "export", "run", "spawn", "kill", "probe"):
             assert self.refused[name] < self.counts[name] * 0.8, f"{name} hardly ever works"
+        assert self.sums > self.counts["add_up"] * 0.2, "hardly any profile has samples"
         after = self.settle()
         assert after == before, f"free KiB and the array's size went from {before} to {after}"
 
 
 def soak(count, seed):
-    with Machine(cpus=CPUS, memory=512) as machine:
+    with Machine(cpus=CPUS, memory=512, lifetime=1800 + count) as machine:
         run = Soak(machine, seed)
         try:
             run.go(count)
         except AssertionError as failure:
             raise AssertionError(f"{failure}\nseed {seed}, after: {run.history[-12:]}") from None
-        return run.counts, run.refused
+        return run
 
 
 if __name__ == "__main__":
-    done, refused = soak(int(sys.argv[1]), int(sys.argv[2]))
+    commands, seed, restarts = map(int, sys.argv[1:])
+    run = soak(commands, seed)
+    done = run.counts
     print(f"{done.total()} random commands with no hang, fault or leak: {dict(done)}")
-    print(f"Of them, refused with a message or interrupted: {dict(+refused)}")
+    print(f"Of them, refused with a message or interrupted: {dict(+run.refused)}")
+    print(f"{run.sums} profiles whose figures add up", flush=True)
+    for cpus in 1, CPUS:
+        restart_on(cpus, restarts)
+        print(f"{restarts} restarts with no stall, with cpus={cpus}", flush=True)

@@ -1,40 +1,52 @@
-"""Profiles whose right answer is known. Each takes enough samples for four standard deviations."""
+"""Profiles whose right answer is known.
+
+Each either repeats exactly, or has samples enough for five standard deviations.
+"""
 
 import csv
+import math
 import re
 
 import pytest
 
 from blocks import files_in
+from chance import doubling
 from machine import BUILD, Machine
 from objects import compile_object
-from profiles import counted_by_callgrind, own_functions, sampled, shares
+from profiles import (counted_by_callgrind, deviations, output_with, own_functions, sampled,
+                      sampled_repeatably, shares)
 
 
-@pytest.mark.parametrize("name, rounds", [("zlib", 16), ("stb", 5)])
-def test_shares_are_within_a_point_of_callgrinds(exact, tmp_path, name, rounds):
+@pytest.mark.parametrize("name, rounds", [("zlib", 24), ("stb", 7)])
+def test_each_share_is_within_four_deviations_of_callgrinds(tmp_path, name, rounds):
     module = BUILD / "modules" / f"{name}.o"
     own = own_functions(module)
     counts = counted_by_callgrind(module, tmp_path, rounds)
-    hits, _ = sampled(exact, f"Prof rate=20000; Run {name} {rounds}")
-    assert sum(hits[function] for function in own) >= 40000
+    hits = sampled_repeatably(f"Prof rate=20000; Run {name} {rounds}")
+    assert sum(hits[function] for function in own) >= 62500
+    errors = deviations({function: hits[function] for function in own}, counts)
+    print(name, errors.most_common(3))
+    assert max(errors.values()) <= 4
 
-    expected = shares({function: counts[function] for function in own})
-    measured = shares({function: hits[function] for function in own})
-    worst = max(own, key=lambda function: abs(measured[function] - expected[function]))
-    print(f"{name}: worst is {worst}, {measured[worst]:.2f} for {expected[worst]:.2f}")
-    assert measured[worst] == pytest.approx(expected[worst], abs=1)
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_equal_work_at_depths_1_and_100_reads_equal(tmp_path, level):
+    module = compile_object(tmp_path / "deep.o", "deep_and_shallow.c", level)
+    hits = sampled_repeatably("Prof depth=127 rate=20000; Run deep 99", files={"deep": module})
+    print(hits["deep"], hits["shallow"])
+    assert hits["deep"] + hits["shallow"] > 8000
+    assert abs(hits["deep"] - hits["shallow"]) <= 4 * math.sqrt(hits["deep"] + hits["shallow"])
 
 
 def test_the_known_split_is_read(exact):
-    measured = shares(sampled(exact, "Prof rate=20000; Run split 120")[0])
+    measured = shares(sampled(exact, "Prof rate=20000; Run split 150")[0])
     print(measured.most_common(4))
     for share in (50, 30, 15, 5):
         assert measured[f"share_{share}"] == pytest.approx(share, abs=1.5)
 
 
 def test_work_with_interrupts_off_is_seen(exact):
-    measured = shares(sampled(exact, "Prof; Run irqoff 350")[0])
+    measured = shares(sampled(exact, "Prof; Run irqoff 600")[0])
     print(measured.most_common(2))
     assert measured["work_under_lock"] == pytest.approx(30, abs=3.5)
 
@@ -42,12 +54,18 @@ def test_work_with_interrupts_off_is_seen(exact):
 def test_work_in_step_with_the_scheduler_is_seen(tmp_path):
     module = compile_object(tmp_path / "in_step.o", "in_step.c")
     with Machine(files={"in_step": module}, screen=False) as machine:
-        hits, report = sampled(machine, "Prof; Run in_step 8000")
+        hits, report = sampled(machine, "Prof; Run in_step 16000")
     print(report[-300:])
     seconds = float(re.search(r"Total Time:([\d.]+)s", report)[1])
-    assert seconds == pytest.approx(8, rel=0.02), "it must wake on every tick"
+    assert seconds == pytest.approx(16, rel=0.02), "it must wake on every tick"
     assert float(re.search(r"in_step ([\d.]+)%", report)[1]) == pytest.approx(25, abs=3)
     assert shares(hits)["SYS_IDLE_PT"] == pytest.approx(75, abs=3)
+
+
+def test_a_long_profile_of_a_sound_kernel_has_no_warning():
+    with Machine(screen=False) as fresh:
+        table = fresh.command("Sleep 10; Prof rate=20000; Busy 3000 50; ProfTasks")
+    assert "[interrupts]" in table and " 0 missed" in table and "Note" not in table
 
 
 def test_a_run_longer_than_the_array_keeps_both_halves(exact):
@@ -68,14 +86,24 @@ def idle_shares(report):
     return {int(cpu): float(idle) for cpu, idle in re.findall(r"CPU (\d): idle ([\d.]+)%", report)}
 
 
+def well_sampled(machine, cpu):
+    """The hits and the report of a sleep that was long enough for 300 ticks on each chosen CPU."""
+    for ms in doubling(400, "300 ticks on each CPU"):
+        hits, report = sampled(machine, f"Prof cpu={cpu}; Sleep {ms}")
+        counts = [re.search(r"^(\d+) samples", machine.command(f"ProfTasks cpu={each}"), re.M)
+                  for each in (range(4) if cpu == "all" else [cpu])]
+        if all(count and int(count[1]) >= 300 for count in counts):
+            return hits, report
+
+
 def test_each_of_four_cpus_shows_its_own_idle_share(smp):
-    work = "Spawn cpu=2 Run split 1000000"
-    task = re.search(r"^ *(\d+) .*(split|Run)", smp.command(f"{work}; Sleep 200; Tasks"), re.M)[1]
+    task = re.search(r"Task (\d+)", smp.command("Spawn cpu=2 Run split 1000000"))[1]
     try:
+        output_with("share_50", smp, "Prof cpu=2; Sleep {ms}; ProfRep")  # it has begun
         alone = {}
         for cpu in range(4):
-            alone |= idle_shares(sampled(smp, f"Prof cpu={cpu}; Sleep 400")[1])
-        hits, report = sampled(smp, "Prof cpu=all; Sleep 600")
+            alone |= idle_shares(well_sampled(smp, cpu)[1])
+        hits, report = well_sampled(smp, "all")
     finally:
         smp.command(f"Kill {task}; Wait")
     print(alone, idle_shares(report))

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from blocks import files_in
+from chance import attempts
 from machine import Machine
 from objects import compile_object
 
@@ -47,7 +48,8 @@ def one(files):
 
 
 def folded(machine, options=""):
-    text = files_in(machine.command(f"ProfExport folded {options}"))["profile.folded"].decode()
+    output = machine.command(f"ProfExport folded {options}")
+    text = files_in(output).get("profile.folded", b"").decode()  # no file without samples
     rows = (line.rpartition(" ") for line in text.splitlines())
     return Counter({stack: int(count) for stack, _, count in rows})
 
@@ -66,12 +68,13 @@ def test_a_handler_on_an_idle_cpu_is_not_idle_and_its_stack_goes_on(one):
 def test_ticks_in_task_switches_and_faults_give_no_corrupt_sample(one):
     one.command("Modules left; Modules right")
     seen = Counter()
-    for _ in range(3):
+    for attempt in attempts("a tick in a task switch, and one in a fault handler"):
         one.command("Prof depth=31 rate=20000; " + "Spawn Run left 20; Spawn Run right 20; " * 15 +
                     "Wait; " + "Spawn Run left 0; Wait; " * 30 + "ProfStop")
         seen += folded(one)
-    assert any(re.search("(switch|resume)_stack|prof_task_switch", stack) for stack in seen)
-    assert any("fault_" in stack for stack in seen)
+        if attempt >= 2 and all(any(re.search(place, stack) for stack in seen)
+                                for place in ("(switch|resume)_stack|prof_task_switch", "fault_")):
+            break
     for stack in seen - Counter(idle=seen["idle"]):
         task, root, *_ = stack.split(";")
         assert task in ("shell", "left", "right", "[interrupts]"), stack
@@ -82,18 +85,23 @@ def test_ticks_in_task_switches_and_faults_give_no_corrupt_sample(one):
 
 def test_ticks_among_other_nmis_keep_their_cpu(files):
     with Machine(cpus=3, files=files, screen=False) as machine:
-        machine.command("Modules left; Modules right; Prof depth=31 cpu=all rate=20000")
-        for _ in range(5):
+        machine.command("Modules left; Modules right")
+        seen = [set(), set(), set()]
+        for attempt in attempts("a tick in a task on each CPU"):
+            machine.command("Prof depth=31 cpu=all rate=20000")
             # Typing and Kill both arrive as NMIs.
             output = machine.command("Spawn cpu=1 Run left 99999; Spawn cpu=2 Run right 99999; "
                                      "Spawn cpu=1 Run left 5; Spawn cpu=2 Run right 5; Sleep 20")
             tasks = re.findall(r"Task (\d+)", output)[:2]
             machine.command("".join(f"Kill {task}; " for task in tasks) + "Wait #" + "x" * 500)
             assert machine.status == 0
-        machine.command("ProfStop")
-        for cpu, own in enumerate(["shell", "left", "right"]):
-            tasks = {stack.split(";")[0] for stack in folded(machine, f"cpu={cpu}")}
-            assert tasks - {"idle", "[interrupts]"} == {own}
+            machine.command("ProfStop")
+            for cpu, names in enumerate(seen):
+                names |= {stack.split(";")[0] for stack in folded(machine, f"cpu={cpu}")}
+                names -= {"idle", "[interrupts]"}
+            if attempt >= 4 and all(seen):
+                break
+        assert seen == [{"shell"}, {"left"}, {"right"}]
 
 
 def test_a_reports_cost_grows_in_step_with_its_addresses(one):

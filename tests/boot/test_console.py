@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from chance import doubling
 from machine import PROMPT, Machine, clean
 from screen_reader import ROWS, wait_for_screen
 
@@ -107,10 +108,12 @@ def test_caps_lock_and_the_editing_keys(console):
 
 
 def test_the_screen_shows_the_dialogue_that_serial_does(console):
-    console.command("Clear")
-    console.type("Prof; Busy 200 50; ProfFuncs 5\n")
-    expected = (PROMPT + console.wait_for_prompt() + PROMPT + "█").splitlines()
-    assert any("busy_work" in line for line in expected)
+    for ms in doubling(200, "a tick in busy_work"):
+        console.command("Clear")
+        console.type(f"Prof; Busy {ms} 50; ProfFuncs 5\n")
+        expected = (PROMPT + console.wait_for_prompt() + PROMPT + "█").splitlines()
+        if any("busy_work" in line for line in expected):
+            break
     wait_for_screen(console, lambda screen: screen.text.rstrip().replace("\n", "").replace(" ", "")
                     == "".join(expected).replace(" ", ""))
     console.command("ProfStop")

@@ -201,7 +201,8 @@ def test_without_a_source_there_are_cycles_and_advice(tmp_path):
     contents = {stale: (b"Tickpro1" + bytes([1])).ljust(65536, b"\0"), foreign: b"\x55" * 4096}
     for path, data in contents.items():
         path.write_bytes(data)
-    with Machine(arguments=shared_memory(foreign, "4K") + shared_memory(stale, "64K")) as machine:
+    devices = shared_memory(foreign, "4K") + shared_memory(stale, "64K")
+    with Machine(screen=False, arguments=devices) as machine:
         report = machine.command("Counters dcache Section work Busy 50")
         row = sections_of(machine)["work"]
     assert "Source: none" in report and "tickprof boot --counters" in report

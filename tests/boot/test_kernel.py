@@ -4,14 +4,18 @@ import re
 
 import pytest
 
+from chance import attempts
 from machine import BUILD, Machine, clean
 from objects import compile_object, run
+from profiles import sampled
 from screen_reader import HEIGHT, WIDTH, wait_for_screen
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    return {"awkward": compile_object(tmp_path_factory.mktemp("kernel") / "a.o", "awkward.c"),
+    folder = tmp_path_factory.mktemp("kernel")
+    return {"awkward": compile_object(folder / "a.o", "awkward.c"),
+            "gs": compile_object(folder / "gs.o", "foreign_gs.c"),
             "text": b"no object"}
 
 
@@ -55,10 +59,10 @@ def test_kill_ends_code_that_keeps_interrupts_off_on_another_cpu(three, case):
 
 
 def test_ctrl_c_is_not_taken_for_a_stopped_profiles_last_tick(one):
-    for _ in range(40):  # about one stop in ten comes just as a tick is due
+    for _ in range(100):  # about one stop in ten comes just as a tick is due
         one.send("Prof rate=20000; Sleep 1; ProfStop; Run awkward halt\r")
         one.expect("begun")
-        assert "awkward was ended" in one.interrupt(timeout=60)
+        assert "awkward was ended" in one.interrupt()
 
 
 def press_ctrl_c_until_a_module_ends(machine):
@@ -67,25 +71,36 @@ def press_ctrl_c_until_a_module_ends(machine):
         return b"was ended" in machine.log[start:]
 
     start = len(machine.log)
-    machine.wait_until(has_ended, timeout=60)
+    machine.wait_until(has_ended)
+
+
+def is_halted_with_interrupts_off(machine, cpu):
+    state = machine.monitor("human-monitor-command",
+                            **{"command-line": "info registers", "cpu-index": cpu})
+    return "HLT=1" in state and not int(re.search(r"RFL=(\w+)", state)[1], 16) & 0x200
+
+
+def ctrl_c_has_to_end_a_module(machine):
+    """False if the shell could print all along, and so answered with a prompt."""
+    def answer():
+        machine.press("ctrl-c")
+        return machine.events.count("prompt -11") > 1 or b"was ended" in machine.log
+
+    machine.wait_until(answer)
+    return b"was ended" in machine.log
 
 
 def test_ctrl_c_frees_the_shell_from_a_task_that_starves_the_consoles_owner(files):
-    with Machine(cpus=2, files=files, screen=False) as machine:
-        machine.send('Spawn cpu=1 "Sleep 300; Run awkward halt-in-silence"; '
-                     'Spawn cpu=1 Run awkward hog-console; Sleep 600; Tasks\r')
-        machine.expect("Task 3")
-        sizes = []
-
-        def has_fallen_silent():
-            sizes.append(len(machine.log))
-            return len(sizes) > 15 and sizes[-15] == sizes[-1]
-
-        machine.wait_until(has_fallen_silent)
-        if b"Free memory" not in machine.log:  # else it was caught between two writes
-            press_ctrl_c_until_a_module_ends(machine)
-        machine.send("Kill 2; Exit 7\rExit 7\r")
-        assert machine.wait_for_exit() == 7
+    for _ in attempts("a halt while another task holds the console", most=30):
+        with Machine(cpus=2, files=files, screen=False) as machine:
+            machine.send('Spawn cpu=1 "Sleep 300; Run awkward halt-in-silence"; '
+                         'Spawn cpu=1 Run awkward hog-console; Sleep 1000000\r')
+            machine.wait_until(lambda: is_halted_with_interrupts_off(machine, 1))
+            was_starved = ctrl_c_has_to_end_a_module(machine)
+            machine.send("Kill 2; Exit 7\rExit 7\r")
+            assert machine.wait_for_exit() == 7
+        if was_starved:
+            break
 
 
 def test_ctrl_c_frees_the_shell_from_a_background_task_that_holds_its_cpu(one):
@@ -123,6 +138,51 @@ def test_256_kib_of_stack_are_the_modules_and_beyond_them_it_ends_alone(one):
 def test_a_flag_that_a_module_leaves_set_reaches_no_other_code(one, flag):
     output = one.command(f"Spawn Busy 20; Run awkward flag {flag}; Run zlib 1; Wait")
     assert "a line that is copied by words\n" in output and output.endswith("checked\n")
+
+
+def test_code_that_swaps_gs_is_sampled_and_keeps_its_gs(one):
+    hits, _ = sampled(one, "Prof rate=20000; Run gs alternate")
+    both = hits["swapped"] + hits["plain"]
+    assert both > 4000 and abs(hits["swapped"] - both / 2) < 5 * both ** 0.5 / 2
+
+
+@pytest.mark.parametrize("sampling", ["ProfStop", "Prof rate=20000"])
+def test_ctrl_c_ends_code_that_has_swapped_gs(one, sampling):
+    one.send(f"{sampling}; Run gs halt\r")
+    one.expect("begun")
+    one.wait_until(lambda: is_halted_with_interrupts_off(one, 0))
+    assert "gs was ended" in one.interrupt()
+    assert one.command("Sleep 5") == ""
+    one.command("ProfStop")
+
+
+def test_kill_ends_code_that_has_swapped_gs_on_another_cpu(three):
+    task = re.search(r"Task (\d+)", three.command("Spawn cpu=2 Run gs halt"))[1]
+    three.wait_until(lambda: is_halted_with_interrupts_off(three, 2))
+    assert "gs was ended" in three.command(f"Kill {task}")
+
+
+@pytest.mark.parametrize("case, message", [("fault", "invalid instruction"),
+                                           ("interrupt", "GS was changed"),
+                                           ("return", "GS was changed")])
+def test_a_fault_with_gs_swapped_ends_the_module_alone(one, case, message):
+    assert f"gs crashed: {message}" in one.command(f"Run gs {case}")
+    assert one.command("Sleep 5") == ""
+
+
+def test_qemu_keeps_no_translation_of_a_module_that_has_ended(tmp_path):
+    """Stores to a page that has one are slow, and the page may next be another module's stack."""
+    blocks = 5000
+    source = f'int main(void) {{ __asm__(".rept {blocks}; jmp 1f; .balign 64; 1:; .endr"); }}'
+
+    def dropped():
+        return int(re.search(r"TB invalidate count +(\d+)", machine.ask("info jit"))[1])
+
+    with Machine(mode="fast", files={"big": compile_object(tmp_path / "big.o", source)}) as machine:
+        machine.command("Modules big")
+        before = dropped()
+        machine.command("Run big")
+        assert machine.status == 0 and dropped() - before >= blocks
 
 
 def test_lines_of_different_cpus_do_not_mix(three):
@@ -181,8 +241,8 @@ def test_the_screen_obeys_as_an_xterm_does(one, text, expected):
 
 
 def test_256_colours_and_eighth_blocks(one):
-    screen = show(one, "done\n\033[38;5;196;48;5;21m▎▌▂█\033[0m", ["done"])
+    show(one, "done\n\033[38;5;196;48;5;21m▎▌▂█\033[0m", ["done"])
     red, blue, area = (255, 0, 0), (0, 0, 255), WIDTH * HEIGHT
-    assert [screen.colors(column, 1) for column in range(4)] == [
+    wait_for_screen(one, lambda screen: [screen.colors(column, 1) for column in range(4)] == [
         {red: area // 4, blue: area * 3 // 4}, {red: area // 2, blue: area // 2},
-        {red: area // 4, blue: area * 3 // 4}, {red: area}]
+        {red: area // 4, blue: area * 3 // 4}, {red: area}])

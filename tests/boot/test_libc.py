@@ -100,11 +100,14 @@ def test_lua_runs_unchanged(machine):
               "print(os.date('!%F', 86400 * 365), io.read(), io.open('x'))")
     assert machine.command(f'Run lua "{script}"') == (
         "249.5\t1.4142135623731\tfalse\tcaught\n"
-        "1971-01-01\tnil\tnil\tx: Function not implemented\t38\n")
+        "1971-01-01\tnil\tnil\tx: Function not implemented\t38\n"
+        "Note: Its call of fopen failed: a module has no files, processes or threads.\n")
 
 
 def test_sqlite_runs_unchanged(machine):
     query = ("create table t as with recursive n(i) as (select 1 union all select i + 1 from n "
              "where i < 2000) select i, hex(randomblob(8)) h from n; create index x on t(h); "
              "select count(distinct h), sum(i), pow(2, 10) from t")
-    assert machine.command(f'Run sqlite "{query}"') == "2000|2001000|1024.0\n"
+    assert machine.command(f'Run sqlite "{query}"') == (
+        "2000|2001000|1024.0\n"
+        "Note: Its call of open failed: a module has no files, processes or threads.\n")

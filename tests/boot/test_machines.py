@@ -7,10 +7,12 @@ import pexpect
 import pytest
 
 from machine import ISO, PROMPT, TIMEOUT, Machine
+from profiles import output_with
 from screen_reader import wait_for_screen
 
 FULL_ARRAY = f"{0x100000} addresses"
 SMALL_MEMORY = "Memory is too small"
+BUSY_ROW = "&busy_work+0x"
 
 MACHINES = {
     "pc-bios-128M": dict(machine="pc", memory=128),
@@ -34,8 +36,8 @@ def test_boots_samples_and_powers_off(options):
         assert 0 <= options.get("memory", 256) - found < 12
 
         last = cpus - 1
-        report = machine.command(f"Prof cpu={last}; Spawn cpu={last} Busy 300; Wait; ProfRep")
-        assert "&busy_work+0x" in report
+        assert output_with(BUSY_ROW, machine,
+                           f"Prof cpu={last}; Spawn cpu={last} Busy {{ms}}; Wait; ProfRep")
         assert FULL_ARRAY in machine.command("ProfStatus")
         if options.get("screen", True) or "arguments" in options:
             wait_for_screen(machine, lambda screen: FULL_ARRAY in screen.text)
@@ -47,7 +49,7 @@ def test_boots_samples_and_powers_off(options):
 def test_without_a_serial_port_the_keyboard_and_screen_do_it_all():
     with Machine(serial=False) as machine:
         machine.type("Prof; Busy 100; ProfRep\n")
-        wait_for_screen(machine, lambda screen: "&busy_work+0x" in screen.text, columns=84)
+        wait_for_screen(machine, lambda screen: BUSY_ROW in screen.text, columns=84)
         with contextlib.suppress(OSError, ValueError):  # QEMU may end before it answers
             machine.press("ctrl-d")
         assert machine.wait_for_exit() == 0
@@ -56,7 +58,7 @@ def test_without_a_serial_port_the_keyboard_and_screen_do_it_all():
 def test_too_little_memory_is_said_with_the_size_that_does():
     with Machine(cpus=8, memory=96) as machine:
         assert SMALL_MEMORY in machine.banner
-        assert "&busy_work+0x" in machine.command("Prof cpu=all; Busy 200; ProfRep")
+        assert output_with(BUSY_ROW, machine, "Prof cpu=all; Busy {ms}; ProfRep")
         assert FULL_ARRAY not in machine.command("ProfStatus")
         advice = int(re.search(r"-m (\d+)", machine.banner)[1])
     with Machine(cpus=8, memory=advice) as machine:
@@ -71,7 +73,15 @@ def test_too_little_memory_is_said_with_the_size_that_does():
 def test_cpus_that_are_not_used_survive_the_tick(options, said):
     with Machine(**options) as machine:
         assert said in machine.banner
-        assert "&busy_work+0x" in machine.command("Prof; Busy 300; ProfRep")
+        assert output_with(BUSY_ROW, machine, "Prof; Busy {ms}; ProfRep")
+
+
+@pytest.mark.parametrize("mode, said", [("exact", "counts all CPUs' instructions"),
+                                        ("fast", "use -icount, QEMU 8.1+")])
+def test_the_clocks_line_fits_several_cpus(mode, said):
+    with Machine(cpus=2, mode=mode, screen=False) as machine:
+        line = machine.command("ProfStatus").partition("Clock: ")[2].partition("\n")[0]
+        assert line.startswith(mode) and said in line and len("Clock: " + line) <= 80
 
 
 def test_bare_qemu_needs_no_flag_and_no_key():

@@ -5,6 +5,7 @@ import struct
 
 import pytest
 
+from chance import attempts, doubling
 from machine import Machine
 from objects import SOURCES, compile_object, link_for_host, run
 
@@ -161,10 +162,12 @@ def test_arguments_reach_main_as_typed(machine):
 
 
 def test_runs_at_once_have_their_own_data(machine):
-    output = machine.command("Spawn cpu=0 Run twin 4; Spawn cpu=1 Run twin 8; Run twin 12; Wait")
-    runs = re.findall(r"twin at (\w+): 120 220 20 (\d+)", output)
-    assert sorted(total for _, total in runs) == ["20000", "40000", "60000"]
-    assert len({address for address, _ in runs}) > 1
+    line = "Spawn cpu=0 Run twin 4; Spawn cpu=1 Run twin 8; Run twin 12; Wait"
+    for _ in attempts("two runs at the same time, and so at two addresses"):
+        runs = re.findall(r"twin at (\w+): 120 220 20 (\d+)", machine.command(line))
+        assert sorted(total for _, total in runs) == ["20000", "40000", "60000"]
+        if len({address for address, _ in runs}) > 1:
+            break
 
 
 def test_a_result_other_than_zero_is_shown_and_fails_the_line(machine):
@@ -175,6 +178,11 @@ def test_a_result_other_than_zero_is_shown_and_fails_the_line(machine):
 
 def test_a_failure_after_a_refused_call_names_the_call(machine):
     assert "Its call of fopen failed" in machine.command("Run trouble file")
+
+
+def test_bench_repeats_until_a_run_fails(machine):
+    assert machine.command("Bench echo 3 a") == machine.command("Run echo a") * 3
+    assert machine.command("Bench trouble 3 result") == "no newline\nERROR: trouble returned 3\n"
 
 
 def test_modules_are_listed_completed_and_suggested(machine):
@@ -230,10 +238,13 @@ def test_a_crash_ends_the_module_alone_with_a_backtrace(machine, how):
 
 
 def test_samples_outlive_every_kind_of_bad_module(machine):
-    report = machine.command("Prof; Run split 10; ProfStop; ProfRep").partition("Active\n")[2]
+    for rounds in doubling(10, "a tick in share_50", most=12):
+        output = machine.command(f"Prof; Run split {rounds}; ProfStop; ProfRep")
+        if "share_50" in (report := output.partition("Active\n")[2]):
+            break
     for line in ("Run text", "Run missing", "Run trouble null", "Run trouble overflow"):
         assert "ERROR" in machine.command(line)
-    assert "share_50" in report and machine.command("ProfRep").endswith(report)
+    assert machine.command("ProfRep").endswith(report)
 
 
 @pytest.mark.parametrize("how", ["plain", "cli", "cli_memset", "sleep", "malloc"])
@@ -253,7 +264,7 @@ def test_kill_from_another_cpu_ends_a_module_with_interrupts_off(machine):
     machine.wait_until(lambda: b"spinning" in machine.log[before:])
     task = re.search(r"^ *(\d+) .*trouble", machine.command("Tasks"), re.M)[1]
     assert "trouble was ended" in machine.command(f"Kill {task}; Wait")
-    machine.wait_until(lambda: machine.free_memory() == free, timeout=30)
+    machine.wait_until(lambda: machine.free_memory() == free)
 
 
 def test_spawn_loads_a_module_before_it_returns(machine):

@@ -26,7 +26,8 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def one_cpu(files):
-    with Machine(files=files) as machine:
+    """No screen, whose task would preempt a section at any moment."""
+    with Machine(files=files, screen=False) as machine:
         yield machine
 
 
@@ -148,7 +149,7 @@ def test_probed_functions_read_within_one_percent(m):
     rows, notes = figures(m, "SectionReset; Run known functions; Run known tail")
     assert {name: (rows[name]["calls"], rows[name]["min_ns"] // NS) for name in rows} == {
         "leaf": (140, 100), "twice": (50, 203), "tail": (40, 101), "looping": (30, 1001),
-        "descend": (2000, 399), "ping": (1000, 3000), "pong": (1, 2998)}
+        "descend": (2000, 399), "ping": (5000, 3000), "pong": (5, 2998)}
     assert "Warning" not in notes
 
 
@@ -184,10 +185,10 @@ def test_a_step_leaves_the_flags_alone(m):
     for name in "read_flags flags_off flags_on write_flags repeating".split():
         do(m, f"SectionProbe {name} {name}")
     do(m, "SectionProbe popf begin=write_flags+1 end=write_flags+2")
-    rows = figures(m, "Run known flags")[0]
+    rows = figures(m, "Run known flags; Run known flags")[0]
     assert {name: row["min_ns"] // NS for name, row in rows.items() if name != "repeating"} == {
         "read_flags": 3, "flags_off": 5, "flags_on": 5, "write_flags": 6, "popf": 1}
-    assert rows["repeating"]["calls"] == 1
+    assert rows["repeating"]["calls"] == 2
 
 
 def calls_by_callgrind(module, folder, *arguments):

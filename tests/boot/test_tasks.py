@@ -23,8 +23,8 @@ def task_rows(text):
 
 
 def test_work_in_step_with_the_scheduler_reads_its_true_share(exact):
-    # Four standard deviations of 4,000 samples are 2.7 points.
-    report = exact.command("Prof; Busy 4000 25; ProfRep")
+    # Five standard deviations of 8,000 samples are 2.4 points.
+    report = exact.command("Prof; Busy 8000 25; ProfRep")
     assert number(r"Busy ([\d.]+)%", report) == pytest.approx(25, abs=3)
     by_clock = number(r"Busy +\d+ +([\d.]+)", exact.command("ProfTasks"))
     assert by_clock == pytest.approx(25, abs=0.2)
@@ -39,7 +39,8 @@ def test_two_tasks_that_work_in_bursts_leave_the_rest_idle(exact):
 
 
 def test_an_idle_machine_reads_idle(exact):
-    report = exact.command("Prof; Sleep 10000; ProfRep")
+    # The scheduler's tick takes 0.2 %, and five standard deviations are 0.08 points.
+    report = exact.command("Prof; Sleep 80000; ProfRep")
     assert number(r"idle ([\d.]+)%", report) > 99.7
 
 
@@ -65,7 +66,7 @@ def test_tasks_does_not_give_a_command_the_time_of_the_one_before(exact):
 def test_tasks_shows_the_time_of_a_task_that_has_its_cpu_to_itself(smp):
     task = spawn(smp, "cpu=1 Busy 10000000")
     smp.wait_until(lambda: any(id_ == task and seconds > 0.2
-                               for id_, _, seconds, _ in task_rows(smp.command("Tasks"))), 30)
+                               for id_, _, seconds, _ in task_rows(smp.command("Tasks"))))
     smp.command(f"Kill {task}")
 
 

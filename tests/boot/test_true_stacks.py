@@ -6,18 +6,24 @@ from collections import Counter
 import pytest
 
 from blocks import files_in
+from chance import attempts
 from machine import ROOT, Machine
 from objects import compile_object
 
 BUILDS = {f"{compiler}{level}": (compiler, f"-{level} -g -fstack-clash-protection")
           for compiler in ("gcc", "clang") for level in ("O0", "O2", "Os")}
 BUILDS["no_tables"] = ("clang", "-O2 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer")
+BUILDS["gcc_no_tables"] = ("gcc", "-O2 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer")
+BUILDS["debug_frame"] = ("gcc", "-O2 -g -fno-asynchronous-unwind-tables -fstack-clash-protection")
+ODD_BUILDS = {"odd": "-O2",
+              "odd_no_tables": "-O2 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer"}
 SAMPLES_EACH = 17_000
 
 # Each path below one_round in known_stacks.c. A sample may stand at any point along it.
 PATHS = ["chain_outer;chain_inner;tiny_leaf", "recurse;" * 5 + "bottom", "sort;qsort;compare",
          "realigned;fill", "big_frame;touch", "catcher;setjmp", "split;rarely",
-         "catcher;ends_in_call;escape;longjmp", "bare_framed;bare_frameless;called_back"]
+         "catcher;ends_in_call;escape;longjmp", "bare_framed;bare_frameless;called_back",
+         "through_pointer;hooked"]
 CALLED_TAIL = ["tail_caller;tail_callee"]
 JUMPED_TAIL = ["tail_caller", "tail_callee"]
 
@@ -28,6 +34,8 @@ def machine(tmp_path_factory):
     source = str(ROOT / "tests/image/known_stacks.c")
     files = {name: compile_object(folder / f"{name}.o", source, flags, compiler)
              for name, (compiler, flags) in BUILDS.items()}
+    for name, flags in ODD_BUILDS.items():
+        files[name] = compile_object(folder / f"{name}.o", "odd_stacks.c", flags)
     with Machine(files=files, screen=False) as booted:
         yield booted
 
@@ -51,19 +59,21 @@ def simplified(stack):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_no_stack_is_wrong(machine, build):
-    machine.command(f"Run {build}")
-    stacks = Counter()
-    while sum(stacks.values()) < SAMPLES_EACH:
-        stacks += stacks_of(machine, build, 60_000)
-    ours = Counter({stack: count for stack, count in stacks.items() if "one_round" in stack})
-    roots = {stack.partition(";one_round")[0].partition(";")[2] for stack in ours}
-    assert len(roots) == 1 and re.fullmatch(r"task_entry;.*;main", roots.pop())
-
     paths = PATHS + (CALLED_TAIL if build.endswith("O0") else JUMPED_TAIL)
     possible = {";".join(["one_round", *path.split(";")[:length]])
                 for path in paths for length in range(8)}
-    assert {simplified(stack) for stack in ours} - {"one_round;catcher;longjmp"} == possible
-    assert any(";interrupt_" in stack for stack in ours)
+    machine.command(f"Run {build}")
+    stacks = Counter()
+    for _ in attempts("every possible stack, and an interrupt", most=20):
+        stacks += stacks_of(machine, build, 60_000)
+        ours = Counter({stack: count for stack, count in stacks.items() if "one_round" in stack})
+        found = {simplified(stack) for stack in ours} - {"one_round;catcher;longjmp"}
+        assert found <= possible
+        if (stacks.total() >= SAMPLES_EACH and found == possible
+                and any(";interrupt_" in stack for stack in ours)):
+            break
+    roots = {stack.partition(";one_round")[0].partition(";")[2] for stack in ours}
+    assert len(roots) == 1 and re.fullmatch(r"task_entry;.*;main", roots.pop())
 
     # The rest is main itself and the kernel's work around it.
     functions = {name for path in paths for name in path.split(";")}
@@ -72,6 +82,18 @@ def test_no_stack_is_wrong(machine, build):
     cut = sum(count for stack, count in rest.items() if "[truncated]" in stack)
     print(sum(stacks.values()), "samples,", cut, "truncated")
     assert cut < SAMPLES_EACH / 1000
+
+
+@pytest.mark.parametrize("build", ODD_BUILDS)
+@pytest.mark.parametrize("case, expected", [
+    ("jump", "task_entry;.*;main;tail_jumper;body;spin"),
+    ("carved", "task_entry;.*;main;carved;switch_stack;body;spin"),
+    ("thread", "body;spin"),
+    ("heap", r"\[truncated\];spin")])  # the kernel knows no bounds for it
+def test_odd_stacks(machine, build, case, expected):
+    stacks = stacks_of(machine, build, case)
+    found = {stack.partition(";")[2] for stack in stacks if stack.endswith(";spin")}
+    assert len(found) == 1 and re.fullmatch(expected, found.pop()), stacks
 
 
 @pytest.mark.parametrize("module", ["zlib", "stb"])

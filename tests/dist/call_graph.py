@@ -14,8 +14,11 @@ from pathlib import Path
 from two_files import SOURCE, build_library, compile_file
 
 THROUGH_POINTER = "__indirect_call"
-CALL_TO_THE_PORT = re.compile(r"prof_host\.(sections->)?\w+\(")
+CALL_TO_THE_PORT = re.compile(r"prof_port\.(sections->)?\w+\(")
 VOID_OF_VOID = "_ZTSFvvE"
+# Only these functions hand out these sinks and this view, though their types fit any report.
+ONLY_BELOW = {"send_tally": "run_export", "write_to_block": "run_export",
+              "write_with_checksum": "prof_write_capture"}
 
 
 def folder_of(source, position):
@@ -53,6 +56,12 @@ def pointer_targets_by_line():
     for kind, node in re.findall(r'@llvm\.type\.test\(.*!"(.*)"\), !dbg (![0-9]+)', code):
         line = int(re.search(r"line: ([0-9]+)", nodes[node])[1])
         targets[line] |= narrow(by_type[kind], kind, source, line)
+    # clang gives an inlined call the line of its caller, where gcc keeps the callee's.
+    writers = targets[source[:source.index("output->sink->write(")].count("\n") + 1]
+    assert "write_to_console" in writers
+    for line, text in enumerate(source.split("\n"), 1):
+        if text.startswith("    sink->write("):
+            targets[line] = writers
     return dict(targets)
 
 
@@ -75,6 +84,7 @@ class CallGraph:
         for caller, callee, line in re.findall(edge, graph):
             callees = targets[int(line)] if callee == THROUGH_POINTER else {short_name(callee)}
             self.calls[short_name(caller)] |= callees
+        self.calls["send_tally"] -= {name for name in self.frames if name.startswith("prof_view_")}
         self.known = {}
 
     def deepest(self, name, path=()):
@@ -84,14 +94,17 @@ class CallGraph:
     def _search(self, name, path):
         if name in path:
             return 0, (), True
-        if name in self.known:
-            return self.known[name]
+        if name in ONLY_BELOW and ONLY_BELOW[name] not in path:
+            return 0, (), False
+        key = name, frozenset(ONLY_BELOW.values()).intersection(path)
+        if key in self.known:
+            return self.known[key]
         below = [self._search(callee, (*path, name)) for callee in self.calls[name]]
         size, chain, _ = max(below, default=(0, (), False))
         depends_on_path = any(result[2] for result in below)
         result = size + self.frames.get(name, 0), (name, *chain), depends_on_path
         if not depends_on_path:
-            self.known[name] = result
+            self.known[key] = result
         return result
 
     def describe(self, name):

@@ -18,6 +18,8 @@ BUILDS = [
     "clang -O0 -mcmodel=medium",
     "clang -O0 -mcmodel=small -fpie",
     "clang -O3 -mcmodel=large",
+    "gcc -O3 -DPROF_MINIMAL=1 -std=c11 -Wpedantic",
+    "clang -O2 -DPROF_MINIMAL=1 -std=c11 -Wpedantic",
 ]
 
 

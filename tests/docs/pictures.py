@@ -21,7 +21,7 @@ def draw_pictures():
         machine.command("Profile rate=10000 Run stb")
         flame = files_in(machine.command("ProfExport svg"))["profile.svg"]
         (IMAGES / "flame.svg").write_bytes(flame)
-        for line in ("Clear", "ProfFlame main", "ProfFuncs top=7", "Sleep 100"):
+        for line in ("Clear", "ProfFlame main", "ProfFuncs top=5", "Sleep 100"):
             machine.command(line)
         machine.screenshot().quantize(64).save(IMAGES / "screen.png", optimize=True)
 

@@ -11,9 +11,13 @@ ALL_PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def shapes(text):
-    """The lines without their figures, and without cold rows, which come and go by chance."""
-    lines = [line for line in text.splitlines() if not re.match(r" +[0-2]\.\d\d ", line)]
-    return [re.sub(r"\b[0-9A-F]{8}\b|0x\w+|[-+\d.#\s]+", "", line) for line in lines]
+    """The lines without their figures."""
+    return re.sub(r"\b[0-9A-F]{8}\b|0x\w+|[-+\d.# ]+|(?<=sample)s", "", text).splitlines()
+
+
+def warm_shapes(text):
+    """Those without the cold rows, which come and go by chance."""
+    return shapes(re.sub(r"(?m)^ +[0-2]\.\d\d .*\n", "", text))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -21,9 +25,9 @@ def test_the_dialogues_are_real(page, tmp_path):
     blocks = run_page(page, tmp_path)
     assert blocks
     for shown, printed in blocks:
-        found = [line in shapes(printed) for line in shapes(shown)]
+        found = [line in shapes(printed) for line in warm_shapes(shown)]
         assert sum(found) >= 0.75 * len(found), f"run `make pictures`; it now prints:\n{printed}"
-        assert len(shapes(shown)) >= 0.5 * len(shapes(printed))
+        assert len(warm_shapes(shown)) >= 0.5 * len(warm_shapes(printed))
 
 
 @pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)

@@ -17,15 +17,17 @@ FUZZ_LIBS := -lcmocka -lz
 include $(filter-out %/build.mk,$(wildcard tests/fuzz/*.mk))
 
 $(FUZZ)/obj/%.o: %.c
-	@mkdir -p $(@D)
+	$(call step,CC)
 	clang $(FUZZ_CFLAGS) -c $< -o $@
 
 $(FUZZ_LIBRARY): $(patsubst %.c,$(FUZZ)/obj/%.o,$(LIBRARY_SOURCES) tests/unit/support/host.c \
                                                 tests/image/files.c tests/fuzz/specimen.c)
-	@rm -f $@
+	$(call step,AR)
+	rm -f $@
 	$(AR) rcsT $@ $^
 
 $(addprefix $(FUZZ)/,$(FUZZ_NAMES)): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/fuzz_%.o $(FUZZ_LIBRARY)
+	$(call step,LD)
 	clang $(FUZZ_SANITIZERS) -fsanitize=fuzzer $(filter %.o,$^) $(FUZZ_LIBRARY) $(FUZZ_LIBS) -o $@
 
 TEST_INPUTS += $(addprefix $(FUZZ)/,$(FUZZ_NAMES)) $(FUZZ_SEEDS)

@@ -4,6 +4,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct prof_build build = build_with_section(".debug_line", data, size, ".comment");
-    assert(build.has_symbols && build.has_eh_frame);
+    assert(build.has_symbols && build.has_unwind_data);
     return 0;
 }

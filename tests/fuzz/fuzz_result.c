@@ -1,32 +1,38 @@
 /* What `tickprof diff` reads: the same bytes as profile.csv and as profile.pb. */
-#include <stdint.h>
-#include <stdlib.h>
+#include "profiler/host/result/function_times.h"
+#include "profiler/host/result/pprof_comments.h"
 
-#include "profiler/host/compare.h"
-#include "profiler/host/pprof_comments.h"
-
-static void compare_with_itself(const struct result *result)
+static void compare_with_itself(const struct function_times *times)
 {
-    struct comparison comparison;
-    compare_results(result, result, &comparison);
-    if (is_regression(&comparison, &comparison.total, 0))
+    static char memory[1 << 20];
+    struct prof_arena arena;
+    prof_arena_init(&arena, memory, sizeof memory);
+    struct prof_function_times side = {(void *)times->functions->data,
+                                       times->functions->len,
+                                       {times->busy_samples + times->idle_samples, times->busy_ns}};
+    struct prof_diff diff = {.time = times->has_totals, .is_gate = true};
+    if (prof_compare(&arena, &side, &side, &diff) && (diff.marked || diff.all.is_marked))
         abort();
-    free(comparison.changes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct buffer file = {0}, comments = {0};
-    buffer_add(&file, data, size);
-    pprof_read_comments(&file, &comments);
-    struct result result = {.facts.repeats = 1};
-    char *fault = function_times_parse(&file, &result.times);
-    if (!fault && result.times.busy_samples > 0)
-        compare_with_itself(&result);
+    g_autoptr(GString) file = g_string_new_len((const char *)data, (gssize)size);
+    g_autoptr(GString) comments = g_string_new("");
+    pprof_read_comments(file, comments);
+    struct function_times times = {0};
+    char *fault = function_times_parse(file->str, &times);
+    if (!fault && times.busy_samples > 0)
+        compare_with_itself(&times);
     free(fault);
-    function_times_free(&result.times);
-    buffer_free(&comments);
-    buffer_free(&file);
+    for (size_t i = 0; times.functions && i < times.functions->len; i++) {
+        g_free((char *)g_array_index(times.functions, struct prof_function_time, i).name);
+        g_free((char *)g_array_index(times.functions, struct prof_function_time, i).module);
+    }
+    if (times.functions)
+        g_array_unref(times.functions);
+    if (times.as_exported)
+        g_string_free(times.as_exported, true);
     return 0;
 }

@@ -1,9 +1,9 @@
 /* Garbage registers and stacks, under the specimen's rules and one garbage rule. The two stacks
  * are allocations of their own, so that a read of one byte outside them is caught. */
 #include "profiler/image/format.h"
-#include "profiler/image/map.h"
-#include "profiler/sample/frame.h"
-#include "profiler/sample/unwind.h"
+#include "profiler/image/pc.h"
+#include "profiler/record/session.h"
+#include "profiler/unwind/unwind.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/unit/support/host.h"
 
@@ -37,7 +37,7 @@ static uint64_t next_word(struct input *input)
                         input->context.interrupt_stack_low + value - 8,
                         input->context.stack_low + byte,
                         ~value,
-                        code ^ PROF_FRAME_INTERRUPTED,
+                        code ^ PROF_PC_INTERRUPTED,
                         value << 51};
     return words[kind % PROF_COUNT_OF(words)];
 }
@@ -52,11 +52,11 @@ static struct prof_walk walk_and_check(const struct input *input, struct prof_un
                                        uint32_t depth)
 {
     uint64_t *callers = malloc(depth * sizeof *callers);
-    struct prof_walk walk = prof_unwind(&input->context, cache, callers, depth);
+    struct prof_walk walk = prof_unwind(cache, &input->context, callers, depth);
     assert(walk.callers <= depth && walk.end <= PROF_STACK_LOST);
     assert(walk.end != PROF_STACK_TOO_DEEP || walk.callers == depth);
     for (uint32_t i = 0; i < walk.callers; i++)
-        assert(prof_mapping_at(prof_frame_instruction(callers[i])));
+        assert(prof_mapping_at(&prof_live.map, prof_pc_instruction(callers[i])));
     free(callers);
     return walk;
 }
@@ -90,7 +90,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fill_stack(&input, context->stack_low);
     fill_stack(&input, context->interrupt_stack_low);
 
-    struct prof_unwind_cache cache = {.entries = calloc(1, CACHE_SIZE), .size = CACHE_SIZE};
+    struct prof_unwind_cache cache = {
+        .map = &prof_live.map, .entries = malloc(CACHE_SIZE), .size = CACHE_SIZE};
+    prof_unwind_cache_clear(&cache);
     walk_and_check(&input, &cache, depth);
     walk_and_check(&input, &cache, depth); /* now from the cache */
 

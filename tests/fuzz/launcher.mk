@@ -1,6 +1,16 @@
 # The launcher's parsers.
 
-launcher_fuzz_objects = $(patsubst %,$(FUZZ)/obj/profiler/host/%.o,buffer encoding message $(1))
+launcher_fuzz_objects = $(patsubst %,$(FUZZ)/obj/profiler/host/%.o,system/message system/text $(1))
 
-$(FUZZ)/log: $(call launcher_fuzz_objects,log block)
-$(FUZZ)/result: $(call launcher_fuzz_objects,function_times pprof_comments compare)
+FUZZ_CFLAGS += $(GLIB_FLAGS)
+$(FUZZ)/log $(FUZZ)/result $(FUZZ)/host_tables: FUZZ_LIBS += $(GLIB_LIBS)
+
+$(FUZZ)/log: $(call launcher_fuzz_objects,system/escape result/block result/block_data)
+$(FUZZ)/result: $(call launcher_fuzz_objects,$(addprefix result/,function_times pprof_comments))
+$(FUZZ)/host_tables: $(call launcher_fuzz_objects,symbols/tables)
+
+$(FUZZ)/seeds/host_tables/%.o: $(FUZZ)/seeds/module/%.o
+	$(call step,GEN)
+	cp $< $@
+
+FUZZ_SEEDS += $(FUZZ)/seeds/host_tables/plain.o $(FUZZ)/seeds/host_tables/pic.o

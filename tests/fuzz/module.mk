@@ -7,7 +7,7 @@ MODULE_SEED_FLAGS_pic := -Os -fPIC -ffunction-sections
 MODULE_SEED_FLAGS_large := -Os -fPIC -mcmodel=large
 
 $(FUZZ)/seeds/module/%.o: tests/boot/modules/features.c
-	@mkdir -p $(@D)
+	$(call step,CC)
 	$(CC) $(MODULE_SEED_FLAGS_$*) -c $< -o $@
 
 FUZZ_SEEDS += $(patsubst %,$(FUZZ)/seeds/module/%.o,plain pic large)

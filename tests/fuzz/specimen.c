@@ -25,14 +25,21 @@ void look_everything_up(const struct prof_tables *tables)
     }
     for (uint64_t i = 0; summary.code_size && i <= LOOKUPS; i++) {
         uint32_t offset = (uint32_t)((summary.code_size - 1) * i / LOOKUPS);
-        struct prof_line line;
         prof_tables_find_rule(tables, offset);
         prof_tables_is_boundary(tables, offset);
+        uint32_t depth = 0;
+        for (uint32_t call = prof_tables_find_inlined_call(tables, offset); call; depth++) {
+            struct prof_inlined_call inlined = prof_tables_inlined_call(tables, call);
+            assert(strlen(inlined.name) < UINT32_MAX && depth < PROF_MAX_INLINE_DEPTH);
+            call = inlined.outer;
+        }
         if (prof_tables_find_symbol(tables, offset, &symbol))
             assert(offset - symbol.start < symbol.size);
-        if (prof_tables_find_line(tables, offset, &line) && i == LOOKUPS / 2)
+        struct prof_line line = prof_tables_find_line(tables, offset);
+        if (line.file && i == LOOKUPS / 2)
             prof_tables_find_source(tables, prof_text_of(line.file), line.line, &offset);
     }
+    prof_tables_id(tables);
     prof_tables_find_name(tables, prof_text_of("main"), &symbol);
 }
 

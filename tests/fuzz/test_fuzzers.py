@@ -20,3 +20,20 @@ def test_brief_run(name, tmp_path):
                             cwd=ROOT, capture_output=True, text=True, errors="replace", timeout=600)
     assert result.returncode == 0, result.stderr[-5000:]
     assert int(re.search(r"DONE +cov: (\d+)", result.stderr)[1]) > 30
+
+
+def test_a_stored_capture_of_version_1_still_opens():
+    """If the format drifted, the seeds would also stop at the reader's first check."""
+    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
+                             HERE / "seeds/capture/sections.tick", "-c", "ProfTasks; Sections"],
+                            capture_output=True, text=True, check=True).stdout
+    assert "12 samples at 200 Hz, 0 missed" in report
+    assert re.search(r"^    clear +3 +0\.928 +0\.928 +0\.928 +51\.77 +6\.73$", report, re.M)
+
+
+def test_a_stored_capture_of_version_2_still_opens():
+    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
+                             HERE / "seeds/capture/idle.tick", "-c", "ProfTasks"],
+                            capture_output=True, text=True, check=True).stdout
+    assert re.search(r"^  idle +- +59\.83 +18\.137 +20 ", report, re.M)
+    assert "33 samples at 1000 Hz, 0 missed\nProfiler: at least 0.17%" in report

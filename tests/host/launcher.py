@@ -4,6 +4,7 @@ import base64
 import contextlib
 import csv
 import os
+import re
 import subprocess
 import time
 import zlib
@@ -22,7 +23,8 @@ INTERRUPTED, FAULTED = 130, 134
 
 
 def environment(**changes):
-    unset = ("CC", "NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "MAKEFLAGS", "MAKELEVEL", "MFLAGS")
+    unset = ("CC", "NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "MAKEFLAGS", "MAKELEVEL", "MFLAGS",
+             "COLUMNS")
     kept = {name: value for name, value in os.environ.items() if name not in unset}
     return {**kept, "TERM": "xterm", **{name: str(value) for name, value in changes.items()}}
 
@@ -63,6 +65,12 @@ def contents(folder):
     """Every file below a folder, hidden ones too."""
     return {str(path.relative_to(folder)): path.read_bytes()
             for path in folder.rglob("*") if path.is_file()}
+
+
+def copies_in(folder):
+    """A result's images and sources, the latter without the hash in their names."""
+    return {re.sub(r"/[0-9a-f]{8}-", "/", name): content for name, content in
+            contents(folder).items() if name.startswith(("images/", "sources/"))}
 
 
 def self_samples(folder):

@@ -1,5 +1,6 @@
 """make dist, make install, make uninstall and make run."""
 
+import re
 import shutil
 import subprocess
 
@@ -9,7 +10,8 @@ from launcher import EXPORTS, PROGRAMS, contents, environment, self_samples, tic
 from machine import ROOT
 
 INSTALLED = {"bin/tickprof", "share/tickprof/tickprof.iso", "include/tickprof.h",
-             "share/man/man1/tickprof.1"}
+             "share/man/man1/tickprof.1", "share/tickprof/images/kernel.elf",
+             "share/tickprof/images/zlib.o"}
 
 
 def run(*command, cwd, typed=""):
@@ -81,3 +83,17 @@ def test_destdir_and_uninstall(tmp_path):
 def test_make_run_reaches_the_prompt():
     output = run("make", "run", "CPUS=2", cwd=ROOT, typed="Tasks\n")
     assert "2 CPUs" in output and "tickprof> Tasks" in output and "Free memory" in output
+
+
+@pytest.mark.parametrize("words, shown", [
+    ("", r"(CC   \S+\.o\n)+LD   \S+\.o\n"), ("V=1", r"(gcc .* -o \S+\.o\n){2}"), ("-s", "")])
+def test_the_build_prints_one_line_a_file(tmp_path, words, shown):
+    assert re.fullmatch(shown, run("make", *words.split(), f"BUILD={tmp_path}",
+                                   tmp_path / "modules/split.o", cwd=ROOT))
+
+
+@pytest.mark.parametrize("words, jobs", [("jobs", "-j3"), ("-j5 jobs", "-j5"), ("jobs jobs", "")])
+def test_one_goal_is_built_in_parallel(tmp_path, words, jobs):
+    (tmp_path / "jobs.mk").write_text("include Makefile\njobs:; @echo $(filter -j%,$(MAKEFLAGS))\n")
+    flags = run("make", "-f", tmp_path / "jobs.mk", "JOBS=3", *words.split(), cwd=ROOT)
+    assert flags.splitlines()[0] == jobs

@@ -9,9 +9,10 @@ import termios
 
 import pytest
 
-from launcher import (CRASH, FAILURE, PROGRAMS, SCRIPT_ERROR, TICKPROF, TIMED_OUT, at_terminal,
-                      block, contents, environment, eventually, is_running, qemu_of, self_samples,
-                      status_of, tickprof)
+from chance import about, doubling
+from launcher import (CRASH, FAILURE, FAULTED, PROGRAMS, SCRIPT_ERROR, TICKPROF, TIMED_OUT,
+                      at_terminal, block, contents, environment, eventually, is_running, qemu_of,
+                      self_samples, status_of, tickprof)
 from machine import ISO, TIMEOUT
 
 MISBEHAVE = PROGRAMS / "misbehave.c"
@@ -47,7 +48,7 @@ def test_a_script_from_windows_with_files_and_out(tmp_path, encoding):
     assert done.returncode == 9 and "ERROR" not in done.stdout + done.stderr
     assert "Saved a, b/profile.csv" in done.stdout and "TICKPROF-" not in done.stdout
     assert "Sent " not in done.stdout and "tickprof extract" not in done.stdout
-    assert self_samples(tmp_path / "a, b")["first"] == pytest.approx(160, rel=0.15)
+    assert self_samples(tmp_path / "a, b")["first"] == about(160)
 
 
 @pytest.mark.parametrize("line, status", [("Nonsense", SCRIPT_ERROR), ("Run misbehave 5", 5)])
@@ -59,10 +60,20 @@ def test_a_script_stops_at_its_first_error(tmp_path, line, status):
 
 
 def test_a_timeout_in_a_script_gives_the_profile_so_far(tmp_path):
-    done = tickprof("boot", MISBEHAVE, "--timeout", 4, cwd=tmp_path,
-                    typed=b"Prof; Run misbehave spin\nTasks\n")
-    assert done.returncode == TIMED_OUT and "Tasks" not in done.stdout
+    for seconds in doubling(4, "a run that got as far as spinning", most=5):
+        done = tickprof("boot", MISBEHAVE, "--timeout", seconds, cwd=tmp_path,
+                        typed=b"Prof; Run misbehave spin\nTasks\n")
+        assert done.returncode == TIMED_OUT and "Tasks" not in done.stdout
+        if "spinning" in done.stdout:
+            break
     assert re.search(r"\d+ +spin +misbehave", done.stdout)
+
+
+def test_a_timeout_adds_no_report_to_that_of_profile(tmp_path):
+    done = tickprof("boot", MISBEHAVE, "--timeout", 4, cwd=tmp_path,
+                    typed=b"Profile Run misbehave spin\n")
+    assert done.returncode == TIMED_OUT
+    assert len(re.findall(r"\d+ +spin +misbehave", done.stdout)) == 1
 
 
 def test_a_terminal_by_uefi(tmp_path):
@@ -97,9 +108,10 @@ def test_qemu_ends_with_the_launcher_and_the_terminal_is_restored(tmp_path, endi
             qemu = eventually(lambda: qemu_of(launcher.pid))
             assert termios.tcgetattr(terminal) != before
             eventually(lambda: not os.listdir(tmp_path))
-        finally:
             launcher.send_signal(ending)
-        assert launcher.wait(TIMEOUT) in (-ending, 128 + ending)
+            assert launcher.wait(TIMEOUT) in (-ending, 128 + ending)
+        finally:
+            launcher.kill()  # or a failure would wait for it for ever
     eventually(lambda: not is_running(qemu))
     eventually(lambda: termios.tcgetattr(terminal) == before)
     os.close(master)
@@ -131,13 +143,22 @@ def test_another_kernel_gets_every_line_and_its_export_is_saved(tmp_path, other_
 
 @pytest.mark.parametrize("line, options, status, message", [
     ("reset", [], CRASH, "was reset"),
-    ("hang", ["--timeout", 8], TIMED_OUT, "timed out"),
     ("x", ["--", "-device", "isa-debug-exit,iobase=0xf4"], 3 * 2 + 1, ""),
 ])
 def test_how_another_kernel_ends(tmp_path, other_os, line, options, status, message):
     done = tickprof(*other_os, "--prompt", "os$ ", *options, cwd=tmp_path,
                     typed=f"export\n{line}\n".encode())
     assert done.returncode == status and message in done.stderr
+    assert contents(tmp_path / "out") == {"profile.folded": OTHER_EXPORT}
+
+
+def test_another_kernel_that_hangs_is_timed_out(tmp_path, other_os):
+    for seconds in doubling(4, "the kernel's echo of hang", most=6):
+        done = tickprof(*other_os, "--prompt", "os$ ", "--timeout", seconds, cwd=tmp_path,
+                        typed=b"export\nhang\n")
+        assert done.returncode == TIMED_OUT and "timed out" in done.stderr
+        if "os$ hang" in done.stdout:
+            break
     assert contents(tmp_path / "out") == {"profile.folded": OTHER_EXPORT}
 
 
@@ -149,3 +170,24 @@ def test_another_kernel_at_a_terminal_can_be_left_when_it_hangs(tmp_path, other_
         child.expect("hang")
         child.send(CTRL_RIGHT_BRACKET)
         assert status_of(child) == 0
+
+
+@pytest.mark.parametrize("lines, status", [
+    ("Spawn Run misbehave fault; Wait", FAULTED),
+    ("Spawn Run misbehave 5; Wait; Spawn Run misbehave 0; Wait\nExit", 5),
+    ("Spawn ProfExport csv; Wait", SCRIPT_ERROR),
+    ("Spawn Run misbehave spin; Sleep 20; Kill 2; Wait", 0),
+])
+def test_a_background_task_that_fails_fails_the_script(tmp_path, lines, status):
+    done = tickprof("boot", MISBEHAVE, cwd=tmp_path, typed=lines.encode())
+    assert done.returncode == status, done.stdout
+    assert ("A background task failed" in done.stderr) == (status != 0)
+
+
+def test_a_name_that_holds_a_marker_is_shown_and_loses_no_export(tmp_path):
+    name = "==TICKPROF-BEGIN 1 a.txt=="
+    line = f'Profile Section "{name}" Busy 20; Sections; ProfExport csv'
+    done = tickprof("boot", "--out", "out", cwd=tmp_path, typed=line.encode())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(rf"{name} +1 ", done.stdout)
+    assert set(contents(tmp_path / "out")) == {"profile.csv"}

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from launcher import FAILURE, TICKPROF, USAGE, tickprof, write_program
+from launcher import FAILURE, PROGRAMS, REGRESSION, TICKPROF, USAGE, tickprof, write_program
 from machine import BUILD, ROOT
 
 PLUGIN = BUILD / "tickprof-counters.so"
@@ -94,3 +94,16 @@ def test_other_versions_of_the_interface(tmp_path, version, with_header):
     events = memoryview((tmp_path / "counts").read_bytes()[128:256]).cast("Q")
     instructions, accesses, branches = events[1], events[5], events[12]
     assert (instructions, accesses, branches) == (200, 100, 99)
+
+
+def test_diff_passes_a_cache_fix_that_takes_more_instructions(tmp_path):
+    for name, rows in (("old", 1), ("new", 4)):
+        done = tickprof("run", PROGRAMS / "transpose.c", f"-DROWS={rows}", "-fno-tree-vectorize",
+                        "--counters", "--out", name, cwd=tmp_path)
+        counted = int(re.search(r"^  cycles +(\d+)", done.stdout, re.M)[1])
+        saved = re.search(r"^cycles=(\d+)", (tmp_path / name / "result.txt").read_text(), re.M)
+        assert int(saved[1]) == pytest.approx(counted, rel=0.01)
+    done = tickprof("diff", "old", "new", "--fail-over", 5, cwd=tmp_path)
+    assert done.returncode == 0 and re.search(r" more +transpose$", done.stdout, re.M)
+    assert re.search(r"^Simulated cycles .* faster$", done.stdout, re.M)
+    assert tickprof("diff", "new", "old", "--fail-over", 5, cwd=tmp_path).returncode == REGRESSION

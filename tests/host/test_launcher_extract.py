@@ -17,6 +17,11 @@ def each_line(form):
     return "".join(form.format(line) for line in LOG.split("\n")[:-1]).encode()
 
 
+def wrapped(log, columns):
+    return b"".join(line[at:at + columns] + b"\n" for line in log.split(b"\n")
+                    for at in range(0, len(line), columns))
+
+
 SAVED_FORMS = {
     "plain": LOG.encode(),
     "latin-1": LOG.encode("latin-1"),
@@ -29,6 +34,12 @@ SAVED_FORMS = {
     "ci log": each_line("qemu-1  | 2026-01-02T12:00:01Z\t{}\n"),
     "padded": each_line("{}  \t\n"),
     "interleaved": each_line("{}\ncpu1: a|b\n"),
+    "lines like data": each_line("{}\nnet0: flags=RX|DONE\nDONE\n|ABCD\n"),
+    "wrapped": wrapped(LOG.encode(), 30),
+    "timestamps, wrapped": wrapped(each_line("[2026-01-02 12:00:01.123] {}\n"), 80),
+    "markers wrapped": wrapped(each_line("[2026-01-02 12:00:01.123] {}\n"), 50),
+    "names that hold markers": b"Task 2 (==TICKPROF-BEGIN 1 a.txt==) started\n" + each_line(
+        "{}\n 12 ==TICKPROF-END x\n"),
     "no final newline": LOG.encode()[:-1],
     "utf-8 mark": LOG.encode("utf-8-sig"),
     "powershell": LOG.replace("\n", "\r\n").encode("utf-16"),
@@ -85,6 +96,23 @@ def test_a_damaged_block_is_named_and_the_good_ones_are_written(tmp_path, damage
     assert done.returncode == FAILURE
     assert done.stderr.startswith("ERROR: trace.json (line ") and damage in done.stderr
     assert contents(tmp_path / "out") == {**FILES, "trace.json": b"earlier"}
+
+
+@pytest.mark.parametrize("marker", ["==TICKPROF-BEGIN 1 trace.json==", "==TICKPROF-BEGIN ",
+                                    "==TICKPROF-END other 1 00000000=="])
+def test_a_marker_inside_a_whole_block_is_only_text(tmp_path, marker):
+    done = extract(tmp_path, "".join([*LINES[:2], f"Run {marker}\n", *LINES[2:]]))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert contents(tmp_path / "out") == {"trace.json": bytes(range(256))}
+
+
+@pytest.mark.parametrize("prefix", ["", "[12:00:01] "])
+def test_an_older_export_never_takes_the_name_of_one_that_is_cut(tmp_path, prefix):
+    last = "".join(prefix + line for line in LINES)
+    for length in [*range(len(prefix + "==TICKPROF-BEGIN "), 60), *range(60, len(last) - 1, 7)]:
+        done = extract(tmp_path, block("trace.json", b"older") + last[:length])
+        assert done.returncode == FAILURE and "was not saved" in done.stderr, last[:length]
+        assert contents(tmp_path / "out") == {"trace-1.json": b"older"}, last[:length]
 
 
 @pytest.mark.parametrize("name", ["../up", "{}/up", "a/../../up", "..", ".hidden", "-rf", "",

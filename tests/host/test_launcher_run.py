@@ -8,13 +8,21 @@ import subprocess
 
 import pytest
 
+from chance import about, attempts, doubling
 from launcher import (CRASH, EXPORTS, FAILURE, FAULTED, INTERRUPTED, MODULE_FAILED, PROGRAMS,
                       REGRESSION, TIMED_OUT, at_terminal, contents, self_samples, status_of,
                       tickprof)
+from machine import ROOT
 
 WORK = PROGRAMS / "work.c"
 MISBEHAVE = PROGRAMS / "misbehave.c"
-WORK_SAMPLES = 1600  # each function's: 20 million instructions of 8 ns, at 10000 Hz
+# Each function's: 20 million instructions of 8 ns at 10000 Hz, and 0.5 % for entering ticks.
+WORK_SAMPLES = 1608
+RESULT = EXPORTS | {"result.txt", "profile.tick", "copies.txt", "images", "sources"}
+
+
+def names_in(folder):
+    return {path.name for path in folder.iterdir()}
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +41,9 @@ def earlier(baseline, tmp_path):
 
 def test_one_command_gives_a_report_and_every_export(baseline):
     folder, report = baseline
-    assert set(contents(folder)) == EXPORTS | {"result.txt"}
+    assert names_in(folder) == RESULT
     for name in ("first", "second"):
-        assert self_samples(folder)[name] == pytest.approx(WORK_SAMPLES, rel=0.06)
+        assert self_samples(folder)[name] == about(WORK_SAMPLES)
         assert re.search(rf" {self_samples(folder)[name]} +{name} +work$", report, re.M)
     assert "at 10000 Hz" in report and "tickprof-out/profile.svg" in report
     assert re.search(r"^work;.*main;first \d+$", (folder / "profile.folded").read_text(), re.M)
@@ -65,11 +73,21 @@ def test_diff_passes_the_same_code_whatever_the_repeats(baseline, earlier, tmp_p
     (earlier / "sections.csv").write_text("stale")
     (earlier / "notes.txt").write_text("mine")
     assert tickprof("run", WORK, "--repeat", 3, cwd=tmp_path).returncode == 0
-    assert set(contents(earlier)) == EXPORTS | {"result.txt", "notes.txt"}
-    assert self_samples(earlier)["first"] == pytest.approx(3 * WORK_SAMPLES, rel=0.06)
+    assert names_in(earlier) == RESULT | {"notes.txt"}
+    assert self_samples(earlier)["first"] == about(3 * WORK_SAMPLES)
     for pair in ((baseline[0], earlier), (earlier, baseline[0])):
         done = tickprof("diff", *pair, "--fail-over", 5, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (0, ""), done.stdout
+
+
+def test_diff_passes_the_same_code_whatever_the_depth_and_rate(tmp_path):
+    for name, depth, rate in (("flat", 0, 20000), ("deep", 63, 20000), ("slow", 63, 5000)):
+        assert tickprof("run", ROOT / "tests/boot/modules/deep_and_shallow.c", "--rate", rate,
+                        "--depth", depth, "--out", name, "--", 60, cwd=tmp_path).returncode == 0
+    for pair in (("flat", "deep"), ("deep", "flat"), ("slow", "deep")):
+        done = tickprof("diff", *pair, "--fail-over", 0, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, ""), done.stdout
+        assert abs(float(re.search(r"(\S+)% .* Total", done.stdout)[1])) < 1
 
 
 def test_diff_names_a_function_made_slower(baseline, tmp_path):
@@ -77,15 +95,19 @@ def test_diff_names_a_function_made_slower(baseline, tmp_path):
     done = tickprof("diff", baseline[0], "new", "--fail-over", 5, cwd=tmp_path)
     assert done.returncode == REGRESSION and "REGRESSION: first" not in done.stdout
     growth = re.search(r"REGRESSION: second is ([\d.]+)% slower", done.stdout)
-    assert float(growth[1]) == pytest.approx(20, abs=5)
+    assert float(growth[1]) == pytest.approx(20, abs=12)  # four standard deviations
 
 
 def test_diff_refuses_another_mode(baseline, tmp_path):
-    tickprof("run", WORK, "--cpus", 2, "--rate", 2000, "--depth", 1, "--out", "new", cwd=tmp_path)
+    for _ in attempts("a tick in the module, in fast mode", most=20):
+        done = tickprof("run", WORK, "--cpus", 2, "--mode", "fast", "--rate", 2000, "--depth", 1,
+                        "--out", "new", cwd=tmp_path)
+        if re.search(r" (first|second) +work$", done.stdout, re.M):
+            break
     done = tickprof("diff", baseline[0], "new", cwd=tmp_path)
     assert done.returncode == FAILURE and "is exact and new is fast" in done.stderr
     done = tickprof("diff", baseline[0], "new", "--force", cwd=tmp_path)
-    assert "rates differ (10000 and 2000 Hz)" in done.stderr
+    assert done.returncode == 0 and "on different clocks" in done.stderr
 
 
 def test_odd_paths_and_arguments_and_every_kind_of_file(tmp_path):
@@ -180,8 +202,11 @@ def test_a_failed_write_leaves_the_earlier_result_whole(earlier, tmp_path):
 
 def test_a_timeout_gives_the_profile_so_far(earlier, tmp_path):
     before = contents(earlier)
-    done = tickprof("run", MISBEHAVE, "--timeout", 2, "--", "spin", cwd=tmp_path)
-    assert done.returncode == TIMED_OUT and "timed out after 2 s" in done.stderr
+    for seconds in doubling(2, "a run that got as far as spinning", most=6):
+        done = tickprof("run", MISBEHAVE, "--timeout", seconds, "--", "spin", cwd=tmp_path)
+        assert done.returncode == TIMED_OUT and f"timed out after {seconds} s" in done.stderr
+        if "spinning" in done.stdout:
+            break
     samples = self_samples(earlier / "partial")
     assert max(samples, key=samples.get) == "spin"
     assert re.search(rf" {samples['spin']} +spin ", done.stdout)
@@ -199,3 +224,64 @@ def test_a_terminal_shows_progress_and_ctrl_c_gives_the_profile_so_far(tmp_path)
         assert "\x1b[0m" in child.before
         assert status_of(child) == INTERRUPTED
     assert self_samples(tmp_path / "tickprof-out")["spin"] > 0
+
+
+def test_notes_on_a_module_s_tables_are_shown_whatever_its_name(baseline, tmp_path):
+    subprocess.run(["gcc", "-c", "-g", "-DFIRST=9", "-DSECOND=9", WORK], cwd=tmp_path, check=True)
+    subprocess.run(["objcopy", "--compress-debug-sections", "work.o", "N.o"], cwd=tmp_path,
+                   check=True)
+    assert "N: .debug_line is compressed" in tickprof("run", "N.o", cwd=tmp_path).stdout
+    assert "is ready" not in baseline[1]
+
+
+def test_a_capture_larger_than_the_shared_ring_arrives_whole(tmp_path):
+    done = tickprof("run", PROGRAMS / "varied_stacks.c", "--", 50, 80000, cwd=tmp_path)
+    assert done.returncode == 0 and "16384 kept, from the whole run" in done.stdout, done.stderr
+    assert (tmp_path / "tickprof-out/profile.tick").stat().st_size > 256 << 10
+
+
+def test_loading_static_data_is_not_in_the_profile(baseline, tmp_path):
+    (tmp_path / "data.c").write_text("char data[32 << 20];")
+    assert tickprof("run", WORK, "data.c", "--repeat", 2, cwd=tmp_path).returncode == 0
+    samples = self_samples(tmp_path / "tickprof-out")
+    assert samples["first"] + samples["second"] > 0.98 * sum(samples.values())
+    done = tickprof("diff", baseline[0], "tickprof-out", "--fail-over", 1, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+
+
+def test_a_run_with_no_sample_keeps_its_sections_and_leaves_no_stale_result(earlier, tmp_path):
+    (tmp_path / "brief.c").write_text('#include <tickprof.h>\nint main() { PROF_SCOPE("all"); }')
+    for rate in attempts("a run with no sample"):
+        done = tickprof("run", "brief.c", "--rate", 50 + rate, cwd=tmp_path)
+        if "There are no samples" in done.stdout:
+            break
+    assert done.returncode == 0 and "\nall,1," in (earlier / "sections.csv").read_text()
+    assert self_samples(earlier) == {} and "profile.svg" not in names_in(earlier)
+
+
+@pytest.mark.parametrize("ending, status", [("", 0), ("abort();", FAULTED),
+                                            ("for (;;) continue;", INTERRUPTED)])
+def test_calls_that_failed_are_named_once_however_the_run_ends(tmp_path, ending, status):
+    (tmp_path / "threads.c").write_text(f"""#include <pthread.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        static void *work(void *argument) {{ return argument; }}
+        int main(void) {{
+            pthread_t thread = 0;
+            pthread_create(&thread, NULL, work, NULL);
+            pthread_join(thread, NULL);
+            puts("joined");
+            {ending}
+        }}""")
+    with at_terminal("run", "threads.c", "-pthread", "--repeat", 3, cwd=tmp_path) as child:
+        child.expect("joined")
+        if status == INTERRUPTED:
+            child.kill(signal.SIGINT)
+        assert status_of(child) == status
+        assert child.before.count("calls of pthread_create and pthread_join failed") == 1
+
+
+def test_no_tick_is_missed_between_short_repeats(tmp_path):
+    done = tickprof("run", WORK, "-DFIRST=50", "-DSECOND=50", "--repeat", 3000, cwd=tmp_path)
+    samples, missed = re.search(r"(\d+) samples at .*, (\d+) missed", done.stdout).groups()
+    assert int(samples) > 500 and int(missed) < int(samples) / 100

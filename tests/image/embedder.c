@@ -1,8 +1,8 @@
 /* Stands for a kernel with embedded tables: it loads them, and prints the name of its own main. */
 #include <stdio.h>
 
-#include "profiler/image/map.h"
 #include "profiler/include/tickprof_port.h"
+#include "profiler/record/session.h"
 
 #ifndef BLOCK_SIZE /* changing it changes the code, and moves none */
 #define BLOCK_SIZE 65536
@@ -25,7 +25,7 @@ int main(void)
     prof_init(
         &(struct prof_port){.memory = block, .memory_size = sizeof block, .write = write_out});
     enum prof_status status = prof_load_embedded(prof_embedded_tables);
-    const struct prof_mapping *mapping = prof_mapping_at((uintptr_t)main);
+    const struct prof_mapping *mapping = prof_mapping_at(&prof_live.map, (uintptr_t)main);
     struct prof_symbol symbol = {.name = "nothing"};
     if (mapping)
         prof_tables_find_symbol(mapping->image->tables,

@@ -2,7 +2,7 @@
 #ifndef TESTS_IMAGE_FILES_H
 #define TESTS_IMAGE_FILES_H
 
-#include "profiler/image/build.h"
+#include "profiler/image/build/build.h"
 #include "profiler/image/tables.h"
 
 /* The caller may free `file` and `output`. */

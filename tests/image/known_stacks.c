@@ -139,6 +139,19 @@ KEPT void called_back(void)
     sink++;
 }
 
+KEPT void hooked(void)
+{
+    sink++;
+}
+
+void (*volatile hook)(void) = hooked;
+
+KEPT void through_pointer(void)
+{
+    hook();
+    sink++;
+}
+
 /* No unwind information: one with a frame pointer, and one without even a size. */
 void bare_framed(void);
 __asm__(".pushsection .text\n"
@@ -163,6 +176,7 @@ KEPT void one_round(int size)
     big_frame();
     catcher();
     split();
+    through_pointer();
     bare_framed();
     sink += (unsigned)variable[0];
 }

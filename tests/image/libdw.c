@@ -121,6 +121,8 @@ void compare_with_libdw(const char *path, const struct prof_tables *tables)
             continue;
         struct prof_rule expected = expected_rule(frame, address);
         struct prof_rule ours = prof_tables_find_rule(tables, offset);
+        if (ours.r11_slot == PROF_SLOT_ENTRY)
+            ours.r11_slot = ours.kind == PROF_RULE_INTERRUPT_RSP ? PROF_SLOT_LOST : PROF_SLOT_LIVE;
         free(frame);
         compared++;
         counts[ours.kind]++;

@@ -34,6 +34,39 @@ function framed
         .cfi_endproc
         .size framed, . - framed
 
+# No call ends before this one, but one ends before the next.
+        .balign 16
+function task_exit
+        .cfi_startproc
+        call plain
+        .cfi_endproc
+        .size task_exit, . - task_exit
+
+function after_call
+        .cfi_startproc
+        ret
+        .cfi_endproc
+        .size after_call, . - after_call
+
+function calls_indirectly
+        .cfi_startproc
+        call *0x100(%rax, %rcx, 8)
+        .cfi_endproc
+        .size calls_indirectly, . - calls_indirectly
+
+function after_indirect_call
+        .cfi_startproc
+        mov $0xE8, %eax                 # the last five bytes read as a call
+        ret
+        .cfi_endproc
+        .size after_indirect_call, . - after_indirect_call
+
+function after_ret
+        .cfi_startproc
+        ret
+        .cfi_endproc
+        .size after_ret, . - after_ret
+
 # Below the CPU's five words are rbp and r10.
 function interrupt
         .cfi_startproc simple

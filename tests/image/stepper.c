@@ -7,9 +7,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
-#include "profiler/sample/unwind.h"
+#include "profiler/record/session.h"
 #include "tests/image/files.h"
 
 enum {
@@ -20,11 +21,15 @@ enum {
 
 static struct {
     uint64_t slot, address;
+    const void *inside; /* the function, if it called a place in itself */
 } calls[MAX_DEPTH];
 static uint32_t call_count, steps, lost, wrong;
 static uint64_t last_rip, last_rsp, first_wrong, stack_top;
 static struct link_map *library, *c_library;
 static uint64_t library_end;
+static _Alignas(16) uint8_t entries[1024];
+static struct prof_unwind_cache cache = {
+    .map = &prof_live.map, .entries = entries, .size = sizeof entries};
 
 static bool is_call(const uint8_t *code)
 {
@@ -33,10 +38,33 @@ static bool is_call(const uint8_t *code)
     return code[0] == 0xE8 || (code[0] == 0xFF && (code[1] >> 3 & 7) == 2);
 }
 
+/* A retpoline's call never returns: what follows it is `pause; lfence`. */
+static bool is_trap(uint64_t address)
+{
+    return memcmp((const void *)address, "\xF3\x90\x0F\xAE\xE8", 5) == 0;
+}
+
+static const void *function_at(uint64_t address)
+{
+    Dl_info found;
+    return dladdr((const void *)address, &found) ? found.dli_saddr : NULL;
+}
+
+static void note_call(uint64_t from, uint64_t to, uint64_t rsp)
+{
+    const void *function = function_at(from);
+    bool stays = function && function == function_at(to) && (uint64_t)function != to;
+    calls[call_count].slot = rsp;
+    calls[call_count].inside = stays ? function : NULL;
+    calls[call_count++].address = *(const uint64_t *)rsp;
+    stack_top = calls[0].slot + sizeof(uint64_t);
+}
+
 static void check_stack(const greg_t *registers)
 {
-    static _Alignas(16) uint8_t entries[1024];
-    struct prof_unwind_cache cache = {.entries = entries, .size = sizeof entries};
+    /* An inline retpoline is no frame of its own. */
+    const void *inside = calls[call_count - 1].inside;
+    uint32_t count = call_count - (inside && inside == function_at(last_rip));
     struct prof_context context = {
         .rip = last_rip,
         .rsp = last_rsp,
@@ -47,13 +75,12 @@ static void check_stack(const greg_t *registers)
         .stack_high = stack_top,
     };
     uint64_t callers[MAX_DEPTH];
-    struct prof_walk walk = prof_unwind(&context, &cache, callers, MAX_DEPTH);
+    struct prof_walk walk = prof_unwind(&cache, &context, callers, MAX_DEPTH);
 
     /* The outermost call is this program's, which has no tables. */
-    bool is_right =
-        walk.end == PROF_STACK_LOST ? walk.callers < call_count : walk.callers == call_count - 1;
+    bool is_right = walk.end == PROF_STACK_LOST ? walk.callers < count : walk.callers == count - 1;
     for (uint32_t i = 0; is_right && i < walk.callers; i++)
-        is_right = callers[i] == calls[call_count - 1 - i].address;
+        is_right = callers[i] == calls[count - 1 - i].address;
     steps++;
     if (!is_right && !wrong++)
         first_wrong = last_rip - library->l_addr;
@@ -68,11 +95,8 @@ static void on_step(int signal, siginfo_t *information, void *interrupted)
     uint64_t rsp = (uint64_t)registers[REG_RSP];
     while (call_count && calls[call_count - 1].slot < rsp)
         call_count--;
-    if (last_rip && is_call((const uint8_t *)last_rip)) {
-        calls[call_count].slot = rsp;
-        calls[call_count++].address = *(const uint64_t *)rsp;
-        stack_top = calls[0].slot + sizeof(uint64_t);
-    }
+    if (last_rip && is_call((const uint8_t *)last_rip) && !is_trap(*(const uint64_t *)rsp))
+        note_call(last_rip, (uint64_t)registers[REG_RIP], rsp);
     last_rip = (uint64_t)registers[REG_RIP];
     last_rsp = rsp;
     if (call_count)
@@ -106,6 +130,7 @@ int main(int argc, char **argv)
         &(struct prof_port){.memory = block, .memory_size = sizeof block, .write = write_out});
     library_end = attach(handle, &library);
     attach(dlopen("libc.so.6", RTLD_NOW), &c_library);
+    prof_unwind_cache_clear(&cache);
     int (*library_main)(int, char **);
     *(void **)&library_main = dlsym(handle, "main");
     library_main(0, NULL); /* so that nothing is left to be bound lazily */

@@ -1,10 +1,10 @@
-"""A damaged .eh_frame or .debug_line costs that feature alone, and gets a message."""
+"""Damaged unwind data or .debug_line costs that feature alone, and gets a message."""
 
 import random
 
 import pytest
 
-from images import BUILT, instructions, link, places, run, section_range, tables
+from images import BUILT, HERE, instructions, link, places, run, section_range, tables
 
 IMAGE = BUILT / "stb-gcc-dwarf-5.elf"
 DAMAGES = {
@@ -16,13 +16,13 @@ DAMAGES = {
 }
 
 
-def damaged(folder, section, damage):
-    contents = bytearray(IMAGE.read_bytes())
-    span = section_range(IMAGE, section)
+def damaged(folder, section, damage, image=IMAGE):
+    contents = bytearray(image.read_bytes())
+    span = section_range(image, section)
     contents[span.start:span.stop] = DAMAGES[damage](contents[span.start:span.stop])
     (folder / "damaged").write_bytes(contents)
-    addresses = [each.address for each in instructions(IMAGE) if "call" in each.text]
-    return (tables("symbols", folder / "damaged").stderr, places(IMAGE, addresses),
+    addresses = [each.address for each in instructions(image) if "call" in each.text]
+    return (tables("symbols", folder / "damaged").stderr, places(image, addresses),
             places(folder / "damaged", addresses))
 
 
@@ -31,6 +31,15 @@ def test_eh_frame(tmp_path, damage):
     notes, before, after = damaged(tmp_path, ".eh_frame", damage)
     assert "image: .eh_frame is damaged" in notes and notes.count("\n") == 1
     # The rows now come from the code.
+    assert [place[:3] for place in after] == [place[:3] for place in before]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_debug_frame(tmp_path, damage):
+    image = link(tmp_path, {}, "-g", "-fno-asynchronous-unwind-tables", HERE / "known_stacks.c",
+                 "-Wl,--unresolved-symbols=ignore-all")
+    notes, before, after = damaged(tmp_path, ".debug_frame", damage, image)
+    assert "image: .debug_frame is damaged" in notes and notes.count("\n") == 1
     assert [place[:3] for place in after] == [place[:3] for place in before]
 
 
@@ -46,7 +55,8 @@ def test_compressed_lines_say_what_to_do(tmp_path):
     assert "-gz=none" in tables("symbols", tmp_path / "small").stderr
 
 
-@pytest.mark.parametrize("flags", ["-gdwarf-2", "-gdwarf-4", "-gdwarf-5 -gdwarf64"])
+@pytest.mark.parametrize("flags", ["-gdwarf-2", "-gdwarf-4", "-gdwarf-5 -gdwarf64",
+                                   "-g -fno-asynchronous-unwind-tables"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_code_that_the_linker_discarded_is_not_damage(tmp_path, compiler, flags):
     source = "int unused(int x) { return x; }\n\nint used(void) { return 7; }"

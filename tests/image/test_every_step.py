@@ -7,6 +7,7 @@ import pytest
 from images import BUILT, HERE, instructions, link, places, run, tables
 
 NO_TABLES = "-fno-asynchronous-unwind-tables"
+STEPS_IN_PLT = 3  # it has no symbols, so no rows without .eh_frame
 BUILDS = [f"{compiler} {flags}" for compiler in ("gcc", "clang")
           for flags in ("-O0", "-O2", "-Os", "-O2 -fcf-protection -fno-omit-frame-pointer")]
 
@@ -33,8 +34,24 @@ def test_by_eh_frame(tmp_path, build):
 @pytest.mark.parametrize("build", BUILDS)
 def test_without_eh_frame(tmp_path, build):
     _, counts = step_through(tmp_path, f"{build} {NO_TABLES}")
-    # Three steps are in the PLT, which has no symbols; gcc's realigned frame is not understood.
-    assert counts["lost"] <= (80 if build.startswith("gcc") else 3)
+    assert counts["lost"] <= STEPS_IN_PLT
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_by_debug_frame(tmp_path, build):
+    """The loop that probes a large frame cannot be followed without it."""
+    _, counts = step_through(tmp_path, f"{build} {NO_TABLES} -g -fstack-clash-protection")
+    assert counts["lost"] <= STEPS_IN_PLT
+
+
+@pytest.mark.parametrize("tables_flag", ["", NO_TABLES])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
+@pytest.mark.parametrize("build", [
+    "gcc -mindirect-branch=thunk", "gcc -mindirect-branch=thunk-inline",
+    "gcc -mfunction-return=thunk", "gcc -mfunction-return=thunk-inline", "clang -mretpoline"])
+def test_retpolines(tmp_path, build, level, tables_flag):
+    _, counts = step_through(tmp_path, f"{build} {level} {tables_flag} -fcf-protection=none")
+    assert counts["lost"] <= (STEPS_IN_PLT if tables_flag else 0)
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", f"-O2 {NO_TABLES}"])

@@ -66,9 +66,12 @@ def test_lines_agree_with_addr2line(image):
 
 @pytest.mark.parametrize("image", [KERNEL, LIBRARIES[1], GLIBC], ids=os.path.basename)
 def test_instruction_sizes_agree_with_objdump(image):
+    # The boot code's 32-bit far jump is "(bad)", and its six bytes of address may read as anything.
+    operands = {each.address + offset for each in instructions(image) if "(bad)" in each.text
+                for offset in range(7)}
     # objdump joins fwait to the next instruction.
-    known = [each for each in instructions(image)
-             if not re.match(r"f(stsw|stcw|stenv|clex|init|save)|.*\(bad\)|\.byte", each.text)]
+    known = [each for each in instructions(image) if each.address not in operands
+             and not re.match(r"f(stsw|stcw|stenv|clex|init|save)|\.byte", each.text)]
     sizes = tables("sizes", image, [each.address for each in known]).stdout.split()
     wrong = [each for each, size in zip(known, sizes, strict=True) if each.size != int(size)]
     assert not wrong, (len(wrong), wrong[:10])

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profiler/image/build_decode.h"
+#include "profiler/image/build/decode.h"
 #include "profiler/image/lookup.h"
 #include "tests/image/files.h"
 #include "tests/image/libdw.h"
@@ -52,9 +52,10 @@ static void print_places(const struct prof_tables *tables)
 {
     for (uint32_t offset; read_offset(tables, &offset);) {
         struct prof_symbol symbol = {.name = "??"};
-        struct prof_line line = {"??", 0};
         prof_tables_find_symbol(tables, offset, &symbol);
-        prof_tables_find_line(tables, offset, &line);
+        struct prof_line line = prof_tables_find_line(tables, offset);
+        if (!line.file)
+            line = (struct prof_line){"??", 0};
         printf("%s\t%s:%u\t", symbol.name, line.file, line.line);
         print_rule(tables, offset);
         printf("\t%d\n", prof_tables_is_boundary(tables, offset));

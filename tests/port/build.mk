@@ -9,51 +9,70 @@ SECOND_OBJECTS := $(SECOND)/entry.o \
 SECOND_SECTORS := 896
 
 $(SECOND)/%.o: tests/port/%.c $(BUILD)/dist/tickprof.h
-	@mkdir -p $(@D)
+	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $< -o $@
 
 $(SECOND)/entry.o: tests/port/entry.asm
-	@mkdir -p $(@D)
+	$(call step,NASM)
 	nasm -f elf64 $< -o $@
 
 $(SECOND)/boot.bin: tests/port/boot.asm
-	@mkdir -p $(@D)
+	$(call step,NASM)
 	nasm -f bin -DSECTORS=$(SECOND_SECTORS) $< -o $@
 
 $(SECOND)/library-minimal.o: SECOND_CFLAGS += -Os -DPROF_MINIMAL=1
-$(SECOND)/library-full.o $(SECOND)/library-minimal.o: $(TWO_FILES)
-	@mkdir -p $(@D)
+$(SECOND)/library-small.o: SECOND_CFLAGS += -Os
+$(SECOND)/library-full.o $(SECOND)/library-small.o $(SECOND)/library-minimal.o: $(TWO_FILES)
+	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $(BUILD)/dist/tickprof.c -o $@
 
 $(SECOND)/%.linked: $(SECOND_OBJECTS) $(SECOND)/library-%.o tests/port/link.ld
+	$(call step,LD)
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
 # The guide's code after its first two blocks, under tiers/main.c.
 $(SECOND)/guide.c: docs/porting.md
-	@mkdir -p $(@D)
+	$(call step,GEN)
 	awk '/^```/ { inside = $$0 == "```c" && ++blocks > 2; next } inside' $< > $@
 
 $(SECOND)/tiers/main.o: $(SECOND)/guide.c
 $(SECOND)/tiers/main.o: SECOND_CFLAGS += -I$(SECOND) -Wno-missing-prototypes
 
-$(SECOND)/tiers.linked: $(addprefix $(SECOND)/,entry.o tiers/main.o bytes.o gates.o serial.o work.o \
-                                               library-full.o) tests/port/link.ld
+SECOND_BASE := $(addprefix $(SECOND)/,bytes.o gates.o serial.o work.o library-full.o)
+$(SECOND)/tiers.linked: $(SECOND)/entry.o $(SECOND)/tiers/main.o $(SECOND_BASE)
+$(SECOND)/halting.linked: $(SECOND)/entry.o $(SECOND)/tiers/halting.o $(SECOND_BASE)
+$(SECOND)/tiers.linked $(SECOND)/halting.linked: tests/port/link.ld
+	$(call step,LD)
+	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
+
+# For `make bench`.
+$(SECOND)/guide_port.o: tests/bench/guide_port.c $(SECOND)/guide.c $(BUILD)/dist/tickprof.h
+	$(call step,CC)
+	$(CC) $(SECOND_CFLAGS) -I$(SECOND) -Wno-missing-prototypes -c $< -o $@
+
+$(SECOND)/bench-full.linked $(SECOND)/bench-small.linked: $(SECOND)/bench-%.linked: \
+		$(addprefix $(SECOND)/,entry.o guide_port.o bytes.o gates.o serial.o library-%.o) \
+		tests/port/link.ld
+	$(call step,LD)
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
 $(SECOND)/%.elf: $(SECOND)/%.linked $(BUILD)/bin/tickprof
+	$(call step,GEN)
 	cp $< $@
-	$(BUILD)/bin/tickprof embed $@
+	$(BUILD)/bin/tickprof embed $@ > $@.log 2>&1 || { cat $@.log >&2; exit 1; }
 
 second_disk = objcopy -O binary $< $@.flat && cat $(SECOND)/boot.bin $@.flat > $@ && rm $@.flat && \
 	truncate -s 1M $@
 
 $(SECOND)/%.img: $(SECOND)/%.elf $(SECOND)/boot.bin
+	$(call step,GEN)
 	$(second_disk)
 
 # As if its author had forgotten `tickprof embed`.
 $(SECOND)/unnamed.img: $(SECOND)/full.linked $(SECOND)/boot.bin
+	$(call step,GEN)
 	$(second_disk)
 
 .SECONDARY: $(SECOND_OBJECTS) $(SECOND)/minimal.linked $(SECOND)/full.elf $(SECOND)/minimal.elf
 
-TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img unnamed.img)
+TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img halting.img unnamed.img)

@@ -1,61 +1,19 @@
 """The library in a second kernel: from a boot sector, in the higher half, on 4 KiB stacks."""
 
-import base64
-import contextlib
 import csv
-import math
 import re
 import subprocess
 
-import pexpect
 import pytest
 from machine import BUILD, ROOT, TIMEOUT
+from second_kernel import PROMPT, assert_share, boot, hits_by_function
 
 PORT = BUILD / "port"
-PROMPT = "second> "
 BOOT_SECTOR = 512
 RET = 0xC3
 
 # tests/port/work.c
 TRUE_STACKS = {"render;shade": 0.6, "render;blend": 0.1, "simulate;blend": 0.3}
-
-
-class SecondKernel:
-    def __init__(self, disk, prompt, cpus):
-        self.prompt = prompt
-        # At 128 ns an instruction, a 100 Hz tick gives thousands of samples in a few seconds.
-        self.qemu = pexpect.spawn(
-            "qemu-system-x86_64",
-            ["-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio",
-             "-icount", "shift=7,sleep=off", "-smp", str(cpus), "-blockdev",
-             f"file,node-name=disk,filename={str(disk).replace(',', ',,')},locking=off",
-             "-device", "ide-hd,drive=disk"], timeout=TIMEOUT, encoding="utf-8")
-        self.qemu.delaybeforesend = None
-        self.banner = self._read_to_prompt()
-
-    def _read_to_prompt(self):
-        assert self.qemu.expect_exact([self.prompt, "FAULT"]) == 0, self.qemu.before
-        return self.qemu.before.replace("\r", "")
-
-    def type(self, *lines):
-        """Sends the lines at once, so that no idle time parts them. Returns the last's output."""
-        self.qemu.send("".join(line + "\r" for line in lines))
-        return [self._read_to_prompt() for _ in lines][-1].partition("\n")[2]
-
-    def export(self, kind):
-        block = re.findall(r"^\|(.*)", self.type(f"ProfExport {kind}"), re.M)
-        return b"".join(map(base64.b64decode, block)).decode()
-
-    def stacks(self):
-        rows = (line.rsplit(" ", 1) for line in self.export("folded").splitlines())
-        return {stack: int(count) for stack, count in rows}
-
-    def close(self):
-        self.qemu.close(force=True)
-
-
-def boot(disk, prompt=PROMPT, cpus=1):
-    return contextlib.closing(SecondKernel(disk, prompt, cpus))
 
 
 @pytest.fixture(scope="module")
@@ -64,15 +22,14 @@ def kernel():
         yield booted
 
 
-def assert_share(count, total, expected):
-    assert abs(count / total - expected) <= 4 * math.sqrt(expected * (1 - expected) / total)
+def twice(profile):
+    """The sum of two profiles' counts, since the 64 KiB block holds few samples at a time."""
+    return profile() + profile()
 
 
-def hits_by_function(report):
-    hits = {}
-    for count, name in re.findall(r"^ *[0-9.]+ ([0-9A-F]{8}):&(\w+)\+", report, re.M):
-        hits[name] = hits.get(name, 0) + int(count, 16)
-    return hits
+def stacks_of(kernel, *lines):
+    kernel.type(*lines)
+    return kernel.stacks()
 
 
 @pytest.mark.parametrize("library", ["full", "minimal"])
@@ -82,29 +39,27 @@ def test_it_profiles_its_own_boot_and_then_a_known_split(library):
         boot_hits = hits_by_function(kernel.type("ProfRep"))
         assert boot_hits["kernel_main"] == 30 and boot_hits["check_memory"] >= 29
 
-        hits = hits_by_function(kernel.type("Prof", "split 1500", "ProfRep"))
-        assert sum(hits.values()) >= 1400
+        hits = twice(lambda: hits_by_function(kernel.type("Prof", "split 1500", "ProfRep")))
+        assert sum(hits.values()) >= 2800
         assert_share(hits["shade"], sum(hits.values()), 0.6)
         assert_share(hits["blend"], sum(hits.values()), 0.4)
 
 
 def test_every_stack_has_the_right_callers(kernel):
-    kernel.type("Prof 5", "split 500", "ProfStop")
-    stacks = kernel.stacks()
+    stacks = twice(lambda: stacks_of(kernel, "Prof 5", "split 500", "ProfStop"))
     in_split = {stack.partition(";split;")[2]: count for stack, count in stacks.items()
                 if stack.startswith("shell;start;kernel_main;split;")}
     assert in_split.keys() <= {*TRUE_STACKS, "render", "simulate"}
     assert not [stack for stack in stacks if re.search("shade|blend", stack)
                 and not stack.startswith("shell;start;kernel_main;split;")]
     total = sum(in_split.values())
-    assert total >= 400
+    assert total >= 800
     for stack, share in TRUE_STACKS.items():
         assert_share(in_split[stack], total, share)
 
 
 def test_ring_3_is_user_under_its_task_and_its_memory_is_not_read(kernel):
-    kernel.type("user 1", "Prof 5", "split 200", "ProfStop", "user 0")
-    stacks = kernel.stacks()
+    stacks = twice(lambda: stacks_of(kernel, "user 1", "Prof 5", "split 200", "ProfStop", "user 0"))
     assert [stack for stack in stacks if re.search(r"looper|\[user]", stack)] == ["looper;[user]"]
     assert_share(stacks["looper;[user]"], sum(stacks.values()), 0.5)
 
@@ -128,7 +83,7 @@ def test_every_view_and_export_works_in_64_kib_and_on_a_4_kib_stack(kernel):
                  "ProfExport trace", "Profile Help Prof"]:
         output = kernel.type(line)
         assert output and "ERROR" not in output, line
-    kernel.type("Prof 5", "split 100", "ProfStop")
+    kernel.type("Prof 5", "split 300", "ProfStop")
     rows = {row["function"]: row for row in csv.DictReader(kernel.export("csv").splitlines())}
     assert int(rows["render"]["total_samples"]) > int(rows["shade"]["self_samples"]) > 0
     assert kernel.type("room 512") == "yes\n"
@@ -192,7 +147,7 @@ def test_the_guides_nmi_tick_sees_interrupts_off_and_spares_a_cpu_that_never_sta
         report = kernel.type("ProfRe\t")
         hits = hits_by_function(report)
         samples = int(re.search(r"(\d+) samples at 200 Hz", report)[1])
-        assert hits["kernel_main"] == samples >= 3000
+        assert hits["kernel_main"] == samples >= 2900  # of 3000 ticks, a few fall in a tick
         assert_share(hits["shade"], samples, 0.6)
         assert float(re.search(r"Total Time:([\d.]+)", report)[1]) == pytest.approx(15, rel=0.03)
         assert "by the clock" in kernel.type("ProfTasks")
@@ -202,8 +157,8 @@ def test_the_guides_nmi_tick_sees_interrupts_off_and_spares_a_cpu_that_never_sta
 def test_the_launcher_boots_its_disk_and_saves_its_export(tmp_path):
     result = subprocess.run(
         [BUILD / "bin/tickprof", "boot", "--disk", PORT / "full.img", "--prompt", PROMPT,
-         "--out", tmp_path, "--timeout", str(TIMEOUT)],
-        input="Prof 5\nsplit 30\nProfFuncs\nProfExport folded\npower 0\n",
+         "--out", tmp_path, "--timeout", str(TIMEOUT), "--", "-icount", "shift=7,sleep=off"],
+        input="Prof 5\nsplit 300\nProfFuncs\nProfExport folded\npower 0\n",
         capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "Clock: exact" in result.stdout

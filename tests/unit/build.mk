@@ -9,16 +9,18 @@ UNIT_LIBRARY := $(BUILD)/unit/library.a
 UNIT_LIBS := -Wl,--wrap=prof_unwind -lcmocka -lm -lpthread
 
 $(BUILD)/unit/obj/%.o: %.c
-	@mkdir -p $(@D)
+	$(call step,CC)
 	$(CC) $(UNIT_CFLAGS) -c $< -o $@
 
 $(UNIT_LIBRARY): $(patsubst %.c,$(BUILD)/unit/obj/%.o,$(LIBRARY_SOURCES) \
                                                       $(wildcard tests/unit/support/*.c))
-	@rm -f $@
+	$(call step,AR)
+	rm -f $@
 	$(AR) rcsT $@ $^
 
 # A test of other code names it as a further prerequisite: $(BUILD)/unit/obj/<source>.o.
 $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/unit/obj/tests/unit/%.o $(UNIT_LIBRARY)
+	$(call step,LD)
 	$(CC) $(SANITIZERS) $(filter %.o,$^) $(UNIT_LIBRARY) $(UNIT_LIBS) -o $@
 
 TEST_INPUTS += $(UNIT_PROGRAMS)

@@ -4,7 +4,7 @@
 #include "tests/unit/support/pmu_model.h"
 #include "tests/unit/support/samples.h"
 
-#include "profiler/counter/counters.h"
+#include "profiler/section/counter/counters.h"
 
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
@@ -110,11 +110,11 @@ static void attach_to(struct pmu_design design)
     assert_int_equal(host_attach(port), PROF_OK);
 }
 
-static struct prof_section_counts counts_of_work(void)
+static struct prof_counter_setup setup;
+
+static struct prof_event_counts counts_of_work(void)
 {
-    struct prof_section_counts sum;
-    prof_counters_of_section(0, &sum);
-    return sum;
+    return totals_of("work", &setup).counts;
 }
 
 static void check_preset(const struct processor *processor, enum prof_preset preset)
@@ -129,11 +129,12 @@ static void check_preset(const struct processor *processor, enum prof_preset pre
         PROF_END("work");
     }
     host_cpu = 0;
+    struct prof_event_counts counts = counts_of_work();
     for (uint32_t i = 0; i < PROF_COUNTERS; i++) {
         enum prof_event event = prof_preset_events[preset][i];
         bool is_known = processor->events[event];
-        if (prof_counter_works(i) != is_known ||
-            (is_known && counts_of_work().events[i] != PMU_CPUS * (1000 + event)))
+        if (prof_counter_works(&setup, i) != is_known ||
+            (is_known && counts.events[i] != PMU_CPUS * (1000 + event)))
             fail_msg("%s is wrong on %s", prof_event_names[event], processor->table);
     }
 }

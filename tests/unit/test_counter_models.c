@@ -1,7 +1,7 @@
 /* The plugin's models, on traces whose counts can be worked out on paper. */
 #include "tests/unit/support/host.h"
 
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 #include "profiler/host/plugin/core.h"
 
 #include <string.h>

@@ -1,10 +1,9 @@
 /* How events add up in sections and tasks, with a source that the test moves by hand. */
 #include "tests/unit/support/samples.h"
 
-#include "profiler/counter/counters.h"
-#include "profiler/counter/shared_counts.h"
-#include "profiler/section/settings.h"
+#include "profiler/section/counter/counters.h"
 #include "profiler/section/table.h"
+#include "profiler/x86/pmu/shared_counts.h"
 
 #include <string.h>
 
@@ -52,11 +51,9 @@ static int attach(void **state)
            prof_counters_choose(PROF_PRESET_BRANCH);
 }
 
-static struct prof_section_counts counts_of(const char *name)
+static struct prof_event_counts counts_of(const char *name)
 {
-    struct prof_section_counts sum;
-    prof_counters_of_section(prof_section_find(name), &sum);
-    return sum;
+    return totals_of(name, NULL).counts;
 }
 
 #define LAST_EVENT_OF(name) counts_of(name).events[PROF_COUNTERS - 1]
@@ -84,7 +81,7 @@ static void nested_and_recursive_calls_count_once_and_markers_not_at_all(void **
 static void an_excluded_section_takes_its_events_with_it(void **state)
 {
     (void)state;
-    prof_section_exclude(prof_section_make("wait"), prof_section_make("draw"));
+    output_of("SectionExclude wait draw");
     PROF_BEGIN("frame");
     PROF_BEGIN("draw");
     spend(10);
@@ -178,7 +175,7 @@ static void markers_take_the_fast_path_again_once_counters_are_off(void **state)
         output_of(is_off ? "Counters off" : "Counters cache");
         PROF_BEGIN("quick");
         PROF_END("quick");
-        assert_int_equal(prof_sections.cpus[0].fast_keys != 0, is_off);
+        assert_int_equal(prof_section_cpus[0].fast_epoch != PROF_NO_EPOCH, is_off);
     }
 }
 

@@ -2,8 +2,8 @@
 #include "tests/unit/support/echo_commands.h"
 #include "tests/unit/support/host.h"
 
-#include "profiler/core/library.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
+#include "profiler/library/library.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -246,7 +246,7 @@ static void wrapped_lines_show_right_on_any_wide_enough_terminal(void **state)
 {
     (void)state;
     uint64_t seed = 7;
-    prof_host.console_size = tell_size;
+    prof_console.size = tell_size;
     for (int round = 0; round < 90; round++) {
         memset(&terminal, 0, sizeof terminal);
         terminal.columns = round % 2 ? TOLD_COLUMNS : WIDEST;

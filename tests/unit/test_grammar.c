@@ -2,8 +2,8 @@
 #include "tests/unit/support/echo_commands.h"
 #include "tests/unit/support/host.h"
 
-#include "profiler/core/library.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
+#include "profiler/library/library.h"
 #include "shell/parse.h"
 #include "shell/table.h"
 
@@ -180,7 +180,7 @@ static bool always_cancelled(void)
 static void cancelling_skips_the_rest(void **state)
 {
     (void)state;
-    prof_host.cancelled = always_cancelled;
+    prof_port.cancelled = always_cancelled;
     assert_int_equal(prof_command("List; Tune"), PROF_ERROR_CANCELLED);
     assert_string_equal(host_output(), "List 0\n");
 }

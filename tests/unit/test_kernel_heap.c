@@ -1,7 +1,7 @@
 /* The kernel's heap on pages from the host, so that the sanitizers see an overrun or a leak. */
 #include "kernel/memory/heap.h"
 #include "kernel/memory/pages.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The kernel's page allocator against an array of flags. It never touches the pages. */
 #include "kernel/memory/pages.h"
-#include "profiler/core/numbers.h"
+#include "profiler/base/numbers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -138,7 +138,7 @@ int main(void)
 {
     FILE *input = fopen(LINKER_TEST_OBJECT, "rb");
     file_size = input ? fread(original, 1, sizeof(original), input) : 0;
-    if (!input || fclose(input) || !object_open_quietly(&intact, original, file_size))
+    if (!input || fclose(input) || !object_open(&intact, NULL, original, file_size))
         return EXIT_FAILURE;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(an_intact_object_loads_in_silence, restore),

@@ -71,22 +71,27 @@ static void the_clock_is_calibrated(void **state)
     assert_true(fabs(prof_pit_measure_tsc() / TSC_HZ - 1) < 1e-4);
 }
 
-static void the_period_is_random_with_the_asked_mean(void **state)
+/* Of exponential periods, the part 1/e is longer than the mean, and 1/e^2 than twice the mean. */
+static void the_period_is_exponential_with_the_asked_mean(void **state)
 {
     (void)state;
-    const uint32_t rates[] = {50, 1000, 7777, 20000};
+    const uint32_t rates[] = {50, 200, 1000, 7777, 20000};
+    const int count = 200000;
     for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
-        double wanted = 1193182.0 / rates[i], sum = 0, least = INFINITY, most = 0;
+        double wanted = 1193182.0 / rates[i], sum = 0, longer[2] = {0};
         assert_int_equal(prof_start(0, 0, rates[i]), PROF_OK);
-        for (int tick = 0; tick < 50000; tick++) {
+        for (int tick = 0; tick < count; tick++) {
             sum += channels[0].reload;
-            least = fmin(least, channels[0].reload);
-            most = fmax(most, channels[0].reload);
+            longer[0] += channels[0].reload > wanted;
+            longer[1] += channels[0].reload > 2 * wanted;
             wait_for_the_pit();
             take_tick(0);
         }
-        assert_true(fabs(sum / 50000 - wanted) < 2 + wanted * 0.005);
-        assert_true(least < 0.52 * wanted && most > 1.43 * wanted);
+        assert_true(fabs(sum / count - wanted) < 2 + wanted * 0.01);
+        /* The PIT's longest and shortest periods bend the two outer rates. */
+        double allowed = rates[i] == 50 || rates[i] == 20000 ? 0.07 : 0.02;
+        assert_true(fabs(longer[0] / count - exp(-1)) < allowed);
+        assert_true(fabs(longer[1] / count - exp(-2)) < allowed);
         assert_contains(output_of("ProfRep"), ", 0 missed\n");
     }
 }
@@ -121,7 +126,7 @@ static void lost_ticks_are_counted(void **state)
     wait_for_the_pit();
     host_cycles += TSC_HZ / 10;
     take_tick(0);
-    assert_contains(output_of("ProfStatus"), "CPU 0:    11 seen, 11 kept (0.01% full), 9");
+    assert_contains(output_of("ProfStatus"), "CPU 0:    11 seen, 0 kept (0.00% full), 9");
 }
 
 static void it_is_silent_unless_sampling(void **state)
@@ -140,7 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_clock_is_calibrated, attach),
-        cmocka_unit_test_setup(the_period_is_random_with_the_asked_mean, attach),
+        cmocka_unit_test_setup(the_period_is_exponential_with_the_asked_mean, attach),
         cmocka_unit_test_setup(other_nmis_are_not_claimed, attach),
         cmocka_unit_test_setup(lost_ticks_are_counted, attach),
         cmocka_unit_test_setup(it_is_silent_unless_sampling, attach),

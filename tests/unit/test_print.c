@@ -1,9 +1,9 @@
 /* The formatter against the host's printf, users' text as text, and the integer arithmetic. */
 #include "tests/unit/support/host.h"
 
-#include "profiler/core/numbers.h"
-#include "profiler/core/print.h"
-#include "profiler/report/functions.h"
+#include "profiler/base/numbers.h"
+#include "profiler/base/port.h"
+#include "profiler/profile/significance.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -50,7 +50,7 @@ static void styles_follow_the_colour_setting(void **state)
     (void)state;
     prof_print(PROF_RED "hot" PROF_PLAIN "\033[2J");
     assert_string_equal(host_output(), "hot\033[2J");
-    prof_host.color = true;
+    prof_console.color = true;
     prof_print(PROF_RED "hot" PROF_PLAIN);
     assert_string_equal(host_output(), "\033[91mhot\033[0m");
 }
@@ -58,13 +58,13 @@ static void styles_follow_the_colour_setting(void **state)
 static void cells_and_bars_take_their_exact_width(void **state)
 {
     (void)state;
-    prof_print_fitted("déjà vu", 5);
-    prof_print_fitted("ab", 4);
-    prof_print_fitted("a\033b", 4);
-    prof_print_bar(1, 2, 4);
+    prof_put_fitted(&prof_console, "déjà vu", 5);
+    prof_put_fitted(&prof_console, "ab", 4);
+    prof_put_fitted(&prof_console, "a\033b", 4);
+    prof_put_bar(&prof_console, 1, 2, 4);
     assert_string_equal(host_output(), "déjà~ab  a~  ##  ");
-    prof_host.color = true;
-    prof_print_bar(3, 8, 4);
+    prof_console.color = true;
+    prof_put_bar(&prof_console, 3, 8, 4);
     assert_string_equal(host_output(), "█▌  ");
 }
 
@@ -120,7 +120,7 @@ static const char *suggestion_for(const char *typed)
     struct prof_nearest nearest = {.wanted = prof_text_of(typed)};
     for (size_t i = 0; i < PROF_COUNT_OF(names); i++)
         prof_nearest_offer(&nearest, names[i]);
-    prof_nearest_print(&nearest);
+    prof_put_nearest(&prof_console, &nearest);
     return host_output();
 }
 
@@ -131,6 +131,56 @@ static void near_names_are_suggested(void **state)
     assert_string_equal(suggestion_for("flate"), " Did you mean deflate, inflate or deflate_slow?");
     assert_string_equal(suggestion_for("match"), " Did you mean longest_match?");
     assert_string_equal(suggestion_for("qqqq"), "");
+}
+
+static uint32_t distance_by_table(const char *left, const char *right)
+{
+    uint64_t table[32][32];
+    size_t height = strlen(left), width = strlen(right);
+    for (size_t i = 0; i <= height; i++) {
+        for (size_t j = 0; j <= width; j++) {
+            uint64_t cost = i + j;
+            if (i && j)
+                cost = prof_min(prof_min(table[i - 1][j], table[i][j - 1]) + 1,
+                                table[i - 1][j - 1] + (left[i - 1] != right[j - 1]));
+            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
+                cost = prof_min(cost, table[i - 2][j - 2] + 1);
+            table[i][j] = cost;
+        }
+    }
+    return (uint32_t)table[height][width];
+}
+
+static void distances_agree_with_the_whole_table(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 100000; round++) {
+        char names[2][20] = {""};
+        for (size_t i = 0; i < 2; i++)
+            for (size_t left = prof_random_below(&random_state, 20); left-- > 0;)
+                names[i][left] = (char)('a' + prof_random_below(&random_state, 3));
+        struct prof_nearest nearest = {.wanted = prof_text_of(names[0])};
+        prof_nearest_offer(&nearest, names[1]);
+        uint32_t distance = distance_by_table(names[0], names[1]);
+        if (nearest.count)
+            assert_int_equal(nearest.distances[0], distance);
+        else
+            assert_true(distance > prof_min(1 + nearest.wanted.length / 3, 6));
+    }
+}
+
+static bool always(const struct prof_sink *sink)
+{
+    return sink;
+}
+
+static void a_cancelled_search_compares_no_more_names(void **state)
+{
+    (void)state;
+    struct prof_nearest nearest = {.wanted = prof_text_of("mian"),
+                                   .sink = &(struct prof_sink){.cancelled = always}};
+    prof_nearest_offer(&nearest, "main");
+    assert_int_equal(nearest.count, 0);
 }
 
 int main(void)
@@ -145,6 +195,8 @@ int main(void)
         cmocka_unit_test(margins_agree_with_floating_point),
         cmocka_unit_test(numbers_are_read_strictly),
         cmocka_unit_test_setup(near_names_are_suggested, attach),
+        cmocka_unit_test(distances_agree_with_the_whole_table),
+        cmocka_unit_test(a_cancelled_search_compares_no_more_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* ProfRep, ProfFuncs, ProfTasks and ProfStatus, on samples whose answers are known. */
 #include "tests/unit/support/samples.h"
 
-#include "shell/tickprof_shell.h"
+#include "profiler/include/tickprof_shell.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,16 +69,18 @@ static void report_has_the_documented_form(void **state)
     FAKE_TICKS(438, ZLIB, .frames = {MATCH + 0xC9});
     FAKE_TICKS(62, ZLIB, .frames = {SLOW + 0xA4});
 
-    const char *expected = "Profiler Not Active\n"
-                           " %Time Hits:    &Function+Offset\n"
-                           "  3.10 0000003E:&deflate_slow+0x00A4\n"
-                           " 21.90 000001B6:&longest_match+0x00C9\n"
-                           " 75.00 000005DC:SYS_IDLE_PT+0x0000\n"
-                           " %Time Hits:    &Function+Offset\n"
-                           "Total Time:2.000000s\n"
-                           "CPU 0: idle 75.00%, tasks 25.00% (zlib 25.00%)\n"
-                           "2000 samples at 1000 Hz, 0 missed\n"
-                           "Clock: hardware. Real time.\n";
+    const char *expected =
+        "Profiler Not Active\n"
+        " %Time Hits:    &Function+Offset\n"
+        "  3.10 0000003E:&deflate_slow+0x00A4\n"
+        " 21.90 000001B6:&longest_match+0x00C9\n"
+        " 75.00 000005DC:SYS_IDLE_PT+0x0000\n"
+        " %Time Hits:    &Function+Offset\n"
+        "Total Time:2.000000s\n"
+        "CPU 0: idle 75.00%, tasks 25.00% (zlib 25.00%)\n"
+        "2000 samples at 1000 Hz, 0 missed\n"
+        "A fixed tick misplaces work that is in step with it, or has interrupts off.\n"
+        "Clock: hardware. Real time.\n";
     assert_string_equal(output_of("ProfRep"), strchr(expected, '\n') + 1);
     FAKE_TICKS(100, .idle = true);
     assert_string_equal(output_of("ProfRep"), expected);
@@ -252,7 +254,8 @@ static void task_times_come_from_the_clock_despite_lost_ticks(void **state)
     assert_contains(output, "  zlib                 3   30.00      30.000        0 #");
     assert_contains(output, "  zlib                 4   15.00      15.000       15 #");
     assert_contains(output, "  [interrupts]         -    5.00       5.000        0 #");
-    assert_null(strstr(output, "Note"));
+    assert_null(strstr(output, "were missed"));
+    assert_contains(output, "zlib is 0.00% of the samples, but 30.00% of the time by the clock");
     assert_contains(output_of("ProfTasks task=3"), "  zlib                 3   30.00      30.000");
     assert_contains(output_of("ProfFuncs task=4"), "task 4, which is 23.08% of all");
     assert_int_equal(prof_command("ProfFuncs task=5"), PROF_ERROR_NOT_FOUND);
@@ -327,7 +330,9 @@ static void a_flood_of_tasks_keeps_its_names(void **state)
     for (uint32_t id = 1; id <= 4000; id++)
         FAKE_TICKS(1, .task_id = id, .task_name = id % 4 ? "many" : "few", .frames = {MAIN});
     assert_contains(output_of("ProfRep"), "(many 75.00%, few 25.00%)");
-    assert_contains(output_of("ProfTasks"), "[the rest]");
+    assert_contains(output_of("ProfTasks"),
+                    "  few               many   25.00    1000.000     1000");
+    assert_contains(output_of("ProfTasks task=few"), "[the rest]");
 }
 
 static void status_diagnoses_a_bare_port(void **state)

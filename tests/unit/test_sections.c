@@ -1,7 +1,6 @@
 /* Sections on a clock that the test moves by hand: one cycle is one nanosecond. */
+#include "profiler/include/tickprof_shell.h"
 #include "profiler/section/stacks.h"
-#include "profiler/section/summary.h"
-#include "shell/tickprof_shell.h"
 #include "tests/unit/support/samples.h"
 
 #include <string.h>
@@ -26,18 +25,6 @@ static int detach(void **unused)
     return 0;
 }
 
-static struct prof_section_row row_of(const char *name)
-{
-    struct prof_section_row found = {0};
-    assert_int_equal(prof_lock(), PROF_OK);
-    const struct prof_section_summary *summary = prof_summarize_sections();
-    for (uint32_t i = 0; i < summary->count; i++)
-        if (!strcmp(summary->rows[i]->section.name, name))
-            found = *summary->rows[i];
-    prof_unlock();
-    return found;
-}
-
 static void call_of(uint64_t cycles)
 {
     PROF_SCOPE("call");
@@ -50,7 +37,7 @@ static void a_clock_that_steps_back_adds_nothing(void **unused)
     call_of(1000);
     call_of(1000);
     call_of((uint64_t)-500);
-    struct prof_section_row row = row_of("call");
+    struct prof_section_totals row = totals_of("call", NULL);
     assert_int_equal(row.calls, 3);
     assert_int_equal(row.total, 2000);
     assert_int_equal(row.elapsed, 2000);
@@ -70,7 +57,7 @@ static void a_section_follows_its_task_to_another_cpu(void **unused)
     host_cycles += 20;
     PROF_END("call");
 
-    struct prof_section_row row = row_of("call");
+    struct prof_section_totals row = totals_of("call", NULL);
     assert_int_equal(row.total, 127);
     assert_int_equal(row.elapsed, 1134);
     assert_int_equal(row.recursive_calls, 0);
@@ -88,9 +75,9 @@ static void markers_work_in_an_interrupt_handler(void **unused)
     call_of(30);
     prof_interrupt_end(0);
     PROF_END("job");
-    assert_int_equal(row_of("job").total, 100);
-    assert_int_equal(row_of("irq").total, 35);
-    assert_int_equal(row_of("irq").self, 5);
+    assert_int_equal(totals_of("job", NULL).total, 100);
+    assert_int_equal(totals_of("irq", NULL).total, 35);
+    assert_int_equal(totals_of("irq", NULL).self, 5);
 }
 
 static void nested_exclusions_are_taken_out_once(void **unused)
@@ -107,8 +94,22 @@ static void nested_exclusions_are_taken_out_once(void **unused)
     call_of(1000);
     PROF_END("job");
     PROF_END("all");
-    assert_int_equal(row_of("job").total, 1);
-    assert_int_equal(row_of("all").total, 1111);
+    assert_int_equal(totals_of("job", NULL).total, 1);
+    assert_int_equal(totals_of("all", NULL).total, 1111);
+}
+
+static void an_exclusion_holds_for_the_open_call(void **unused)
+{
+    (void)unused;
+    PROF_BEGIN("job");
+    for (uint32_t call = 0; call < 3; call++) {
+        PROF_SCOPE("wait");
+        host_cycles += 10;
+        if (call == 2)
+            output_of("SectionExclude wait job");
+    }
+    PROF_END("job");
+    assert_int_equal(totals_of("job", NULL).total, 20);
 }
 
 static void the_report_has_frames_overruns_and_work(void **unused)
@@ -149,7 +150,7 @@ static void an_expected_time_holds_for_the_open_call(void **unused)
         host_cycles += 2000;
         PROF_END("call");
     }
-    assert_int_equal(row_of("call").overruns, 10);
+    assert_int_equal(totals_of("call", NULL).overruns, 10);
 }
 
 static void a_loop_with_both_frame_marks_has_one_frame_a_round(void **unused)
@@ -172,9 +173,9 @@ static void a_pause_is_no_part_of_a_frame(void **unused)
     (void)unused;
     PROF_FRAME();
     host_cycles += 1000;
-    prof_sections_suspend();
+    prof_pause_sections();
     host_cycles += 5000;
-    prof_sections_resume();
+    prof_resume_sections();
     PROF_FRAME();
     assert_contains(output_of("Sections unit=ns"), "Whole frame  1000  1000   1000  100.00\n");
 }
@@ -232,10 +233,10 @@ static void a_cached_section_survives_reset_removal_and_exit(void **unused)
     call_of(5);
     output_of("SectionReset");
     call_of(7);
-    assert_int_equal(row_of("call").total, 7);
+    assert_int_equal(totals_of("call", NULL).total, 7);
     output_of("SectionRemove call");
     call_of(11);
-    assert_int_equal(row_of("call").total, 11);
+    assert_int_equal(totals_of("call", NULL).total, 11);
 
     host_detach();
     call_of(13);
@@ -244,8 +245,8 @@ static void a_cached_section_survives_reset_removal_and_exit(void **unused)
     PROF_BEGIN("newer");
     PROF_END("newer");
     call_of(17);
-    assert_int_equal(row_of("call").total, 17);
-    assert_int_equal(row_of("newer").calls, 1);
+    assert_int_equal(totals_of("call", NULL).total, 17);
+    assert_int_equal(totals_of("newer", NULL).calls, 1);
 }
 
 static void long_names_that_start_alike_stay_apart(void **unused)
@@ -267,7 +268,7 @@ static void small_blocks_have_small_tables_or_none(void **unused)
     assert_contains(host_output(), "no room for sections; 128 KiB a CPU would do");
     assert_int_equal(host_attach(host_port(1, 128 * KIB)), PROF_OK);
     call_of(5);
-    assert_int_equal(row_of("call").total, 5);
+    assert_int_equal(totals_of("call", NULL).total, 5);
 }
 
 #define RANDOM_SECTIONS 6
@@ -279,8 +280,8 @@ struct model {
 };
 static uint64_t model_total[RANDOM_SECTIONS], model_self[RANDOM_SECTIONS];
 static uint64_t model_elapsed[RANDOM_SECTIONS], model_calls[RANDOM_SECTIONS];
-static struct prof_marker random_sites[RANDOM_SECTIONS] = {{"a", 0}, {"b", 0}, {"c", 0},
-                                                           {"d", 0}, {"e", 0}, {"f", 0}};
+static struct prof_marker random_markers[RANDOM_SECTIONS] = {{"a", 0}, {"b", 0}, {"c", 0},
+                                                             {"d", 0}, {"e", 0}, {"f", 0}};
 
 static void pass_time(const struct model *model, bool running, uint64_t cycles)
 {
@@ -298,7 +299,7 @@ static void end_innermost(struct model *model)
 {
     uint32_t section = model->open[--model->depth];
     model_calls[section]++;
-    prof_section_end(&random_sites[section]);
+    prof_section_end(&random_markers[section]);
 }
 
 static void random_programs_match_a_model(void **unused)
@@ -317,7 +318,7 @@ static void random_programs_match_a_model(void **unused)
             prof_task_switch(0, &tasks[1 + running]);
         } else if (choice < 42 && model->depth < RANDOM_DEPTH) {
             model->open[model->depth++] = choice % RANDOM_SECTIONS;
-            prof_section_begin(&random_sites[choice % RANDOM_SECTIONS]);
+            prof_section_begin(&random_markers[choice % RANDOM_SECTIONS]);
         } else if (model->depth) {
             end_innermost(model);
         }
@@ -330,7 +331,7 @@ static void random_programs_match_a_model(void **unused)
             end_innermost(&models[running]);
 
     for (uint32_t section = 0; section < RANDOM_SECTIONS; section++) {
-        struct prof_section_row row = row_of(random_sites[section].name);
+        struct prof_section_totals row = totals_of(random_markers[section].name, NULL);
         assert_int_equal(row.calls, model_calls[section]);
         assert_int_equal(row.total, model_total[section]);
         assert_int_equal(row.self, model_self[section]);
@@ -348,6 +349,7 @@ int main(void)
                                                  detach, tasks),
         ON_ONE_CPU(markers_work_in_an_interrupt_handler),
         ON_ONE_CPU(nested_exclusions_are_taken_out_once),
+        ON_ONE_CPU(an_exclusion_holds_for_the_open_call),
         ON_ONE_CPU(the_report_has_frames_overruns_and_work),
         ON_ONE_CPU(an_expected_time_holds_for_the_open_call),
         ON_ONE_CPU(a_loop_with_both_frame_marks_has_one_frame_a_round),

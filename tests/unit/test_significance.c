@@ -1,5 +1,5 @@
 /* ProfDiff's test of significance, on seeded simulated profiles. */
-#include "profiler/view/significance.h"
+#include "profiler/profile/significance.h"
 #include "tests/unit/support/host.h"
 
 #include <math.h>
@@ -125,7 +125,7 @@ static void the_largest_profiles_do_not_overflow(void **state)
 {
     (void)state;
     const uint64_t ns = (uint64_t)UINT32_MAX * 1000000;
-    struct prof_comparison comparison = {{UINT32_MAX, ns}, {UINT32_MAX, ns}, 1};
+    struct prof_comparison comparison = {{UINT32_MAX, ns}, {UINT32_MAX, ns}, 1, false};
     /* With this many samples, the least change that is marked is 1 % of the time. */
     assert_int_equal(prof_noise_ns(&comparison, 2000000000, 2000000000), 2000000000ULL * 10000);
     assert_in_range(prof_noise_ns(&comparison, 5000, 5000), 258000000, 259000000);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "profiler/image/lookup.h"
-#include "profiler/sample/frame.h"
-#include "profiler/sample/unwind.h"
+#include "profiler/image/pc.h"
+#include "profiler/record/session.h"
 #include "tests/image/files.h"
 #include "tests/unit/support/host.h"
 
@@ -32,7 +32,7 @@ static uint64_t start_of(const char *name)
 #define IN_PLAIN (start_of("plain") + 1 + CALL_SIZE)
 #define IN_FRAMED (start_of("framed") + CALL_SIZE)
 #define IN_INTERRUPT (start_of("interrupt") + CALL_SIZE)
-#define INTERRUPTED(name) (start_of(name) ^ PROF_FRAME_INTERRUPTED)
+#define INTERRUPTED(name) (start_of(name) ^ PROF_PC_INTERRUPTED)
 #define TASK_WORD(index) ((uintptr_t)&task_stack[index])
 
 #define LIST(...) (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
@@ -50,14 +50,25 @@ static void stand_at(uint64_t rip, const uint64_t *rsp, uint64_t rbp)
     context.rbp = rbp;
 }
 
-/* Walks with an empty cache, and again with a full one. */
+static void crowd(struct prof_unwind_cache *cache)
+{
+    struct prof_context elsewhere = {0};
+    uint64_t caller;
+    for (elsewhere.rip = GARBAGE; elsewhere.rip < GARBAGE + 100; elsewhere.rip++)
+        prof_unwind(cache, &elsewhere, &caller, 1);
+}
+
+/* Walks with an empty cache, with what that left, and with one that is full of other pcs. */
 static void expect_walk(uint32_t depth, enum prof_stack_end end, const uint64_t *callers,
                         size_t count)
 {
-    struct prof_unwind_cache cache = {.entries = calloc(1, 4096), .size = 4096};
+    struct prof_unwind_cache cache = {.map = &prof_live.map, .entries = malloc(256), .size = 256};
+    prof_unwind_cache_clear(&cache);
     uint64_t *found = malloc(depth * sizeof *found);
-    for (int round = 0; round < 2; round++) {
-        struct prof_walk walk = prof_unwind(&context, &cache, found, depth);
+    for (int round = 0; round < 3; round++) {
+        if (round == 2)
+            crowd(&cache);
+        struct prof_walk walk = prof_unwind(&cache, &context, found, depth);
         assert_int_equal(walk.callers, count);
         assert_int_equal(walk.end, end);
         for (size_t i = 0; i < count; i++)
@@ -135,7 +146,7 @@ static void garbage_is_never_a_frame_or_a_root(void **state)
     lay(task_stack + 2, LIST(TASK_WORD(2), IN_FRAMED)); /* a cycle */
     stand_at(start_of("framed"), task_stack, TASK_WORD(2));
     expect_walk(9, PROF_STACK_LOST, LIST(IN_FRAMED));
-    uint64_t bad_rbps[] = {0, 8, TASK_WORD(WORDS - 1), UINT64_MAX - 7};
+    uint64_t bad_rbps[] = {0, 8, TASK_WORD(WORDS), UINT64_MAX - 7};
     for (size_t i = 0; i < 4; i++) {
         context.rbp = bad_rbps[i];
         expect_walk(9, PROF_STACK_LOST, NOBODY);
@@ -157,6 +168,60 @@ static void a_task_may_start_on_a_zero_or_on_nothing(void **state)
     expect_walk(9, PROF_STACK_COMPLETE, LIST(in_start));
     context.rbp = GARBAGE;
     expect_walk(9, PROF_STACK_LOST, LIST(in_start));
+}
+
+static void a_task_may_start_on_the_entry_of_its_exit_function(void **state)
+{
+    (void)state;
+    uint64_t exits[] = {start_of("task_exit"), start_of("after_ret"), 0};
+    for (size_t i = 0; i < 3; i++) {
+        lay(task_stack + WORDS - 4, LIST(IN_PLAIN, GARBAGE, exits[i], GARBAGE));
+        stand_at(start_of("plain"), task_stack + WORDS - 4, GARBAGE);
+        expect_walk(9, PROF_STACK_COMPLETE, LIST(IN_PLAIN));
+        expect_walk(1, PROF_STACK_COMPLETE, LIST(IN_PLAIN));
+
+        /* Far from the top it is garbage, unless the chain of frame pointers ends there too. */
+        lay(task_stack, LIST(IN_FRAMED, GARBAGE, exits[i]));
+        stand_at(start_of("plain"), task_stack, TASK_WORD(1));
+        expect_walk(9, PROF_STACK_LOST, LIST(IN_FRAMED));
+        task_stack[1] = 0;
+        expect_walk(9, PROF_STACK_COMPLETE, LIST(IN_FRAMED));
+    }
+}
+
+static void a_function_that_was_jumped_to_on_an_empty_stack_is_the_outermost(void **state)
+{
+    (void)state;
+    lay(task_stack + WORDS - 2, LIST(IN_FRAMED, GARBAGE));
+    stand_at(start_of("plain"), task_stack + WORDS - 2, TASK_WORD(WORDS - 1));
+    expect_walk(9, PROF_STACK_COMPLETE, LIST(IN_FRAMED));
+}
+
+static void an_entry_that_follows_a_call_is_a_return_address(void **state)
+{
+    (void)state;
+    lay(task_stack + WORDS - 3,
+        LIST(start_of("after_call"), start_of("after_indirect_call"), IN_OUTERMOST));
+    stand_at(start_of("plain"), task_stack + WORDS - 3, 0);
+    expect_walk(9, PROF_STACK_COMPLETE, task_stack + WORDS - 3, 3);
+}
+
+/* `framed` has changed stacks: to an array in its caller's frame, or to the second stack. */
+static void a_frame_pointer_leads_back_from_another_stack(void **state)
+{
+    (void)state;
+    uint64_t *stacks[] = {task_stack + 40, interrupt_stack};
+    for (size_t i = 0; i < 2; i++) {
+        lay(task_stack + 10, LIST(TASK_WORD(60), IN_FRAMED));
+        lay(task_stack + 60, LIST(0, IN_OUTERMOST));
+        lay(stacks[i], LIST(IN_PLAIN, TASK_WORD(10), IN_FRAMED));
+        stand_at(start_of("plain"), stacks[i], GARBAGE);
+        expect_walk(9, PROF_STACK_COMPLETE, LIST(IN_PLAIN, IN_FRAMED, IN_FRAMED, IN_OUTERMOST));
+
+        task_stack[60] = TASK_WORD(10); /* a cycle */
+        task_stack[61] = IN_FRAMED;
+        expect_walk(9, PROF_STACK_LOST, LIST(IN_PLAIN, IN_FRAMED, IN_FRAMED, IN_FRAMED));
+    }
 }
 
 static void lay_interrupt(uint64_t *stack, uint64_t cs, uint64_t rsp)
@@ -234,6 +299,11 @@ int main(void)
         cmocka_unit_test_setup(what_is_not_known_ends_the_walk, with_tables),
         cmocka_unit_test_setup(garbage_is_never_a_frame_or_a_root, with_tables),
         cmocka_unit_test_setup(a_task_may_start_on_a_zero_or_on_nothing, with_tables),
+        cmocka_unit_test_setup(a_task_may_start_on_the_entry_of_its_exit_function, with_tables),
+        cmocka_unit_test_setup(a_function_that_was_jumped_to_on_an_empty_stack_is_the_outermost,
+                               with_tables),
+        cmocka_unit_test_setup(an_entry_that_follows_a_call_is_a_return_address, with_tables),
+        cmocka_unit_test_setup(a_frame_pointer_leads_back_from_another_stack, with_tables),
         cmocka_unit_test_setup(an_interrupt_frame_gives_back_every_register, with_tables),
         cmocka_unit_test_setup(an_interrupt_frame_never_leads_down_or_outside, with_tables),
         cmocka_unit_test_setup(an_interrupt_from_ring_3_is_the_root, with_tables),

@@ -3,6 +3,7 @@
  *   port CPUS MEMORY ADDRESSES COLUMNS COLOR TSC_HZ TICK_HZ
  *   image BASE NAME FUNCTION...
  *   tick TIMES CPU TASK_ID TASK_NAME KIND FRAME...
+ *   switch TASK_ID NAME   on CPU 0; the id 0 is idle
  *   wait CYCLES
  *   cancel WRITES         the command is cancelled after so many writes of an export
  *   run LINE              answers "STATUS FREE_MEMORY LENGTH\n" and the output
@@ -10,8 +11,8 @@
  * Text is in hexadecimal, so that it may hold any byte. */
 #define _POSIX_C_SOURCE 200809L
 
-#include "profiler/core/memory.h"
-#include "shell/tickprof_shell.h"
+#include "profiler/base/port.h"
+#include "profiler/include/tickprof_shell.h"
 #include "tests/unit/support/samples.h"
 
 #include <stdio.h>
@@ -19,6 +20,7 @@
 #include <string.h>
 
 #define MAX_FUNCTIONS 4096
+#define MAX_TASKS 64
 
 static uint32_t columns;
 static uint64_t writes_until_cancel = UINT64_MAX;
@@ -98,12 +100,23 @@ static void tick(void)
     fake_ticks(times, &sample);
 }
 
+static void switch_task(void)
+{
+    static struct prof_task tasks[MAX_TASKS];
+    static char names[MAX_TASKS][64];
+    uint32_t id = next_number();
+    assert_true(id < MAX_TASKS);
+    snprintf(names[id], sizeof names[id], "%s", next_text());
+    tasks[id] = (struct prof_task){.id = id, .name = names[id], .idle = id == 0};
+    prof_task_switch(0, &tasks[id]);
+}
+
 static void run(void)
 {
     enum prof_status status = prof_command(next_text());
     const char *output = host_output();
     writes_until_cancel = UINT64_MAX;
-    printf("%d %zu %zu\n%s", status, prof_memory_free(), strlen(output), output);
+    printf("%d %zu %zu\n%s", status, prof_arena_room(&prof_block), strlen(output), output);
     fflush(stdout);
 }
 
@@ -118,6 +131,8 @@ int main(void)
             attach_image();
         else if (!strcmp(verb, "tick"))
             tick();
+        else if (!strcmp(verb, "switch"))
+            switch_task();
         else if (!strcmp(verb, "wait"))
             host_cycles += next_number();
         else if (!strcmp(verb, "cancel"))

@@ -49,6 +49,9 @@ class Replay:
     def idle(self, times, cpu=0):
         self.tick(times, 0x1234, cpu=cpu, kind="idle")
 
+    def switch(self, task_id, name="work"):
+        self.send("switch", task_id, encoded(name))
+
     def attempt(self, line):
         """Returns the output, and sets `status` and `free_memory`."""
         self.send("run", encoded(line))

@@ -110,9 +110,32 @@ def test_a_thinned_picture_of_one_task_keeps_its_counts_apart(replay):
     replay.image("kernel", BASE, ["f"])
     replay.run("Prof 3")
     replay.tick(1000, "f")
-    replay.idle(3000)
+    replay.tick(3000, "f", task="other", task_id=2)
     chosen = exports.read_folded(replay.export("folded task=work"))["work", "f"]
     assert f">{chosen} samples · thinned to 400 of 4000" in replay.export("svg task=work").decode()
+
+
+def busy_and_idle_by_turns(replay, turns):
+    replay.image("kernel", BASE, ["f"])
+    replay.run("Prof 3")
+    for _ in range(turns):
+        replay.tick(10, "f")
+        replay.idle(90)
+    replay.tick(1, "f")
+    return replay.export("trace")
+
+
+def test_a_trace_shows_when_a_cpu_was_idle(replay):
+    events = json.loads(busy_and_idle_by_turns(replay, 50))["traceEvents"]
+    idle = [(event["ts"], event["dur"]) for event in events if event["name"] == "idle"]
+    assert idle == [pytest.approx((11000 + 100000 * turn, 90000), abs=2) for turn in range(50)]
+
+
+def test_a_trace_says_when_idle_spans_were_forgotten(replay):
+    replay.attach(memory=256 << 10)
+    trace = busy_and_idle_by_turns(replay, 400)
+    assert "with early idle time estimated" in trace.decode()
+    assert exports.trace_times(trace)["CPU 0", ("idle",)] == pytest.approx(36e6, rel=0.05)
 
 
 def test_a_trace_is_blank_where_no_tick_came(replay):

@@ -150,6 +150,24 @@ def test_top_shows_only_the_last_second(replay):
     assert views.read_top(replay.run("ProfTop")) == ({0: 25}, {"lately": 250})
 
 
+def test_top_takes_the_whole_profile_if_a_small_block_holds_too_little_of_a_second(replay):
+    replay.attach(memory=64 << 10)
+    replay.image("kernel", BASE, ["f"])
+    replay.run("Prof")
+    for _ in range(10000):
+        replay.idle(1)
+        replay.tick(1, "f")
+    output = replay.run("ProfTop")
+    assert "the whole profile" in output and views.read_top(output)[0] == {0: 50}
+
+
+def test_a_fixed_tick_says_what_it_cannot_see(replay):
+    replay.image("kernel", BASE, ["f"])
+    replay.run("Prof")
+    replay.tick(300, "f")
+    assert "A fixed tick misplaces work that is in step with it" in replay.run("ProfFuncs")
+
+
 def test_slots_keep_their_zoom_for_one_profile(replay):
     replay.image("kernel", BASE, [f"k{index}" for index in range(200)])
     replay.image("game", 64 * BASE, [f"g{index}" for index in range(200)])

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_CACHE_H
 #define PLUGIN_CACHE_H
 
-#include "profiler/counter/shared_counts.h"
+#include "profiler/x86/pmu/shared_counts.h"
 
 #define CACHE_DEFAULT_SHAPE ((struct prof_cache_shape){.size = 32768, .ways = 8, .line_size = 64})
 

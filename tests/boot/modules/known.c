@@ -136,7 +136,7 @@ SEPARATE static void functions(void)
     REPEAT(20) descend(100);
     REPEAT(10) ranged(0);
     REPEAT(5) only_ret(round - 2);
-    ping(1000);
+    REPEAT(5) ping(1000); /* so that some call meets no timer interrupt */
 }
 
 SEPARATE static void mistakes(void)
@@ -191,8 +191,8 @@ int main(int argc, char **argv)
     SCENE("int3") __asm__ volatile("int3");
     SCENE("forever")
     {
-        puts("spinning");
         PROF_SCOPE("forever");
+        puts("spinning");
         for (;;) {
             nested();
             twice(0);

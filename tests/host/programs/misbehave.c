@@ -3,8 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* It spins for some ticks before it says so, so that a test may end it at once. */
 __attribute__((noinline)) static void spin(void)
 {
+    for (int turn = 0; turn < 1000000; turn++)
+        __asm__ volatile("");
     puts("spinning");
     for (;;)
         __asm__ volatile("");
@@ -22,6 +25,8 @@ int main(int argc, char **argv)
     const char *way = argv[argc - 1];
     if (strcmp(way, "spin") == 0)
         spin();
+    while (strcmp(way, "chatter") == 0)
+        puts("chatter");
     if (strcmp(way, "reset") == 0)
         triple_fault();
     if (strcmp(way, "fault") == 0)

@@ -1,6 +1,6 @@
 #include "tests/unit/support/echo_commands.h"
 
-#include "profiler/core/print.h"
+#include "profiler/base/port.h"
 
 const char *echo_script = "";
 

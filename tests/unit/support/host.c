@@ -1,12 +1,14 @@
 #include "tests/unit/support/host.h"
 
-#include "profiler/core/machine.h"
+#include "profiler/x86/instructions.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 uint64_t host_cycles = 1;
 _Thread_local uint32_t host_cpu;
+uint64_t (*host_read_clock)(void);
+void (*host_interrupt)(void);
 struct prof_cpuid (*host_cpuid)(uint32_t leaf, uint32_t subleaf);
 uint8_t (*host_in8)(uint16_t port);
 void (*host_out8)(uint16_t port, uint8_t value);
@@ -14,23 +16,28 @@ uint64_t (*host_read_msr)(uint32_t msr);
 void (*host_write_msr)(uint32_t msr, uint64_t value);
 uint64_t (*host_read_pmc)(uint32_t counter);
 
+static _Thread_local bool interrupts_are_off;
 static void *block;
 static char *printed, *handed_out;
 static size_t printed_length, printed_capacity;
 
 uint64_t prof_cycles(void)
 {
-    return __atomic_load_n(&host_cycles, __ATOMIC_RELAXED);
+    return host_read_clock ? host_read_clock() : __atomic_load_n(&host_cycles, __ATOMIC_RELAXED);
 }
 
 uint64_t prof_interrupts_off(void)
 {
-    return 0;
+    bool were_on = !interrupts_are_off;
+    interrupts_are_off = true;
+    return were_on;
 }
 
 void prof_interrupts_restore(uint64_t flags)
 {
-    (void)flags;
+    interrupts_are_off = !flags;
+    if (flags && host_interrupt)
+        host_interrupt();
 }
 
 struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf)

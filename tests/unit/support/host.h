@@ -17,6 +17,8 @@ extern _Thread_local uint32_t host_cpu;
 
 /* Optional devices. Without them CPUID and the ports read 0, and there are no MSRs. */
 struct prof_cpuid;
+extern uint64_t (*host_read_clock)(void); /* in place of `host_cycles` */
+extern void (*host_interrupt)(void);      /* whenever interrupts are turned on */
 extern struct prof_cpuid (*host_cpuid)(uint32_t leaf, uint32_t subleaf);
 extern uint8_t (*host_in8)(uint16_t port);
 extern void (*host_out8)(uint16_t port, uint8_t value);

@@ -1,8 +1,7 @@
 #include "tests/unit/support/linker.h"
 
-#include "kernel/module/linked_view.h"
 #include "kernel/module/relocate.h"
-#include "profiler/image/build.h"
+#include "profiler/image/build/build.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +20,13 @@ static bool find_export(const char *name, uint64_t *address)
 
 static struct linking fill(const struct layout *layout)
 {
-    void *view_memory = malloc(linked_view_size(layout->object));
-    struct linked_view view = linked_view_make(layout, BASE, view_memory);
-    struct prof_build build = {.elf = view.elf,
-                               .scratch_size = prof_build_scratch_needed(&view.elf)};
+    size_t view_size = linked_view_size(layout->object);
+    void *view_memory = malloc(view_size);
+    linked_view_make(layout, BASE, view_memory);
+    struct prof_build build = {0};
+    if (prof_elf_open_any(&build.elf, view_memory, view_size))
+        abort();
+    build.scratch_size = prof_build_scratch_needed(&build.elf);
     build.scratch = malloc(build.scratch_size);
     prof_build_tables(&build);
     free(build.scratch);
@@ -33,8 +35,7 @@ static struct linking fill(const struct layout *layout)
     uint8_t *image = calloc(1, layout->size);
     bool loaded = relocate_image(layout, BASE, image);
     free(image);
-    return (struct linking){loaded, view.unwind_damaged || build.unwind_damaged,
-                            view.lines_damaged || build.lines_damaged};
+    return (struct linking){loaded, build.unwind_damaged, build.lines_damaged};
 }
 
 struct linking link_on_host(const void *bytes, size_t size, uint64_t export_address)

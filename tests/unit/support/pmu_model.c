@@ -1,6 +1,6 @@
 #include "tests/unit/support/pmu_model.h"
 
-#include "profiler/core/machine.h"
+#include "profiler/x86/instructions.h"
 
 #define RING_0 (1U << 17)
 #define ENABLE (1U << 22)

@@ -1,8 +1,10 @@
 #include "tests/unit/support/samples.h"
 
-#include "profiler/image/build.h"
-#include "profiler/sample/unwind.h"
-#include "shell/tickprof_shell.h"
+#include "profiler/image/build/build.h"
+#include "profiler/include/tickprof_shell.h"
+#include "profiler/library/library.h"
+#include "profiler/section/table.h"
+#include "profiler/unwind/unwind.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -14,7 +16,7 @@ static _Thread_local const struct fake_sample *sample_in_tick;
 
 static const void *build_tables(const char *file, size_t file_size, const Elf64_Shdr *sections)
 {
-    struct prof_build build = {.elf = {.sections = sections,
+    struct prof_build build = {.elf = {.sections = (const void *)sections,
                                        .section_count = 4,
                                        .names_index = 3,
                                        .file = file,
@@ -76,13 +78,13 @@ void fake_image(const char *name, uint64_t base, const char *const *names)
 __typeof__(prof_unwind) __wrap_prof_unwind;
 __typeof__(prof_unwind) __real_prof_unwind;
 
-struct prof_walk __wrap_prof_unwind(const struct prof_context *context,
-                                    struct prof_unwind_cache *cache, uint64_t *callers,
-                                    uint32_t depth)
+struct prof_walk __wrap_prof_unwind(struct prof_unwind_cache *cache,
+                                    const struct prof_context *context, uint64_t *callers,
+                                    size_t depth)
 {
     const struct fake_sample *sample = sample_in_tick;
     if (!sample)
-        return __real_prof_unwind(context, cache, callers, depth);
+        return __real_prof_unwind(cache, context, callers, depth);
 
     uint32_t count = 0;
     for (; count + 1 < sizeof sample->frames / sizeof *sample->frames && sample->frames[count + 1];
@@ -121,4 +123,18 @@ const char *output_of(const char *line)
     if (status != PROF_OK)
         fail_msg("%s returned %d:\n%s", line, status, output);
     return output;
+}
+
+struct prof_section_totals totals_of(const char *name, struct prof_counter_setup *setup)
+{
+    struct prof_section_totals found = {0};
+    assert_int_equal(prof_lock(), PROF_OK);
+    const struct prof_section_profile *profile = prof_sections_snapshot(&prof_block, false);
+    for (uint32_t i = 0; i < profile->section_count; i++)
+        if (prof_string_equal(profile->sections[i].name, name))
+            found = profile->sections[i];
+    if (setup)
+        *setup = profile->counters;
+    prof_unlock();
+    return found;
 }

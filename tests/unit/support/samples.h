@@ -2,6 +2,7 @@
 #ifndef TESTS_SAMPLES_H
 #define TESTS_SAMPLES_H
 
+#include "profiler/profile/sections.h"
 #include "tests/unit/support/host.h"
 
 #define FAKE_FUNCTION_SIZE 0x100
@@ -29,5 +30,8 @@ void fake_ticks(uint32_t times, const struct fake_sample *sample);
 
 /* Runs a command line that must succeed, and returns what it printed. */
 const char *output_of(const char *line);
+
+/* What has been measured of the section of that name, and with which counters, if asked. */
+struct prof_section_totals totals_of(const char *name, struct prof_counter_setup *setup);
 
 #endif

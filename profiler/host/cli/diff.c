@@ -1,0 +1,277 @@
+/* tickprof diff: two results side by side, and a verdict. */
+#include <math.h>
+
+#include "profiler/host/cli/diff_checks.h"
+
+#define BYTES_PER_FUNCTION 512 /* more than prof_compare takes */
+
+static const double least_share_shown = 0.01; /* of a function that did not change */
+/* In percent of the whole: a function that grew by less cannot fail a job. */
+static const double least_growth = 1;
+static const double ns_per_ms = 1e6;
+/* In percent. The ticks' own cycles are in the count, and differ from run to run. */
+static const double cycles_noise = 1;
+
+struct comparison {
+    struct prof_diff diff;
+    /* Where both results have simulated cycles, those say what is slower, and times do not. */
+    bool has_cycles;
+    double cycles[2]; /* of one run, by enum prof_side */
+};
+
+static void print_source(const char *label, const struct result *result)
+{
+    printf("%s: %s (%s mode, %lu samples", label, result->folder, describe_mode(result),
+           result->times.busy_samples);
+    if (result->facts.repeats > 1)
+        printf(" in %u repeats", result->facts.repeats);
+    puts(result->has_facts ? ")" : ", taken as one run)");
+}
+
+static void print_what_counts(const struct comparison *comparison, bool counts_instructions)
+{
+    if (counts_instructions)
+        puts("Times count instructions, so cache and branch misses do not show in them.");
+    if (comparison->has_cycles)
+        puts("Simulated cycles include those misses, and decide what is slower.");
+    else if (counts_instructions)
+        puts("To compare simulated cycles, give both runs --counters.");
+}
+
+static void print_plainly(const char *text)
+{
+    for (; *text; text++)
+        putchar(g_ascii_iscntrl(*text) ? '?' : *text);
+}
+
+static void print_name(const struct prof_change *change)
+{
+    print_plainly(change->name);
+    if (change->name_is_shared) {
+        fputs(" in ", stdout);
+        print_plainly(change->module);
+    }
+}
+
+static double ms_of(const struct prof_change *change, enum prof_side side)
+{
+    return (double)change->ns[side] / ns_per_ms;
+}
+
+static double growth_ms(const struct prof_change *change)
+{
+    return ms_of(change, PROF_AFTER) - ms_of(change, PROF_BEFORE);
+}
+
+static double growth_percent(const struct prof_change *change)
+{
+    return 100 * growth_ms(change) / ms_of(change, PROF_BEFORE);
+}
+
+static double cycles_growth_percent(const struct comparison *comparison)
+{
+    return 100 * (comparison->cycles[PROF_AFTER] / comparison->cycles[PROF_BEFORE] - 1);
+}
+
+static void print_row(const struct comparison *comparison, const struct prof_change *change)
+{
+    static const char *const marks[2][2] = {{"faster", "slower"}, {"less", "more"}};
+    bool is_slower = growth_ms(change) > 0;
+    bool has_color = change->is_marked && !comparison->has_cycles && wants_color(STDOUT_FILENO);
+    if (has_color)
+        fputs(is_slower ? COLOR_RED : COLOR_GREEN, stdout);
+    printf("%10.3f %10.3f ", ms_of(change, PROF_BEFORE), ms_of(change, PROF_AFTER));
+    if (change->ns[PROF_BEFORE])
+        printf("%+8.1f%%", growth_percent(change));
+    else
+        printf("%9s", "new");
+    /* With too few samples to tell, all of a change may be noise. */
+    double noise_ns = (double)(change->noise_ns == UINT64_MAX ? MAX(change->ns[0], change->ns[1])
+                                                              : change->noise_ns);
+    printf(" %9.3f  %-6s  ", noise_ns / ns_per_ms,
+           change->is_marked ? marks[comparison->has_cycles][is_slower] : "");
+    print_name(change);
+    puts(has_color ? COLOR_PLAIN : "");
+}
+
+static void print_cycles(const struct comparison *comparison)
+{
+    double growth = cycles_growth_percent(comparison);
+    printf("\nSimulated cycles in one run: %.0f, then %.0f: ", comparison->cycles[PROF_BEFORE],
+           comparison->cycles[PROF_AFTER]);
+    if (fabs(growth) > cycles_noise)
+        printf("%.1f%% %s\n", fabs(growth), growth > 0 ? "slower" : "faster");
+    else
+        printf("%+.1f%%, within the noise\n", growth);
+}
+
+static void print_table(const struct comparison *comparison)
+{
+    const struct prof_diff *diff = &comparison->diff;
+    printf("\n%10s %10s %9s %9s  %-6s  Function (%s time in one run)\n", "Old ms", "New ms",
+           "Change", "Noise ms", "", diff->time == PROF_TIME_TOTAL ? "total" : "own");
+    size_t left_out = 0;
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        if (change->is_marked ||
+            ms_of(change, PROF_BEFORE) >= least_share_shown * ms_of(&diff->all, PROF_BEFORE))
+            print_row(comparison, change);
+        else
+            left_out++;
+    }
+    if (left_out)
+        printf("%51s(%zu small, within the noise)\n", "", left_out);
+    print_row(comparison, &diff->all);
+    if (comparison->has_cycles)
+        print_cycles(comparison);
+}
+
+static bool has_grown_by(const struct prof_change *change, double percent)
+{
+    return change->is_marked && growth_ms(change) > ms_of(change, PROF_BEFORE) * percent / 100;
+}
+
+static bool have_cycles_grown_by(const struct comparison *comparison, double percent)
+{
+    return cycles_growth_percent(comparison) > fmax(percent, cycles_noise);
+}
+
+static bool has_whole_grown_by(const struct comparison *comparison, double percent)
+{
+    return comparison->has_cycles ? have_cycles_grown_by(comparison, percent)
+                                  : has_grown_by(&comparison->diff.all, percent);
+}
+
+static bool is_regression(const struct comparison *comparison, const struct prof_change *change,
+                          double percent)
+{
+    /* More instructions may be the price of fewer misses. */
+    if (comparison->has_cycles && !have_cycles_grown_by(comparison, 0))
+        return false;
+    /* A new function may only be old work under a new name, so the total judges it. */
+    if (change->is_new && !has_whole_grown_by(comparison, percent))
+        return false;
+    double least_ms = ms_of(&comparison->diff.all, PROF_BEFORE) * fmin(percent, least_growth) / 100;
+    return has_grown_by(change, percent) && growth_ms(change) >= least_ms;
+}
+
+static void print_regression(const struct prof_change *change, double percent)
+{
+    fputs("REGRESSION: ", stdout);
+    print_name(change);
+    if (change->ns[PROF_BEFORE])
+        printf(" is %.1f%% slower (the limit is %g%%)\n", growth_percent(change), percent);
+    else
+        printf(" is new, and takes %.3f ms\n", ms_of(change, PROF_AFTER));
+}
+
+/* A pass means little if the samples are too few to show a change of the size asked about. */
+static void report_low_power(const struct prof_diff *diff, double percent)
+{
+    const struct prof_change *hottest = &diff->all;
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        if (i == 0 || change->ns[PROF_BEFORE] > hottest->ns[PROF_BEFORE])
+            hottest = change;
+    }
+    double noise_percent = 100 * (double)hottest->noise_ns / (double)hottest->ns[PROF_BEFORE];
+    if (hottest->noise_ns == UINT64_MAX)
+        puts("No function has enough samples to show a change; make both runs longer.");
+    else if (noise_percent > percent && percent > 0)
+        printf("Even in the hottest function, noise hides a change under %.1f%%.\n"
+               "To see %g%%, make both runs %.0f times as long, as with run --repeat.\n"
+               "If their arrays fill, lower the depth too.\n",
+               noise_percent, percent, ceil(pow(noise_percent / percent, 2)));
+}
+
+/* A function that is cooler than the hottest needs more samples, so it may pass only by its noise.
+ */
+static void report_suspects(const struct prof_diff *diff, double percent)
+{
+    double least_ms = ms_of(&diff->all, PROF_BEFORE) * least_growth / 100;
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        if (change->is_marked || !change->ns[PROF_BEFORE] || growth_ms(change) < least_ms ||
+            growth_percent(change) <= percent)
+            continue;
+        print_name(change);
+        printf(" reads %.1f%% slower, but that may be noise; a longer run would tell.\n",
+               growth_percent(change));
+    }
+}
+
+static int judge(const struct comparison *comparison, double percent)
+{
+    const struct prof_diff *diff = &comparison->diff;
+    bool has_regressed = has_whole_grown_by(comparison, percent);
+    putchar('\n');
+    for (size_t i = 0; i < diff->count; i++) {
+        if (is_regression(comparison, diff->changes[i].item, percent)) {
+            print_regression(diff->changes[i].item, percent);
+            has_regressed = true;
+        }
+    }
+    if (has_whole_grown_by(comparison, percent))
+        printf("REGRESSION: the whole run is %.1f%% slower (the limit is %g%%)\n",
+               comparison->has_cycles ? cycles_growth_percent(comparison)
+                                      : growth_percent(&diff->all),
+               percent);
+    if (has_regressed)
+        return STATUS_REGRESSION;
+    printf("Passed: no slowdown of more than %g%% stands out from the noise.\n", percent);
+    if (comparison->has_cycles && percent < cycles_noise)
+        printf("In cycles, noise hides a change under %g%%.\n", cycles_noise);
+    report_suspects(diff, percent);
+    report_low_power(diff, percent);
+    return STATUS_OK;
+}
+
+/* Its times are those of one repeat. */
+static struct prof_function_times side_of(const struct result *result)
+{
+    const struct function_times *times = &result->times;
+    uint64_t samples = times->busy_samples + times->idle_samples;
+    for (guint i = 0; i < times->functions->len; i++) {
+        uint64_t *ns = g_array_index(times->functions, struct prof_function_time, i).ns;
+        ns[PROF_TIME_SELF] /= result->facts.repeats;
+        ns[PROF_TIME_TOTAL] /= result->facts.repeats;
+    }
+    return (struct prof_function_times){
+        (void *)times->functions->data,
+        times->functions->len,
+        {(uint32_t)samples,
+         prof_scale(times->busy_ns, samples, times->busy_samples * result->facts.repeats)}};
+}
+
+int diff_command(const struct options *options)
+{
+    if (options->files->len != 2)
+        fail(STATUS_USAGE, "diff takes two folders: tickprof diff OLD-DIR NEW-DIR");
+    static struct result old, new;
+    result_load(options->files->pdata[0], &old);
+    result_load(options->files->pdata[1], &new);
+    if (old.has_facts && new.has_facts && old.facts.has_loader != new.facts.has_loader)
+        result_drop_loader(old.facts.has_loader ? &old : &new);
+    check_pair(options, &old, &new);
+
+    struct prof_function_times before = side_of(&old), after = side_of(&new);
+    struct comparison comparison = {.diff = {.time = options->time,
+                                             .is_gate = true,
+                                             .has_no_floor = have_same_ticks(&old, &new),
+                                             .all.name = "Total"},
+                                    .has_cycles = check_cycles(&old, &new),
+                                    .cycles = {(double)old.facts.cycles / old.facts.repeats,
+                                               (double)new.facts.cycles / new.facts.repeats}};
+    size_t size = (before.count + after.count + 16) * BYTES_PER_FUNCTION;
+    g_autofree void *memory = g_malloc(size);
+    struct prof_arena arena;
+    prof_arena_init(&arena, memory, size);
+    if (!prof_compare(&arena, &before, &after, &comparison.diff))
+        fail(STATUS_FAILURE, "there is too little memory to compare them");
+    print_source("Old", &old);
+    print_source("New", &new);
+    print_what_counts(&comparison, is_exact(&old) && is_exact(&new));
+    print_table(&comparison);
+    return options->fail_over_percent < 0 ? STATUS_OK
+                                          : judge(&comparison, options->fail_over_percent);
+}

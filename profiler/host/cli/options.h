@@ -1,0 +1,61 @@
+/* The launcher's command line. Wrong usage ends the program with a message. */
+#ifndef HOST_OPTIONS_H
+#define HOST_OPTIONS_H
+
+#include "profiler/host/qemu/machine.h"
+#include "profiler/profile/diff.h"
+
+enum {
+    MAX_REPEAT = 1000000
+};
+
+enum command {
+    COMMAND_BOOT = 1 << 0,
+    COMMAND_RUN = 1 << 1,
+    COMMAND_DIFF = 1 << 2,
+    COMMAND_EXTRACT = 1 << 3,
+    COMMAND_EMBED = 1 << 4,
+    COMMAND_REPORT = 1 << 5
+};
+
+/* The arrays hold strings. A text that was not given is NULL. */
+struct options {
+    GPtrArray *files;
+    const char *out;
+
+    /* run and boot */
+    struct machine machine;
+    GPtrArray *compiler_flags, *library_flags;
+    const char *script;
+
+    /* run */
+    uint32_t rate, depth, repeat;
+    const char *events; /* a preset of Counters */
+    GPtrArray *module_arguments;
+
+    /* report */
+    GPtrArray *symbols, *commands;
+    bool has_shell;
+
+    /* diff */
+    double fail_over_percent; /* negative unless given */
+    bool force;
+    enum prof_time_kind time;
+
+    /* embed */
+    bool without_lines;
+};
+
+/* argv[0] is the command's name. */
+const struct options *options_parse(enum command command, int argc, char **argv);
+
+/* The commands. Each returns the exit status. */
+int boot_command(const struct options *options);
+int run_command(const struct options *options);
+int report_command(const struct options *options);
+int diff_command(const struct options *options);
+int extract_command(const struct options *options);
+int embed_command(const struct options *options);
+_Noreturn void print_help(void);
+
+#endif

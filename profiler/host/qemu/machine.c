@@ -1,0 +1,240 @@
+/* Builds QEMU's command line, one part a function. The user's arguments come last, and win. */
+#include "profiler/host/qemu/machine.h"
+
+#include <sys/mman.h>
+
+#include "profiler/host/system/installed.h"
+#include "profiler/host/system/process.h"
+#include "profiler/host/system/terminal.h"
+
+#define QEMU_PROGRAM "qemu-system-x86_64"
+#define VERSION_PREFIX "QEMU emulator version "
+#define FAIR_VERSION "8.1"
+#define QCOW2_MAGIC "QFI\xFB"
+
+enum {
+    BASE_MEMORY_MIB = 512,
+    MEMORY_MIB_PER_FURTHER_CPU = 32,
+    FIRMWARE_FILE_SLOTS = 32 /* QEMU's default, which its own files come close to filling */
+};
+
+const char *const mode_names[] = {"exact", "fast", "kvm"};
+
+/* Whole images, which boot without a store for variables. */
+static const char *const uefi_firmware[] = {
+    "/usr/share/ovmf/OVMF.fd",           "/usr/share/qemu/OVMF.fd",
+    "/usr/share/edk2/ovmf/OVMF_CODE.fd", "/usr/share/edk2/x64/OVMF.4m.fd",
+    "/usr/share/edk2/x64/OVMF.fd",       "/usr/share/qemu/ovmf-x86_64.bin",
+};
+
+bool is_other_kernel(const struct machine *machine)
+{
+    return machine->iso || machine->disk;
+}
+
+#define add_option(command, flag, ...)                                                             \
+    (command_add(command, flag), command_printf(command, __VA_ARGS__))
+
+/* In QEMU's options a comma is written twice. */
+static char *escape_commas(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", -1);
+    return g_strjoinv(",,", parts);
+}
+
+/* Under -icount the CPUs take turns. Before 8.1, the first busy one took all of every turn. */
+static bool can_starve_a_cpu(const struct machine *machine)
+{
+    if (machine->cpus == 1)
+        return false;
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_autoptr(GString) printed = g_string_new("");
+    command_add(command, QEMU_PROGRAM, "--version");
+    process_run(command, printed, NULL);
+    const char *version = strstr(printed->str, VERSION_PREFIX);
+    return !version || strverscmp(version, VERSION_PREFIX FAIR_VERSION) < 0;
+}
+
+/* QEMU refuses -icount together with KVM, or with a thread for each CPU. */
+static bool has_own_accelerator(const struct machine *machine)
+{
+    for (guint i = 0; i < machine->qemu_arguments->len; i++)
+        if (g_regex_match_simple(
+                "^--?(accel|enable-kvm)$|(^|,)accel=", machine->qemu_arguments->pdata[i], 0, 0))
+            return true;
+    return false;
+}
+
+static bool counts_instructions(const struct machine *machine)
+{
+    if (machine->mode == MODE_BEST)
+        return machine->cpus == 1 || !(has_own_accelerator(machine) || can_starve_a_cpu(machine));
+    if (machine->mode == MODE_EXACT && can_starve_a_cpu(machine))
+        print_note("Before QEMU " FAIR_VERSION ", a busy CPU can starve the others in exact mode.");
+    return machine->mode == MODE_EXACT;
+}
+
+static void add_processors(const struct machine *machine, GStrvBuilder *command)
+{
+    add_option(command, "-smp", "%u", machine->cpus);
+    add_option(command, "-m", "%u",
+               BASE_MEMORY_MIB + MEMORY_MIB_PER_FURTHER_CPU * (machine->cpus - 1));
+    if (machine->mode == MODE_KVM) {
+        if (access("/dev/kvm", R_OK | W_OK) != 0)
+            fail(STATUS_FAILURE, "--mode kvm needs /dev/kvm: %s. Use exact or fast",
+                 strerror(errno));
+        command_add(command, "-enable-kvm", "-cpu", "host");
+    } else if (machine->needs_newest_cpu) {
+        command_add(command, "-cpu", "max");
+    }
+    if (counts_instructions(machine))
+        command_add(command, "-icount",
+                    machine->is_interactive ? "shift=3,sleep=on" : "shift=3,sleep=off");
+}
+
+static void add_firmware(const struct machine *machine, GStrvBuilder *command)
+{
+    if (!machine->uefi)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(uefi_firmware); i++) {
+        if (access(uefi_firmware[i], R_OK) == 0) {
+            command_add(command, "-bios", uefi_firmware[i]);
+            return;
+        }
+    }
+    fail(STATUS_FAILURE, "--uefi needs %s. On Debian: apt-get install ovmf", uefi_firmware[0]);
+}
+
+static const char *disk_format(const char *path)
+{
+    char magic[sizeof QCOW2_MAGIC] = "";
+    FILE *file = fopen(path, "rbe");
+    bool is_qcow2 = file && fgets(magic, sizeof magic, file) && !strcmp(magic, QCOW2_MAGIC);
+    if (file)
+        fclose(file);
+    return is_qcow2 ? "qcow2" : "raw";
+}
+
+static void add_drive(GStrvBuilder *command, const char *path, const char *settings)
+{
+    file_require(path);
+    g_autofree char *escaped = escape_commas(path);
+    /* Without a slash first, a colon in the name would make it a protocol. */
+    add_option(command, "-drive", "file=%s%s,format=%s,%s", *path == '/' ? "" : "./", escaped,
+               disk_format(path), settings);
+}
+
+static void add_drives(const struct machine *machine, GStrvBuilder *command)
+{
+    g_autofree char *own_iso = is_other_kernel(machine) ? NULL : installed_file("tickprof.iso");
+    const char *iso = own_iso ? own_iso : machine->iso;
+    if (iso)
+        add_drive(command, iso, "index=2,media=cdrom");
+    if (machine->disk) /* every boot starts from the same image */
+        add_drive(command, machine->disk, "index=0,media=disk,snapshot=on");
+    command_add(command, "-boot", iso ? "d" : "c");
+}
+
+/* The content is in a file without a name, so nothing is left behind however the launcher ends. */
+static void add_file(GStrvBuilder *command, const char *name, const GString *content)
+{
+    int file = memfd_create("tickprof", 0);
+    if (file < 0 || !write_all(file, content->str, content->len))
+        fail(STATUS_FAILURE, "cannot hand %s to QEMU: %s", name, strerror(errno));
+    g_autofree char *escaped = escape_commas(name);
+    add_option(command, "-fw_cfg", "name=" QEMU_FILE_PREFIX "%s,file=/proc/self/fd/%d", escaped,
+               file);
+}
+
+static void add_files(const struct machine *machine, GStrvBuilder *command)
+{
+    uint32_t columns, rows;
+    terminal_size(&columns, &rows);
+    add_option(command, "-fw_cfg",
+               "name=opt/tickprof-settings,string=columns=%u\nrows=%u\ncolor=%s\ninteractive=%s\n",
+               columns, rows, wants_color(STDOUT_FILENO) ? "on" : "off",
+               machine->is_interactive ? "on" : "off");
+    const struct file_set *set = &machine->files;
+    add_option(command, "-global", "fw_cfg_io.x-file-slots=%zu",
+               FIRMWARE_FILE_SLOTS + 1 + set->count);
+    for (size_t i = 0; i < set->count; i++)
+        add_file(command, set->files[i].name, set->files[i].content);
+}
+
+/* A trial run, since in the real one this failure would look like any other. */
+static void require_plugin(const char *plugin)
+{
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_autoptr(GString) printed = g_string_new("");
+    command_add(command, QEMU_PROGRAM, "-nodefaults", "-display", "none", "-S", "-plugin", plugin);
+    /* Devices come after plugins, and this one ends QEMU. */
+    command_add(command, "-device", "no-such-device");
+    if (process_run(command, printed, NULL) >= 0 && !strstr(printed->str, "no-such-device"))
+        fail(STATUS_FAILURE,
+             "this QEMU cannot load the plugin that --counters needs. It says:\n%s"
+             "It must be 6.0 or later, built with --enable-plugins. If it is newer than the\n"
+             "plugin, build Tickprof again with that QEMU's qemu-plugin.h installed",
+             printed->str);
+}
+
+static void add_shared_memory(GStrvBuilder *command, const char *name, uint32_t size, int file)
+{
+    add_option(command, "-object",
+               "memory-backend-file,id=tickprof-%s,share=on,size=%u,mem-path=/proc/self/fd/%d",
+               name, size, file);
+    add_option(command, "-device", "ivshmem-plain,memdev=tickprof-%s", name);
+}
+
+/* The plugin and the guest share a file without a name. */
+static void add_counters(const struct machine *machine, GStrvBuilder *command)
+{
+    if (!machine->counters)
+        return;
+    g_autofree char *path = installed_file("tickprof-counters.so"), *escaped = escape_commas(path);
+    int file = memfd_create("tickprof-counters", 0);
+    if (file < 0)
+        fail(STATUS_FAILURE, "cannot make the memory for --counters: %s", strerror(errno));
+    const struct prof_cache_shape *code = &machine->icache, *data = &machine->dcache;
+    g_autofree char *plugin = g_strdup_printf(
+        "file=%s,counts=/proc/self/fd/%d,icache=%u:%u:%u,dcache=%u:%u:%u", escaped, file,
+        code->size, code->ways, code->line_size, data->size, data->ways, data->line_size);
+    require_plugin(plugin);
+    command_add(command, "-plugin", plugin);
+    add_shared_memory(command, "counts", PROF_SIMULATED_COUNTERS_SIZE, file);
+}
+
+static void add_socket(GStrvBuilder *command, const char *name, int socket)
+{
+    add_option(command, "-chardev", "socket,id=tickprof-%s,fd=%d", name, socket);
+}
+
+static void add_channels(const struct channels *channels, GStrvBuilder *command)
+{
+    g_autofree char *path = escape_commas(channels->serial_path);
+    add_option(command, "-chardev", "pipe,id=tickprof-serial,path=%s", path);
+    add_socket(command, "debug", channels->theirs[CHANNEL_DEBUG]);
+    add_socket(command, "monitor", channels->theirs[CHANNEL_MONITOR]);
+    command_add(command, "-serial", "chardev:tickprof-serial");
+    command_add(command, "-device", "isa-debugcon,chardev=tickprof-debug");
+    command_add(command, "-mon", "chardev=tickprof-monitor,mode=control");
+    if (channels->ring)
+        add_shared_memory(command, "exports", PROF_EXPORT_RING_SIZE, channels->ring_file);
+}
+
+GStrvBuilder *machine_command(const struct machine *machine, const struct channels *channels)
+{
+    GStrvBuilder *command = g_strv_builder_new();
+    command_add(command, QEMU_PROGRAM, "-name", "Tickprof", "-nic", "none", "-no-reboot");
+    command_add(command, "-display", machine->has_window ? "gtk" : "none");
+    if (machine->lacks_screen)
+        command_add(command, "-vga", "none");
+    add_processors(machine, command);
+    add_firmware(machine, command);
+    add_drives(machine, command);
+    add_files(machine, command);
+    add_counters(machine, command);
+    add_channels(channels, command);
+    for (guint i = 0; i < machine->qemu_arguments->len; i++)
+        command_add(command, machine->qemu_arguments->pdata[i]);
+    return command;
+}

@@ -1,0 +1,24 @@
+/* A capture in the launcher's memory: its bytes, and the profile that they hold. */
+#ifndef HOST_CAPTURE_H
+#define HOST_CAPTURE_H
+
+#include "profiler/host/system/file.h"
+#include "profiler/profile/capture.h"
+
+struct capture {
+    GString *bytes;
+    struct prof_profile profile;       /* its images have no tables until images_name */
+    struct prof_image_map map_as_read; /* a copy, which never gets tables or more images */
+    struct prof_arena arena;           /* holds the profile, and has room for any view of it */
+    GPtrArray *files;                  /* struct image_file: those that images_name has read */
+};
+
+/* Copies the bytes. Returns NULL and sets `problem`, as in "is cut short". */
+struct capture *capture_new(const GString *bytes, const char **problem);
+void capture_free(struct capture *capture);
+
+/* From a result folder, a .tick file, or a serial log's last capture. Sets `folder` to the result
+ * folder, to be freed, or to NULL if the source is not one. A failure ends the program. */
+struct capture *capture_load(const char *source, char **folder);
+
+#endif

@@ -1,0 +1,21 @@
+/* Gives a capture's images their tables. A file is used only if it is the build that ran. */
+#ifndef HOST_IMAGES_H
+#define HOST_IMAGES_H
+
+#include "profiler/host/report/capture.h"
+
+/* Where to look, in this order; the launcher's own kernel and demos come last. Each may be NULL. */
+struct image_search {
+    const GPtrArray *symbols;           /* the values of --symbols */
+    const struct file_set *guest_files; /* what the launcher gave to the kernel */
+    const char *folder;                 /* a result folder */
+    bool is_quiet;                      /* no note for an image that is not found */
+};
+
+/* A file of `symbols` that does not fit ends the program. */
+void images_name(struct capture *capture, const struct image_search *search);
+
+/* Adds the file of each image that was found, under its name in a result folder. */
+void images_add_copies(const struct capture *capture, struct file_set *copies);
+
+#endif

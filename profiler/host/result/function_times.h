@@ -1,0 +1,20 @@
+/* The time of each function, read from profile.csv. */
+#ifndef HOST_FUNCTION_TIMES_H
+#define HOST_FUNCTION_TIMES_H
+
+#include "profiler/host/system/message.h"
+#include "profiler/profile/diff.h"
+
+#define FUNCTION_TIMES_HEADER "function,module,self_samples,total_samples,self_ns,total_ns\n"
+
+struct function_times {
+    GArray *functions; /* struct prof_function_time, without idle */
+    uint64_t busy_samples, busy_ns, idle_samples;
+    bool has_totals;      /* depth 0 records none */
+    GString *as_exported; /* the rows with the export's separators and quotes, and no line ends */
+};
+
+/* Returns NULL, or what is wrong with the file, to be freed. */
+char *function_times_parse(const char *csv, struct function_times *times);
+
+#endif

@@ -1,0 +1,43 @@
+/* A pc is how a stack stores one code address in a 64-bit word.
+ *
+ * A return address is stored as it is. An address that was interrupted has bit 62 flipped, which
+ * no canonical address has. They must differ because a return address is looked up minus one. */
+#ifndef PROF_IMAGE_PC_H
+#define PROF_IMAGE_PC_H
+
+#include "profiler/base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PROF_PC_INTERRUPTED ((uint64_t)1 << 62)
+
+/* Addresses that no code can have. */
+#define PROF_ADDRESS_IDLE ((uint64_t)1 << 60)
+#define PROF_ADDRESS_USER (PROF_ADDRESS_IDLE + 1)
+#define PROF_ADDRESS_IMAGES ((uint64_t)1 << 61)
+#define PROF_ADDRESS_IMAGE_SHIFT 33
+
+/* Names an offset in an image, wherever it ran and after other code has taken its place. */
+PROF_INLINE uint64_t prof_image_address(uint32_t image_index, uint64_t offset)
+{
+    return PROF_ADDRESS_IMAGES + ((uint64_t)image_index << PROF_ADDRESS_IMAGE_SHIFT) + offset;
+}
+
+PROF_INLINE bool prof_pc_was_interrupted(uint64_t pc)
+{
+    return ((pc >> 62) ^ (pc >> 63)) & 1;
+}
+
+PROF_INLINE uint64_t prof_pc_address(uint64_t pc)
+{
+    return prof_pc_was_interrupted(pc) ? pc ^ PROF_PC_INTERRUPTED : pc;
+}
+
+/* An address inside the instruction that was running: the call, for a return address. */
+PROF_INLINE uint64_t prof_pc_instruction(uint64_t pc)
+{
+    return prof_pc_was_interrupted(pc) ? pc ^ PROF_PC_INTERRUPTED : pc - 1;
+}
+
+#endif

@@ -1,0 +1,165 @@
+#include "profiler/profile/diff.h"
+
+#include "profiler/profile/times.h"
+
+#define PROF_NO_SYMBOL "[no symbol]"
+
+const char *const prof_time_kind_names[] = {"self", "total", NULL};
+
+/* How the two sides use one name. */
+struct name_use {
+    struct prof_hash_entry entry;
+    const char *modules[2]; /* the first seen, by enum prof_side */
+    bool is_shared;
+};
+
+struct diff_builder {
+    struct prof_diff *diff;
+    const struct prof_function_times *sides[2];
+    struct prof_hash names, changes;
+};
+
+/* An address means nothing in another build, so a module's addresses are one row. */
+static bool is_bare_address(const char *name)
+{
+    return name[0] == '0' && name[1] == 'x';
+}
+
+static const char *name_to_compare(const char *name)
+{
+    return is_bare_address(name) ? PROF_NO_SYMBOL : name;
+}
+
+bool prof_gather_times(const struct prof_tally *tally, struct prof_function_times *times)
+{
+    const struct prof_function_ns *ns = prof_time_functions(tally);
+    *times = (struct prof_function_times){
+        prof_alloc(tally->arena, tally->function_hash.count, sizeof *times->functions),
+        0,
+        {tally->looked_at, prof_all_ns(tally)}};
+    if (!ns || !times->functions)
+        return false;
+    for (const struct prof_function *at = tally->functions; at; at = at->next) {
+        if (at != tally->idle_function)
+            times->functions[times->count++] =
+                (struct prof_function_time){at->name,
+                                            prof_function_module(at),
+                                            {(uint32_t)at->self, (uint32_t)at->total.weight},
+                                            {ns[at->index].self, ns[at->index].total.weight}};
+    }
+    return true;
+}
+
+static bool note_name_use(struct diff_builder *builder, const struct prof_function_time *function,
+                          enum prof_side side)
+{
+    uint64_t key = prof_string_hash(name_to_compare(function->name));
+    struct name_use *use = prof_hash_get(&builder->names, key, sizeof *use);
+    if (!use)
+        return false;
+    if (!use->modules[side])
+        use->modules[side] = function->module;
+    use->is_shared |= !prof_string_equal(use->modules[side], function->module);
+    return true;
+}
+
+static bool add_to_change(struct diff_builder *builder, const struct prof_function_time *function,
+                          enum prof_side side)
+{
+    struct prof_diff *diff = builder->diff;
+    diff->all.samples[side] += function->samples[PROF_TIME_SELF];
+    diff->all.ns[side] += function->ns[PROF_TIME_SELF];
+    /* One stack may hold many bare addresses, so their totals cannot be added up. */
+    if (diff->time == PROF_TIME_TOTAL && is_bare_address(function->name))
+        return true;
+
+    const char *name = name_to_compare(function->name);
+    uint64_t key = prof_string_hash(name);
+    bool is_shared = ((const struct name_use *)prof_hash_find(&builder->names, key))->is_shared;
+    if (is_shared)
+        key = key * 31 + prof_string_hash(function->module);
+    struct prof_change *change = prof_hash_get(&builder->changes, key, sizeof *change);
+    if (!change)
+        return false;
+    if (!change->name) {
+        change->name = name;
+        change->name_is_shared = is_shared;
+        change->is_new = side == PROF_AFTER;
+        diff->changes[diff->count++].item = change;
+    }
+    change->module = function->module;
+    change->samples[side] += function->samples[diff->time];
+    change->ns[side] += function->ns[diff->time];
+    return true;
+}
+
+static bool visit_functions(struct diff_builder *builder,
+                            bool (*visit)(struct diff_builder *, const struct prof_function_time *,
+                                          enum prof_side))
+{
+    for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++) {
+        for (size_t i = 0; i < builder->sides[side]->count; i++) {
+            if (!visit(builder, &builder->sides[side]->functions[i], side))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Where ticks were lost, one row's samples may each stand for more time than another's. */
+static void weigh_as_row(struct prof_extent *extent, uint64_t samples, uint64_t ns)
+{
+    if (samples)
+        extent->ns = prof_scale(ns, extent->samples, samples);
+}
+
+/* Returns how far apart its times are. */
+static uint64_t judge_change(struct prof_change *change, struct prof_comparison comparison)
+{
+    const uint64_t *samples = change->samples;
+    const uint64_t *ns = change->ns;
+    weigh_as_row(&comparison.before, samples[PROF_BEFORE], ns[PROF_BEFORE]);
+    weigh_as_row(&comparison.after, samples[PROF_AFTER], ns[PROF_AFTER]);
+    change->noise_ns = prof_noise_ns(
+        &comparison, (uint32_t)prof_min(samples[PROF_BEFORE], comparison.before.samples),
+        (uint32_t)prof_min(samples[PROF_AFTER], comparison.after.samples));
+    uint64_t difference = prof_max(ns[0], ns[1]) - prof_min(ns[0], ns[1]);
+    change->is_marked = difference > change->noise_ns;
+    return difference;
+}
+
+static void judge_changes(struct prof_diff *diff, struct prof_comparison comparison)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        comparison.tests += prof_is_testable(change->samples[0], change->samples[1]);
+        if (change->samples[0] || change->samples[1])
+            diff->changes[count++].item = change;
+    }
+    diff->count = count;
+
+    /* Ten times the odds is the same as ten times the rows. */
+    comparison.tests *= diff->is_gate ? 10 : 1;
+    judge_change(&diff->all, comparison);
+    for (size_t i = 0; i < count; i++) {
+        struct prof_change *change = (struct prof_change *)diff->changes[i].item;
+        uint64_t difference = judge_change(change, comparison);
+        diff->changes[i].rank = ~((uint64_t)change->is_marked << 63 | difference);
+        diff->marked += change->is_marked;
+    }
+}
+
+bool prof_compare(struct prof_arena *arena, const struct prof_function_times *before,
+                  const struct prof_function_times *after, struct prof_diff *diff)
+{
+    struct diff_builder builder = {.diff = diff, .sides = {before, after}};
+    diff->changes = prof_alloc(arena, before->count + after->count, sizeof *diff->changes);
+    if (!diff->changes || !prof_hash_init(&builder.names, arena) ||
+        !prof_hash_init(&builder.changes, arena) || !visit_functions(&builder, note_name_use) ||
+        !visit_functions(&builder, add_to_change))
+        return false;
+    judge_changes(diff,
+                  (struct prof_comparison){before->extent, after->extent, 1, diff->has_no_floor});
+    return prof_sort(arena, diff->changes, diff->count);
+}

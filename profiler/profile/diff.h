@@ -1,0 +1,66 @@
+/* Compares two profiles function by function, and tells change from noise. Both ProfDiff and
+ * `tickprof diff` print this. */
+#ifndef PROF_PROFILE_DIFF_H
+#define PROF_PROFILE_DIFF_H
+
+#include "profiler/profile/significance.h"
+#include "profiler/profile/tally.h"
+
+enum prof_time_kind {
+    PROF_TIME_SELF,
+    PROF_TIME_TOTAL /* with all that the function calls */
+};
+
+extern const char *const prof_time_kind_names[]; /* ended by NULL */
+
+struct prof_function_time {
+    const char *name, *module; /* the module is "" if there is none */
+    uint32_t samples[2];       /* these two by enum prof_time_kind */
+    uint64_t ns[2];
+};
+
+/* One side of a comparison. Idle is in its extent, but is not among the functions. */
+struct prof_function_times {
+    struct prof_function_time *functions;
+    size_t count;
+    struct prof_extent extent;
+};
+
+enum prof_side {
+    PROF_BEFORE,
+    PROF_AFTER
+};
+
+struct prof_change {
+    struct prof_hash_entry entry;
+    const char *name, *module;
+    bool name_is_shared; /* several modules have a function of this name */
+    bool is_new;         /* the earlier profile does not hold it at all */
+    bool is_marked;      /* the change is larger than the noise */
+    uint64_t samples[2]; /* these two by enum prof_side */
+    uint64_t ns[2];
+    uint64_t noise_ns; /* UINT64_MAX if the samples are too few to tell */
+};
+
+struct prof_diff {
+    enum prof_time_kind time;
+    /* Two runs of the same work mark a row in one comparison of 100. A gate, which may fail a
+     * build, has odds of 1,000. */
+    bool is_gate;
+    bool has_no_floor; /* else no change under 1 % is marked */
+
+    /* Results. They point to the names of the two sides. */
+    struct prof_ranked *changes; /* the marked ones first, then by the size of the change */
+    size_t count, marked;
+    struct prof_change all; /* all busy time */
+};
+
+/* Fills `times` from a tally, in its scratch memory. False if that has run out. */
+bool prof_gather_times(const struct prof_tally *tally, struct prof_function_times *times);
+
+/* A name that each side has once is the same function, even if its module was renamed. Other
+ * functions match by module and name. False if scratch memory has run out. */
+bool prof_compare(struct prof_arena *arena, const struct prof_function_times *before,
+                  const struct prof_function_times *after, struct prof_diff *diff);
+
+#endif

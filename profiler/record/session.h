@@ -1,0 +1,28 @@
+/* Starts, pauses and stops the live profile. All of it needs the library's lock. */
+#ifndef PROF_RECORD_SESSION_H
+#define PROF_RECORD_SESSION_H
+
+#include "profiler/record/recorder.h"
+
+#define PROF_DEFAULT_HZ 1000
+
+/* Its samples, tasks and times are up to date only while it is paused or stopped. */
+extern struct prof_profile prof_live;
+
+enum prof_status prof_session_init(void);
+void prof_session_exit(void);
+
+/* The deepest stacks that leave the arrays a useful number of samples; at most 63. */
+uint32_t prof_advised_depth(void);
+
+/* Clears the samples, and leaves the new profile paused. If it cannot, it prints why, and a running
+ * profile goes on. */
+enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz);
+
+/* Closes every gate, waits for ticks in flight, stops the clock and brings the profile up to date.
+ * If it is not running, it is only brought up to date. */
+void prof_session_pause(void);
+void prof_session_resume(void);
+void prof_session_stop(void);
+
+#endif

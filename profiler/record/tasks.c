@@ -1,0 +1,168 @@
+/* Each CPU's table of the tasks that ran on it, and their time by the clock. */
+#include "profiler/record/recorder.h"
+#include "profiler/x86/instructions.h"
+
+static bool entry_has_name(const struct prof_task_entry *entry, const char *name)
+{
+    /* A long name was cut to fit, and up to three bytes more so as to end at a whole character. */
+    size_t at = 0;
+    while (entry->name[at] && entry->name[at] == name[at])
+        at++;
+    return !entry->name[at] && (!name[at] || at + 4 >= sizeof entry->name);
+}
+
+/* Finds the entry, or makes it while fewer than `limit` are in use. PROF_TASK_OTHER otherwise. */
+static uint32_t find_task_entry(struct prof_recorder *recorder, uint32_t id, const char *name,
+                                uint32_t limit)
+{
+    uint32_t span = recorder->task_capacity - PROF_FIXED_TASKS;
+    uint32_t hash = id == PROF_NO_TASK_ID ? (uint32_t)prof_string_hash(name) : id * 2654435761U;
+    for (uint32_t at = hash % span;; at = (at + 1) % span) {
+        struct prof_task_entry *entry = &recorder->tasks[PROF_FIXED_TASKS + at];
+        if (!entry->name[0]) {
+            if (recorder->tasks_used >= limit)
+                return PROF_TASK_OTHER;
+            recorder->tasks_used++;
+            entry->id = id;
+            prof_string_copy(entry->name, sizeof entry->name, name);
+            return PROF_FIXED_TASKS + at;
+        }
+        if (entry->id == id && entry_has_name(entry, name))
+            return PROF_FIXED_TASKS + at;
+    }
+}
+
+uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name)
+{
+    if (!name || !*name)
+        name = id ? "task" : "kernel";
+    /* Every export knows idle time by that name alone. */
+    if (entry_has_name(&recorder->tasks[PROF_TASK_IDLE], name))
+        name = "idle (task)";
+    /* The last quarter goes to one entry for each name, so that a flood of short tasks keeps its
+     * names. */
+    uint32_t entry = find_task_entry(recorder, id, name, recorder->task_capacity / 4 * 3);
+    if (entry == PROF_TASK_OTHER)
+        entry = find_task_entry(recorder, PROF_NO_TASK_ID, name, recorder->task_capacity - 1);
+    return entry;
+}
+
+void prof_tasks_clear(struct prof_recorder *recorder)
+{
+    static const char fixed_names[PROF_FIXED_TASKS][14] = {"idle", "[interrupts]", "[other tasks]"};
+    for (uint32_t i = 0; i < recorder->task_capacity; i++) {
+        struct prof_task_entry *entry = &recorder->tasks[i];
+        entry->cycles = 0;
+        entry->id = PROF_NO_TASK_ID;
+        entry->name[0] = '\0';
+        if (i < PROF_FIXED_TASKS)
+            prof_string_copy(entry->name, sizeof entry->name, fixed_names[i]);
+    }
+    recorder->tasks_used = PROF_FIXED_TASKS;
+}
+
+/* Held for a few instructions with interrupts off, and never by the tick. */
+static void lock_tasks(struct prof_recorder *recorder)
+{
+    while (__atomic_exchange_n(&recorder->task_lock, true, __ATOMIC_ACQUIRE))
+        prof_spin_hint();
+}
+
+static void unlock_tasks(struct prof_recorder *recorder)
+{
+    PROF_STORE(recorder->task_lock, false);
+}
+
+void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,
+                     uint32_t capacity)
+{
+    /* Interrupts may stay on: until prof_init ends, no new call gets as far as the lock. */
+    lock_tasks(recorder);
+    recorder->tasks = tasks;
+    recorder->task_capacity = capacity;
+    __atomic_store_n(&recorder->task, NULL, __ATOMIC_RELAXED);
+    __atomic_store_n(&recorder->task_index, PROF_TASK_IDLE, __ATOMIC_RELAXED);
+    __atomic_store_n(&recorder->interrupt_nesting, 0, __ATOMIC_RELAXED);
+    unlock_tasks(recorder);
+}
+
+/* A tick just after `now` was read makes this too early, which the next charge makes good. */
+static uint64_t without_ticks(const struct prof_recorder *recorder, uint64_t now)
+{
+    return now - __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
+}
+
+static void charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
+{
+    if (!recorder->task)
+        return;
+    uint64_t now = without_ticks(recorder, cycles);
+    uint32_t entry = recorder->task_index;
+    if (entry == PROF_TASK_IDLE && __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED))
+        entry = PROF_TASK_INTERRUPTS;
+    recorder->tasks[entry].cycles += prof_sub_saturating(now, recorder->charged_until);
+    recorder->charged_until = prof_max(now, recorder->charged_until);
+}
+
+static void note_running_task(struct prof_recorder *recorder)
+{
+    const struct prof_task *task = recorder->task;
+    uint32_t index = task->idle ? PROF_TASK_IDLE : prof_task_index(recorder, task->id, task->name);
+    PROF_STORE(recorder->task_index, index);
+}
+
+void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
+{
+    lock_tasks(recorder);
+    if (recorder->task)
+        note_running_task(recorder);
+    recorder->charged_until = without_ticks(recorder, now);
+    __atomic_store_n(&recorder->timing_tasks, true, __ATOMIC_RELAXED);
+    unlock_tasks(recorder);
+}
+
+uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
+{
+    for (uint32_t cpu = 0; cpu < count; cpu++)
+        lock_tasks(&recorders[cpu]);
+    uint64_t now = prof_cycles();
+    for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
+        if (recorder->timing_tasks)
+            charge_running_task(recorder, now);
+        __atomic_store_n(&recorder->timing_tasks, false, __ATOMIC_RELAXED);
+        unlock_tasks(recorder);
+    }
+    return now;
+}
+
+void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task)
+{
+    lock_tasks(recorder);
+    if (!recorder->task) {
+        /* From here on the tick leaves the table alone, so it cannot race with the lookup below. */
+        __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
+        recorder->charged_until = without_ticks(recorder, prof_cycles());
+    }
+    PROF_STORE(recorder->task, task);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (recorder->timing_tasks) {
+        charge_running_task(recorder, prof_cycles());
+        note_running_task(recorder);
+    }
+    unlock_tasks(recorder);
+}
+
+void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering)
+{
+    /* A busy task pays for the interrupts that it suffers, as it does in the samples. */
+    if (__atomic_load_n(&recorder->timing_tasks, __ATOMIC_RELAXED) &&
+        __atomic_load_n(&recorder->task_index, __ATOMIC_RELAXED) == PROF_TASK_IDLE) {
+        lock_tasks(recorder);
+        if (recorder->timing_tasks)
+            charge_running_task(recorder, prof_cycles());
+        unlock_tasks(recorder);
+    }
+    uint32_t nesting = __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED);
+    nesting = entering ? nesting + 1 : nesting - (nesting > 0);
+    __atomic_store_n(&recorder->interrupt_nesting, nesting, __ATOMIC_RELAXED);
+}

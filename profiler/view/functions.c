@@ -1,0 +1,106 @@
+/* ProfFuncs. */
+#include "profiler/profile/stack.h"
+#include "profiler/view/page.h"
+
+#define PROF_FUNCTION_FIGURES_COLUMNS 35
+
+static void print_function_row(struct prof_sink *out, const struct prof_tally *tally,
+                               const struct prof_function *function, uint32_t name_columns)
+{
+    uint64_t busy = tally->busy;
+    prof_put_style(out, prof_heat_style(function->self, busy));
+    prof_put(out, "%7s" PROF_PLAIN PROF_DIM " %7s" PROF_PLAIN,
+             prof_percent(function->self, busy).text,
+             prof_decimal(prof_margin(function->self, busy), 2).text);
+    /* Without callers the total is unknown, and not the same as self. */
+    prof_put(out, " %7s %9lu  ",
+             tally->profile->depth ? prof_percent(function->total.weight, busy).text : "-",
+             function->self);
+    prof_put_fitted(out, function->name, name_columns);
+    prof_put(out, "  " PROF_CYAN "%s" PROF_PLAIN "\n", prof_function_module(function));
+}
+
+static uint32_t function_name_columns(struct prof_sink *out, const struct prof_ranked *ranked,
+                                      size_t count)
+{
+    uint64_t name = sizeof "Function" - 1;
+    uint64_t module = sizeof "Module" - 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct prof_function *function = ranked[i].item;
+        name = prof_max(name, prof_string_columns(function->name));
+        module = prof_max(module, prof_string_columns(prof_function_module(function)));
+    }
+    uint64_t room = prof_columns_beside(out, PROF_FUNCTION_FIGURES_COLUMNS + 2 + module);
+    return (uint32_t)prof_min(name, prof_max(room, 16));
+}
+
+static void print_function_table(struct prof_sink *out, const struct prof_tally *tally,
+                                 const struct prof_ranked *ranked, size_t count, size_t shown)
+{
+    uint64_t busy = tally->busy;
+    uint32_t name_columns = function_name_columns(out, ranked, shown);
+    uint64_t left_out = busy;
+
+    prof_put(out, PROF_BOLD "  Self%%  +/-95%%  Total%%   Samples  %-*s  Module" PROF_PLAIN "\n",
+             (int)name_columns, "Function");
+    for (size_t i = 0; i < shown; i++) {
+        const struct prof_function *function = ranked[i].item;
+        print_function_row(out, tally, function, name_columns);
+        left_out -= function->self;
+    }
+    if (shown < count)
+        prof_put(out,
+                 PROF_DIM "and %zu more, with %s%% (%lu sample%s); top=%zu shows all" PROF_PLAIN
+                          "\n",
+                 count - shown, prof_percent(left_out, busy).text, left_out,
+                 left_out == 1 ? "" : "s", count);
+}
+
+/* Leaves out the kernel's callers of a module that have no self time. False without memory. */
+static bool drop_start_up(const struct prof_tally *tally, struct prof_ranked *ranked, size_t *count)
+{
+    bool *is_module_work =
+        prof_alloc(tally->arena, tally->function_hash.count, sizeof *is_module_work);
+    struct prof_stack *stack = prof_stacks_start(tally);
+    if (!is_module_work || !stack)
+        return false;
+    const struct prof_image *kernel = tally->profile->map.images;
+    while (prof_stacks_next(stack)) {
+        bool inside = false; /* a module's function, or one that it calls */
+        for (uint32_t level = stack->count; level-- > 0;) {
+            const struct prof_function *function = stack->frames[level]->function;
+            inside |= function->image && function->image != kernel;
+            is_module_work[function->index] |= inside;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        const struct prof_function *function = ranked[i].item;
+        if (function->self || is_module_work[function->index])
+            ranked[kept++] = ranked[i];
+    }
+    *count = kept;
+    return true;
+}
+
+enum prof_status prof_view_functions(struct prof_tally *tally, struct prof_sink *out,
+                                     const void *given)
+{
+    const struct prof_function_options *options = given;
+    size_t count = 0;
+    struct prof_ranked *ranked = prof_rank_functions(tally, options->by_total, &count);
+    size_t wanted = count;
+    bool has_modules = tally->profile->map.images && tally->profile->map.images->next;
+    if (!ranked || (options->brief && has_modules && !drop_start_up(tally, ranked, &wanted)))
+        return PROF_ERROR_MEMORY;
+
+    prof_put_heading(out, tally, "Functions", NULL);
+    if (count > 0)
+        print_function_table(out, tally, ranked, count, prof_min(wanted, options->top));
+    else
+        prof_put(out, PROF_ALL_IDLE_MESSAGE);
+    if (options->with_cpu_lines)
+        prof_put_cpu_lines(out, tally);
+    prof_put_footer(out, tally, true);
+    return PROF_OK;
+}

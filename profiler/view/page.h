@@ -1,0 +1,51 @@
+/* What the views share: the footer, the title, and finding and printing functions. */
+#ifndef PROF_VIEW_PAGE_H
+#define PROF_VIEW_PAGE_H
+
+#include "profiler/view/view.h"
+
+/* "CPU 0: idle 75.00%, tasks 25.00% (zlib 25.00%)" for each CPU, and for all together. */
+void prof_put_cpu_lines(struct prof_sink *out, const struct prof_tally *tally);
+
+/* What a report's shares are made of, which decides what can mislead. */
+enum prof_shares {
+    PROF_SHARES_OF_BUSY_SAMPLES,
+    PROF_SHARES_OF_ALL_SAMPLES,
+    PROF_SHARES_BY_CLOCK
+};
+
+/* "2000 samples at 1000 Hz, 0 missed", a note for each thing that would mislead, and the clock's
+ * line. With `shows_stacks`, the notes cover callers too. */
+void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, bool shows_stacks,
+                         enum prof_shares shares);
+
+/* Writes one of a tally's warnings, if it is set. A long one is folded at its last comma. */
+void prof_put_warning(struct prof_sink *out, const char *prefix, const char *warning);
+
+/* The usual one, which ends every view. */
+PROF_INLINE void prof_put_footer(struct prof_sink *out, const struct prof_tally *tally,
+                                 bool shows_stacks)
+{
+    prof_put_footer_for(out, tally, shows_stacks, PROF_SHARES_OF_BUSY_SAMPLES);
+}
+
+/* ---- Titles, and the names of functions ---- */
+
+/* Takes "f", "f.cold", "module:f" or "f (a.c)". It prints why if there is no one such function in
+ * the tally; for a function that exists but has no samples the result is NULL with PROF_OK. */
+enum prof_status prof_choose_function(struct prof_sink *out, const struct prof_tally *tally,
+                                      struct prof_text name, const struct prof_function **chosen);
+
+/* Writes "module:name", or the name alone if the module is "", in at most `columns`. Returns how
+ * many it took. */
+uint32_t prof_put_qualified(struct prof_sink *out, const char *module, const char *name,
+                            uint32_t columns);
+/* The same, with the module only where the name is shared. */
+uint32_t prof_put_function(struct prof_sink *out, const struct prof_function *function,
+                           uint32_t columns);
+
+/* A view's title, with what its shares are of and the idle share. A `focus` gets a second line. */
+void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, const char *title,
+                      const struct prof_function *focus);
+
+#endif

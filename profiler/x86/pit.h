@@ -1,0 +1,17 @@
+/* What the PIT's driver tells the recorder. Its other calls are in tickprof_port.h. */
+#ifndef PROF_X86_PIT_H
+#define PROF_X86_PIT_H
+
+#include "profiler/base/config.h"
+
+#include <stdint.h>
+
+/* When a tick fell due, and when its handler began, in cycles. */
+struct prof_tick_time {
+    uint64_t due, arrived;
+};
+
+/* The last tick that each CPU claimed. Only that CPU uses its entry. */
+extern struct prof_tick_time prof_pit_claims[PROF_MAX_CPUS];
+
+#endif

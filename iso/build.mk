@@ -7,17 +7,18 @@ ISO_FILES :=
 
 include $(wildcard iso/modules/build.mk)
 
-# GRUB loads every section, and the profiler needs only the line tables among the debug ones.
-UNUSED_SECTIONS := info abbrev aranges loc loclists ranges rnglists
-
+# The launcher gives the kernel and each module its tables. GRUB would load debug sections too.
 $(ISO): $(KERNEL) iso/grub.cfg $(ISO_FILES)
 	$(call step,ISO)
 	rm -rf $(ISO_ROOT) && mkdir -p $(ISO_ROOT)/boot/grub $(ISO_ROOT)/files
-	$(OBJCOPY) $(UNUSED_SECTIONS:%=-R .debug_%) $(KERNEL) $(ISO_ROOT)/boot/kernel.elf
+	cp $(KERNEL) $(ISO_ROOT)/boot/kernel.elf
+	$(LAUNCHER) embed $(ISO_ROOT)/boot/kernel.elf > /dev/null
+	$(OBJCOPY) --strip-all $(ISO_ROOT)/boot/kernel.elf
 	cp iso/grub.cfg $(ISO_ROOT)/boot/grub/grub.cfg
 	for file in $(ISO_FILES); do \
 	    name=$${file##*/}; name=$${name%.*}; \
 	    cp $$file $(ISO_ROOT)/files/$$name || exit; \
+	    case $$file in *.o) $(LAUNCHER) embed $(ISO_ROOT)/files/$$name > /dev/null || exit; esac; \
 	    echo "module2 /files/$$name $$name"; \
 	done >> $(ISO_ROOT)/boot/grub/grub.cfg
 	echo boot >> $(ISO_ROOT)/boot/grub/grub.cfg

@@ -25,6 +25,8 @@
 #define ADVICE_STEP (64 * MIB)
 #define PIT_IRQ 0
 
+PROF_RESERVE_TABLES(1024 * 1024);
+
 static struct mutex library_mutex; /* guards the next three as well */
 static char line[1024];
 static size_t line_length;
@@ -152,6 +154,8 @@ size_t port_init(void)
     };
     if (prof_init(&port) != PROF_OK)
         panic("there is no memory for the profiler; give QEMU -m 128");
-    prof_load_multiboot2(multiboot_info(), DIRECT_MAP);
+    /* A kernel.elf that was put on another ISO as it was linked has only its sections. */
+    if (prof_load_embedded(prof_embedded_tables) == PROF_ERROR_NOT_FOUND)
+        prof_load_multiboot2(multiboot_info(), DIRECT_MAP);
     return advised_memory;
 }

@@ -74,6 +74,8 @@ export prof_section_begin, prof_section_end, prof_section_note
 
 ; Starting and ending
 export exit, atexit, __cxa_atexit, __dso_handle, abort, __assert_fail, __errno_location, getpid
+; Code built for C++ exceptions or Rust's panics refers to these, but nothing here can throw.
+export_as abort, _Unwind_Resume, __gxx_personality_v0, rust_eh_personality
 export __tls_get_addr, getopt, __posix_getopt, getopt_long, getopt_long_only
 export err, errx, warn, warnx, vwarn, vwarnx
 export_also _Exit, _exit

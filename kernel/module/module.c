@@ -98,6 +98,34 @@ static size_t make_tables(struct module *module, const void *view, size_t view_s
     return kept;
 }
 
+static size_t make_tables_from_object(struct module *module)
+{
+    size_t view_size = linked_view_size(&module->object), pages = 0;
+    void *view = allocate_zeroed(module->file, view_size);
+    if (view) {
+        linked_view_make(&module->layout, module->link_base, view);
+        pages = make_tables(module, view, view_size);
+    }
+    heap_free(view);
+    return pages;
+}
+
+/* Those that the host made have more names. It returns as make_tables does. */
+static size_t find_or_make_tables(struct module *module)
+{
+    size_t size;
+    const void *appended = prof_appended_tables(module->file->bytes, module->file->size, &size);
+    if (!appended)
+        return make_tables_from_object(module);
+    module->tables = pages_allocate(pages_for(size));
+    if (!module->tables) {
+        module_print_no_memory(module->file->name, size);
+        return 0;
+    }
+    prof_copy_tables(module->tables, appended, module->link_base);
+    return pages_for(size);
+}
+
 static bool add_tables_and_first_slot(struct module *module)
 {
     module->link_base = next_base(module);
@@ -106,16 +134,10 @@ static bool add_tables_and_first_slot(struct module *module)
     /* Tables are the profiler's own work, and would otherwise show in a module's first profile. */
     prof_pause_sections();
     bool paused = prof_pause_sampling() == PROF_OK;
-    size_t view_size = linked_view_size(&module->object), pages = 0;
-    void *view = allocate_zeroed(module->file, view_size);
-    if (view) {
-        linked_view_make(&module->layout, module->link_base, view);
-        pages = make_tables(module, view, view_size);
-    }
+    size_t pages = find_or_make_tables(module);
     if (paused)
         prof_resume_sampling();
     prof_resume_sections();
-    heap_free(view);
     if (pages && add_slot(module))
         return true;
     pages_free(module->tables, pages);

@@ -168,6 +168,11 @@ static bool is_worth_loading(const struct file *file, struct location location)
         struct prof_code code;
         return prof_code_at(location.number, &code) && prof_string_equal(code.image, file->name);
     }
+    size_t size;
+    uint64_t address;
+    const void *tables = prof_appended_tables(file->bytes, file->size, &size);
+    if (tables)
+        return prof_find_function(tables, location.name, &address) > 0;
     struct name_search search = {location.name, false};
     module_function_names(file, match_function, &search);
     return search.found;

@@ -45,6 +45,9 @@
 #define PROF_MORE_COMMANDS                                                                         \
     (PROF_WITH_VIEWS || PROF_WITH_EXPORTS || PROF_WITH_SECTIONS || PROF_WITH_HELP)
 
+/* ProfRep is by symbol, so a build with nothing else reads no inlined calls. */
+#define PROF_SHOWS_INLINED (PROF_WITH_VIEWS || PROF_WITH_EXPORTS)
+
 /* In the joined file, a static function can be inlined, or dropped if no chosen part calls it. That
  * makes the minimal build smaller, but would deepen the stack of the larger views. */
 #ifndef PROF_PRIVATE

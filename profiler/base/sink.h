@@ -31,6 +31,7 @@ struct prof_sink {
     void (*size)(uint32_t *columns, uint32_t *rows);
     bool (*cancelled)(const struct prof_sink *sink);
     bool color;
+    bool keeps_names_whole; /* a row may then be longer than the sink is wide */
 };
 
 /* Of a sink that does not know its size, 80 and 24. */

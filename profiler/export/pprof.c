@@ -2,6 +2,7 @@
  * before its first use and no table of them is kept. */
 #include "profiler/export/export.h"
 #include "profiler/export/protobuf.h"
+#include "profiler/image/name.h"
 #include "profiler/profile/stack.h"
 #include "profiler/profile/times.h"
 
@@ -23,7 +24,7 @@ static const char pprof_words[PPROF_WORD_COUNT][12] = {
 struct pprof_function {
     const char *file;
     uint32_t id; /* 0 until one is written */
-    uint32_t name;
+    uint32_t name, linkage_name;
 };
 
 struct pprof_writer {
@@ -113,6 +114,8 @@ static void pprof_mapping(struct pprof_writer *writer, const struct prof_image *
     prof_message_number(message, PROF_PB_MAPPING_HAS_FUNCTIONS, true);
     prof_message_number(message, PROF_PB_MAPPING_HAS_FILES, has_lines);
     prof_message_number(message, PROF_PB_MAPPING_HAS_LINES, has_lines);
+    prof_message_number(message, PROF_PB_MAPPING_HAS_INLINED,
+                        prof_tables_have_parts(image->tables) && has_lines);
     pprof_finish(writer, mark);
 }
 
@@ -126,11 +129,9 @@ static uint32_t pprof_start_line(const struct prof_place *place, const struct pr
 }
 
 static void pprof_new_function(struct pprof_writer *writer, struct pprof_function *function,
-                               const char *name, const char *file, uint32_t start_line)
+                               const char *file, uint32_t start_line)
 {
     struct prof_message *message = &writer->message;
-    if (!function->id)
-        function->name = pprof_string(writer, name);
     function->id = ++writer->function_count;
     function->file = file;
 
@@ -138,9 +139,22 @@ static void pprof_new_function(struct pprof_writer *writer, struct pprof_functio
     uint32_t mark = prof_message_begin(message, PROF_PB_FUNCTION);
     prof_message_number(message, PROF_PB_ID, function->id);
     prof_message_number(message, PROF_PB_FUNCTION_NAME, function->name);
+    prof_message_number(message, PROF_PB_FUNCTION_SYSTEM_NAME, function->linkage_name);
     prof_message_number(message, PROF_PB_FUNCTION_FILE, file_name);
     prof_message_number(message, PROF_PB_FUNCTION_START_LINE, start_line);
     pprof_finish(writer, mark);
+}
+
+/* Given one name for both, pprof would strip what looks like C++ arguments from it. */
+static void pprof_names(struct pprof_writer *writer, struct pprof_function *written,
+                        const struct prof_function *function)
+{
+    const char *linkage_name = prof_linkage_name(function);
+    written->name = pprof_string(writer, function->name);
+    if (!prof_string_equal(linkage_name, function->name))
+        written->linkage_name = pprof_string(writer, linkage_name);
+    else if (prof_name_is_simple(linkage_name))
+        written->linkage_name = written->name;
 }
 
 /* Makes the frame's function, in the line's file, the one last written. */
@@ -149,8 +163,10 @@ static uint32_t pprof_function_for(struct pprof_writer *writer, const struct pro
 {
     struct prof_line line = prof_frame_line(place, frame);
     struct pprof_function *function = &writer->functions[frame->function->index];
+    if (!function->id)
+        pprof_names(writer, function, frame->function);
     if (!function->id || function->file != line.file)
-        pprof_new_function(writer, function, frame->function->name, line.file,
+        pprof_new_function(writer, function, line.file,
                            frame->outer ? 0 : pprof_start_line(place, &line));
     return function->id;
 }
@@ -188,8 +204,8 @@ static void pprof_location(struct pprof_writer *writer, const struct prof_locati
 
 static void pprof_truncated_location(struct pprof_writer *writer)
 {
-    struct pprof_function function = {0};
-    pprof_new_function(writer, &function, PROF_TRUNCATED, NULL, 0);
+    struct pprof_function function = {.name = pprof_string(writer, PROF_TRUNCATED)};
+    pprof_new_function(writer, &function, NULL, 0);
     uint32_t mark = prof_message_begin(&writer->message, PROF_PB_LOCATION);
     prof_message_number(&writer->message, PROF_PB_ID, writer->tally->frame_count + 1);
     pprof_line(&writer->message, function.id, 0);

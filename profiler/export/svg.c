@@ -3,6 +3,8 @@
  * The picture is whole without its script, which is in svg_script.c. */
 #include "profiler/export/escape.h"
 #include "profiler/export/export.h"
+#include "profiler/image/name.h"
+#include "profiler/profile/label.h"
 #include "profiler/profile/tree.h"
 
 #define PROF_SVG_WIDTH 12000
@@ -37,6 +39,7 @@ struct svg_box {
     uint64_t start, samples, whole; /* its place in a row of `whole` samples */
     uint32_t y;
     uint64_t narrow_start, narrow; /* the same of its callees that are too narrow to draw */
+    const struct prof_node *node;  /* NULL in a sum */
 };
 
 static uint64_t svg_length(uint64_t samples, uint64_t whole)
@@ -49,35 +52,38 @@ static struct prof_number svg_x(uint64_t tenths)
     return prof_decimal(tenths + (uint64_t)PROF_SVG_MARGIN * 10, 1);
 }
 
-/* The longest start of the text that takes at most so many characters. */
-static struct prof_text svg_text_within(struct prof_text text, uint64_t characters)
+struct svg_text_sink {
+    struct prof_sink sink;
+    struct prof_sink *out;
+};
+
+static void svg_write_text(struct prof_sink *sink, const char *bytes, size_t count)
 {
-    size_t length = 0;
-    for (uint64_t used = 0; length < text.length;) {
-        struct prof_text next = {text.bytes + length, text.length - length};
-        next.length = prof_max(prof_character_length(next), 1);
-        used += prof_text_columns(next);
-        if (used > characters)
-            break;
-        length += next.length;
-    }
-    return (struct prof_text){text.bytes, length};
+    const struct svg_text_sink *text = (const struct svg_text_sink *)sink;
+    prof_put_escaped(text->out, (struct prof_text){bytes, count}, PROF_SYNTAX_XML);
+}
+
+static void svg_short_name(struct prof_sink *out, const struct svg_box *box, uint32_t characters)
+{
+    struct svg_text_sink text = {{.write = svg_write_text}, out};
+    uint32_t number = box->node && box->node->function ? box->node->function->number : 0;
+    prof_put_short_name(&text.sink, box->name, number, characters, "…");
 }
 
 static void svg_label(struct prof_sink *out, const struct svg_box *box, uint64_t x, uint64_t width)
 {
-    struct prof_text name = prof_text_of(box->name);
     uint64_t room = prof_sub_saturating(width, (uint64_t)2 * PROF_SVG_PADDING) / PROF_SVG_CHARACTER;
-    uint32_t needed = prof_text_columns(name);
+    uint32_t needed = prof_string_columns(box->name);
     if (needed > room && room < PROF_SVG_FEWEST_CHARACTERS)
         return;
 
     prof_put(out, "<text x=\"%s\" y=\"%u\">", svg_x(x + PROF_SVG_PADDING).text,
              box->y + PROF_SVG_ROW - 5);
-    prof_put_escaped(out, needed > room ? svg_text_within(name, room - 1) : name, PROF_SYNTAX_XML);
     if (needed > room)
-        prof_put_string(out, "…");
-    else if (needed + sizeof " 100.00%" <= room)
+        svg_short_name(out, box, (uint32_t)room);
+    else
+        prof_put_name(out, box->name, PROF_SYNTAX_XML);
+    if (needed + sizeof " 100.00%" <= room)
         prof_put(out, " <tspan opacity=\".6\">%s%%</tspan>",
                  prof_percent(box->samples, box->whole).text);
     prof_put_string(out, "</text>");
@@ -96,8 +102,16 @@ static void svg_draw_box(struct prof_sink *out, const struct svg_box *box)
         prof_put_string(out, " in ");
         prof_put_name(out, box->module, PROF_SYNTAX_XML);
     }
+    prof_put_string(out, box->node && box->node->is_inlined ? ", inlined</title>" : "</title>");
+    /* For the script, which fits labels again at each zoom. */
+    if (box->node && box->node->function &&
+        (box->node->function->number || !prof_name_is_simple(box->name))) {
+        prof_put_string(out, "<desc>");
+        svg_short_name(out, box, UINT32_MAX);
+        prof_put_string(out, "</desc>");
+    }
     prof_put(out,
-             "</title><rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%u\" rx=\"2\" "
+             "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%u\" rx=\"2\" "
              "class=\"%s\" ",
              svg_x(x).text, box->y, prof_decimal(width, 1).text, PROF_SVG_ROW - 1, box->color);
     prof_put(out, "data-box=\"%lu %lu %lu", box->start, box->samples, box->whole);
@@ -116,7 +130,7 @@ static bool svg_shows(const struct prof_node *node, uint64_t busy)
 static void svg_draw_node(struct prof_sink *out, const struct prof_node *node, uint64_t start,
                           uint64_t busy, uint32_t y)
 {
-    struct svg_box box = {node->name, NULL, "u", start, node->total, busy, y, 0, 0};
+    struct svg_box box = {node->name, NULL, "u", start, node->total, busy, y, 0, 0, node};
     for (const struct prof_node *child = node->first_child; child; child = child->next_sibling)
         box.narrow += svg_shows(child, busy) ? 0 : child->total;
     box.narrow_start = start + node->total - node->self - box.narrow;
@@ -157,10 +171,11 @@ static void svg_draw_idle(struct prof_sink *out, const struct prof_tally *tally,
         prof_put(out, "<path class=\"f\" d=\"M%u %uh%uL%s %uH%uz\"/>\n", PROF_SVG_MARGIN, top,
                  PROF_SVG_WIDTH / 10, svg_x(svg_length(busy, tally->weight)).text, y,
                  PROF_SVG_MARGIN);
-        svg_draw_box(out, &(struct svg_box){"busy", NULL, "a", 0, busy, tally->weight, y, 0, 0});
+        svg_draw_box(out,
+                     &(struct svg_box){"busy", NULL, "a", 0, busy, tally->weight, y, 0, 0, NULL});
     }
-    svg_draw_box(out,
-                 &(struct svg_box){"idle", NULL, "i", busy, tally->idle, tally->weight, y, 0, 0});
+    svg_draw_box(
+        out, &(struct svg_box){"idle", NULL, "i", busy, tally->idle, tally->weight, y, 0, 0, NULL});
 }
 
 static void svg_name_busiest_tasks(struct prof_sink *out, const struct prof_node *root)
@@ -262,8 +277,8 @@ enum prof_status prof_export_svg(struct prof_tally *tally, struct prof_sink *out
     prof_put_string(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fffdf9\"/>\n");
     svg_draw_heading(out, tally, root);
     svg_draw_warnings(out, tally);
-    svg_draw_box(
-        out, &(struct svg_box){"all", NULL, "a", 0, tally->weight, tally->weight, root_y, 0, 0});
+    svg_draw_box(out, &(struct svg_box){"all", NULL, "a", 0, tally->weight, tally->weight, root_y,
+                                        0, 0, NULL});
     if (tally->idle)
         svg_draw_idle(out, tally, stacks_bottom);
     svg_walk_stacks(out, root, stacks_bottom);

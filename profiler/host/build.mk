@@ -9,7 +9,8 @@ GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 GLIB_LIBS = $(shell pkg-config --libs glib-2.0)
 HOST_DEFINES = -D_GNU_SOURCE -DPROF_REPORTS_ONLY=1 $(GLIB_FLAGS)
 LAUNCHER_CFLAGS = $(COMMON_CFLAGS) -O2 $(HOST_DEFINES)
-LAUNCHER_LIBS = $(GLIB_LIBS) -lz -lm
+SYMBOL_LIBS := -ldw -lelf -liberty -lz
+LAUNCHER_LIBS = $(GLIB_LIBS) $(SYMBOL_LIBS) -lm
 LAUNCHER_HEADER := $(BUILD)/include/tickprof.h
 
 $(BUILD)/host/%.o: %.c profiler/host/build.mk
@@ -45,6 +46,8 @@ $(BUILD)/images/%.elf: $(BUILD)/%.elf
 $(BUILD)/images/%.o: $(BUILD)/modules/%.o
 	$(call step,GEN)
 	cp $< $@
+
+$(ISO): $(LAUNCHER)
 
 all: $(LAUNCHER) $(ISO_IMAGES)
 TEST_INPUTS += $(LAUNCHER) $(ISO_IMAGES)

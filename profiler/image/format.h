@@ -8,11 +8,12 @@
 
 #define PROF_TABLES_MAGIC 0x42545054u /* "TPTB" */
 #define PROF_TABLES_VERSION 1u
-#define PROF_TABLES_VERSION_WITH_PARTS 2u
+#define PROF_PARTS_VERSION 1u
 
 enum {
     PROF_TABLES_UNWIND_DAMAGED = 1,
-    PROF_TABLES_LINES_DAMAGED = 2
+    PROF_TABLES_LINES_DAMAGED = 2,
+    PROF_TABLES_HAVE_PARTS = 4
 };
 
 struct prof_array {
@@ -57,18 +58,20 @@ struct __attribute__((may_alias)) prof_stored_line {
 #define PROF_MAX_SOURCE_LINE ((1u << PROF_LINE_BITS) - 1)
 #define PROF_MAX_SOURCE_FILES (1u << (32 - PROF_LINE_BITS))
 
-/* Version 2 is version 1 with this at its very end. A reader skips the parts that it does not know,
- * and tables with no parts are written as version 1. */
+/* With PROF_TABLES_HAVE_PARTS, this is at the very end. Release 1.0 does not know the flag, and
+ * reads the rest as before. A reader skips the parts, or the version, that it does not know. */
 struct __attribute__((may_alias)) prof_tables_trailer {
     struct prof_array parts; /* struct prof_stored_part */
-    uint32_t zero;
+    uint32_t version;        /* its last byte is the tables' final zero */
 };
 
 #define PROF_MAX_PARTS 64
 
 enum prof_part_kind {
-    PROF_PART_CALLS = 1,  /* struct prof_stored_call, each after its `outer` */
-    PROF_PART_CALL_RANGES /* struct prof_stored_call_range, by address */
+    PROF_PART_FUNCTIONS = 1, /* struct prof_stored_function, by number */
+    PROF_PART_SYMBOL_NAMES,  /* struct prof_stored_symbol_name, one for each symbol */
+    PROF_PART_CALLS,         /* struct prof_stored_call, each after its `outer` */
+    PROF_PART_CALL_RANGES    /* struct prof_stored_call_range, by address */
 };
 
 struct __attribute__((may_alias)) prof_stored_part {
@@ -76,9 +79,18 @@ struct __attribute__((may_alias)) prof_stored_part {
     struct prof_array entries;
 };
 
+struct __attribute__((may_alias)) prof_stored_function {
+    uint32_t name, linkage_name;
+};
+
+/* It replaces the symbol's own name and function. Those still tell which build this is. */
+struct __attribute__((may_alias)) prof_stored_symbol_name {
+    uint32_t name, function;
+};
+
 /* See struct prof_inlined_call. `depth` is 1 more than that of `outer`, or else 1. */
 struct __attribute__((may_alias)) prof_stored_call {
-    uint32_t name, function, outer, depth, place;
+    uint32_t function, outer, depth, place;
 };
 
 struct __attribute__((may_alias)) prof_stored_call_range {
@@ -96,6 +108,14 @@ struct __attribute__((may_alias)) prof_embedded {
     uint64_t anchor_address; /* of prof_tables_match_code, as linked; 0 if it has no symbol */
 };
 
+/* What ends an object file after the launcher has appended its tables. A tool that rewrites the
+ * object drops both, so they cannot go stale. */
+#define PROF_APPENDED_MAGIC 0x3144505041505400u /* "\0TPAPPD1"; the digit is its version */
+struct __attribute__((packed, may_alias)) prof_appended {
+    uint64_t object_size; /* the tables start at the next multiple of 8 */
+    uint64_t magic;
+};
+
 PROF_INLINE const void *prof_tables_at(const struct prof_tables *tables, uint32_t offset)
 {
     return (const char *)tables + offset;
@@ -103,6 +123,9 @@ PROF_INLINE const void *prof_tables_at(const struct prof_tables *tables, uint32_
 
 bool prof_array_fits(const struct prof_tables *tables, struct prof_array array, size_t entry_size);
 bool prof_parts_are_sound(const struct prof_tables *tables);
+
+/* Empty if the tables lack it. */
+struct prof_array prof_find_part(const struct prof_tables *tables, enum prof_part_kind kind);
 
 /* Decodes a stored `place`. The file is NULL if it is no line. */
 struct prof_line prof_line_of(const struct prof_tables *tables, uint32_t place);

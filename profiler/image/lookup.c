@@ -2,26 +2,53 @@
 #include "profiler/image/lookup.h"
 
 #include "profiler/image/format.h"
+#include "profiler/image/name.h"
 
-bool prof_symbol_name_matches(const char *name, struct prof_text wanted)
+static enum prof_match match_symbol(const struct prof_tables *tables, uint32_t index,
+                                    struct prof_text wanted)
 {
-    for (size_t i = 0; i < wanted.length; i++)
-        if (!name[i] || name[i] != wanted.bytes[i])
-            return false;
-    name += wanted.length;
-    return !*name || (name[0] == ' ' && name[1] == '(');
+    const struct prof_stored_symbol *symbols = prof_tables_at(tables, tables->symbols.offset);
+    const char *as_linked = prof_tables_at(tables, symbols[index].name);
+    if (prof_match_name(as_linked, wanted) >= PROF_MATCH_WITHOUT_ORIGIN)
+        return PROF_MATCH_WITHOUT_ORIGIN;
+    struct prof_symbol symbol = prof_tables_symbol(tables, index);
+    enum prof_match match = prof_match_name(symbol.name, wanted);
+    /* "cold" is no ending of f.cold. */
+    if (match == PROF_MATCH_ENDING && !prof_match_name(symbol.function_name, wanted))
+        return PROF_MATCH_NONE;
+    return match == PROF_MATCH_EXACT ? PROF_MATCH_WITHOUT_ORIGIN : match;
 }
 
 uint32_t prof_tables_find_name(const struct prof_tables *tables, struct prof_text name,
                                struct prof_symbol *symbol)
 {
     uint32_t count = 0;
+    enum prof_match best = PROF_MATCH_ENDING;
     for (uint32_t i = 0; i < tables->symbols.count; i++) {
-        struct prof_symbol candidate = prof_tables_symbol(tables, i);
-        if (prof_symbol_name_matches(candidate.name, name) && !count++)
-            *symbol = candidate;
+        enum prof_match match = match_symbol(tables, i, name);
+        if (match > best) {
+            best = match;
+            count = 0;
+        }
+        if (match == best && !count++)
+            *symbol = prof_tables_symbol(tables, i);
     }
     return count;
+}
+
+void prof_tables_visit_names(const struct prof_tables *tables,
+                             void (*visit)(void *context, const char *name), void *context)
+{
+    for (uint32_t i = 0, count = prof_tables_function_count(tables); i < count; i++)
+        prof_visit_name_and_tail(prof_tables_function(tables, i).name, visit, context);
+}
+
+bool prof_symbol_has_lines(const struct prof_tables *tables, struct prof_symbol symbol)
+{
+    const struct prof_stored_line *lines = prof_tables_at(tables, tables->lines.offset);
+    uint32_t next = prof_count_starts(lines, tables->lines.count, sizeof *lines, symbol.start);
+    return prof_tables_find_line(tables, symbol.start).file ||
+           (next < tables->lines.count && lines[next].start - symbol.start < symbol.size);
 }
 
 static bool path_ends_with(struct prof_text path, struct prof_text end)

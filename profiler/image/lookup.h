@@ -6,13 +6,18 @@
 #include "profiler/base/text.h"
 #include "profiler/image/tables.h"
 
-/* Whether they are equal, or `wanted` is the bare "helper" of "helper (a.c)". */
-bool prof_symbol_name_matches(const char *name, struct prof_text wanted);
-
-/* Finds symbols named "helper", "helper (a.c)" or "f.part.0"; the bare name of a static function
- * matches each of that name. Returns how many match, and gives the first. */
+/* Finds the symbols that fit a name best: "helper", "helper (a.c)", "f.part.0", a mangled name or
+ * an ending. The bare name of a static function matches each of that name. Returns how many
+ * there are, and gives the first. */
 uint32_t prof_tables_find_name(const struct prof_tables *tables, struct prof_text name,
                                struct prof_symbol *symbol);
+
+/* prof_visit_name_and_tail for each function, inlined ones too. */
+void prof_tables_visit_names(const struct prof_tables *tables,
+                             void (*visit)(void *context, const char *name), void *context);
+
+/* Whether any of the symbol's code has a source line. Compilers leave some without on purpose. */
+bool prof_symbol_has_lines(const struct prof_tables *tables, struct prof_symbol symbol);
 
 /* Finds the lowest offset of a line. `file` is the end of a path, as "a.c" or "src/a.c". */
 bool prof_tables_find_source(const struct prof_tables *tables, struct prof_text file, uint32_t line,

@@ -51,13 +51,13 @@ const struct prof_tables *prof_tables_open(const void *blob)
 {
     const struct prof_tables *tables = blob;
     if (!blob || (uintptr_t)blob % sizeof(uint64_t) || tables->magic != PROF_TABLES_MAGIC ||
-        tables->version < PROF_TABLES_VERSION || tables->version > PROF_TABLES_VERSION_WITH_PARTS ||
-        tables->size <= sizeof *tables || ((const char *)blob)[tables->size - 1])
+        tables->version != PROF_TABLES_VERSION || tables->size <= sizeof *tables ||
+        ((const char *)blob)[tables->size - 1])
         return NULL;
     bool sound = symbols_are_sound(tables) && rows_are_sound(tables) &&
                  numbers_are_below(tables, tables->files, tables->size) &&
                  prof_array_fits(tables, tables->lines, sizeof(struct prof_stored_line)) &&
-                 (tables->version == PROF_TABLES_VERSION || prof_parts_are_sound(tables));
+                 (!(tables->flags & PROF_TABLES_HAVE_PARTS) || prof_parts_are_sound(tables));
     return sound ? tables : NULL;
 }
 
@@ -93,12 +93,22 @@ uint32_t prof_count_starts(const void *entries, size_t count, size_t entry_size,
 struct prof_symbol prof_tables_symbol(const struct prof_tables *tables, uint32_t index)
 {
     const struct prof_stored_symbol *symbols = prof_tables_at(tables, tables->symbols.offset);
+    struct prof_stored_symbol symbol = symbols[index];
+    struct prof_array names = prof_find_part(tables, PROF_PART_SYMBOL_NAMES);
+    if (names.count) {
+        const struct prof_stored_symbol_name *readable = prof_tables_at(tables, names.offset);
+        const struct prof_stored_function *functions =
+            prof_tables_at(tables, prof_find_part(tables, PROF_PART_FUNCTIONS).offset);
+        symbol.name = readable[index].name;
+        symbol.function = readable[index].function;
+        symbol.function_name = functions[symbol.function].name;
+    }
     return (struct prof_symbol){
-        .name = prof_tables_at(tables, symbols[index].name),
-        .start = symbols[index].start,
-        .size = symbols[index].size,
-        .function = symbols[index].function,
-        .function_name = prof_tables_at(tables, symbols[index].function_name),
+        .name = prof_tables_at(tables, symbol.name),
+        .start = symbol.start,
+        .size = symbol.size,
+        .function = symbol.function,
+        .function_name = prof_tables_at(tables, symbol.function_name),
     };
 }
 

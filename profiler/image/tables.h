@@ -25,6 +25,11 @@ struct prof_line {
     uint32_t line;
 };
 
+struct prof_function_names {
+    const char *name;
+    const char *linkage_name; /* as the compiler wrote it, so mangled in C++ and Rust */
+};
+
 #define PROF_MAX_INLINE_DEPTH 127
 
 /* A call that the compiler replaced by the callee's code. They are numbered from 1. */
@@ -60,6 +65,15 @@ bool prof_tables_find_symbol(const struct prof_tables *tables, uint32_t offset,
                              struct prof_symbol *symbol);
 /* Its file is NULL, and its line 0, if there is none. */
 struct prof_line prof_tables_find_line(const struct prof_tables *tables, uint32_t offset);
+
+/* Whether the host made them, and so gave them demangled names and, room allowing, inlined calls.
+ */
+bool prof_tables_have_parts(const struct prof_tables *tables);
+
+/* Functions, inlined ones too, are numbered from 0. Several numbers may have one name. */
+uint32_t prof_tables_function_count(const struct prof_tables *tables);
+struct prof_function_names prof_tables_function(const struct prof_tables *tables,
+                                                uint32_t function);
 
 /* The innermost inlined call whose code lies at the offset, or 0. */
 uint32_t prof_tables_find_inlined_call(const struct prof_tables *tables, uint32_t offset);

@@ -131,6 +131,13 @@ enum prof_status prof_attach_tables(const char *name, const void *tables, uint64
 enum prof_status prof_make_tables(const char *name, const void *file, size_t file_size,
                                   void *memory, size_t *size, bool *warned);
 
+/* The tables that `tickprof embed` or the launcher appended to a module's object file, which also
+ * hold inlined functions and demangled names; or NULL. `file` is aligned to 8. They are right if
+ * the loader lays the code sections out in the file's order, each at its own alignment. */
+const void *prof_appended_tables(const void *file, size_t file_size, size_t *size);
+/* Copies those `size` bytes, as tables for code that starts at `address`. */
+void prof_copy_tables(void *memory, const void *tables, uint64_t address);
+
 /* Prints the stack of a fault or a breakpoint, one line a frame. It takes no lock, so it is legal
  * wherever the port's `write` is, but not while another CPU detaches or replaces code.
  * Needs PROF_WITH_VIEWS or PROF_WITH_SECTIONS. */
@@ -149,13 +156,20 @@ enum prof_status prof_detach_image(const char *name);
 enum prof_status prof_load_multiboot2(const void *info, uint64_t physical_offset);
 
 /* From a linked ELF file in memory, which is not needed afterwards. Its code must be in place, at
- * its link address plus `bias`: if that differs from the file, the result is PROF_ERROR_STALE. */
+ * its link address plus `bias`: if that differs from the file, the result is PROF_ERROR_STALE.
+ * The code is read there, so a bias that points at unmapped memory faults. */
 enum prof_status prof_load_elf(const char *name, const void *file, size_t size, uint64_t bias);
 
 /* From an array in the kernel itself, as the image "kernel". Write PROF_RESERVE_TABLES(bytes);
  * once, outside any function, run `tickprof embed KERNEL.elf` after each link, and call
  * prof_load_embedded(prof_embedded_tables). Tables of another build give PROF_ERROR_STALE. */
+#ifdef __cplusplus /* so that it keeps its name inside a namespace */
+#define PROF_TABLES_LINKAGE(bytes) extern "C" unsigned char prof_embedded_tables[bytes];
+#else
+#define PROF_TABLES_LINKAGE(bytes)
+#endif
 #define PROF_RESERVE_TABLES(bytes)                                                                 \
+    PROF_TABLES_LINKAGE(bytes)                                                                     \
     __attribute__((aligned(8), used)) unsigned char prof_embedded_tables[bytes] = {1}
 extern unsigned char prof_embedded_tables[];
 enum prof_status prof_load_embedded(const void *array);

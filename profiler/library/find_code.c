@@ -1,5 +1,6 @@
 /* What tickprof_probe.h offers of the tables: the way from a name or a line to code. */
 #include "profiler/image/lookup.h"
+#include "profiler/image/name.h"
 #include "profiler/include/tickprof_probe.h"
 #include "profiler/record/session.h"
 
@@ -45,7 +46,7 @@ uint32_t prof_find_function(const void *tables, struct prof_text name, uint64_t 
     uint32_t count = prof_tables_find_name(tables, name, &symbol);
     for (uint32_t left = count ? 0 : summary.symbol_count; left--;) {
         struct prof_symbol clone = prof_tables_symbol(tables, left);
-        if (prof_text_is(name, clone.function_name) && !is_cold_clone(clone.name)) {
+        if (prof_match_name(clone.function_name, name) && !is_cold_clone(clone.name)) {
             symbol = clone;
             count++;
         }

@@ -1,12 +1,8 @@
 /* The pass over the samples that fills a tally. */
 #include "profiler/base/config.h"
 #include "profiler/profile/cursor.h"
+#include "profiler/profile/label.h"
 
-/* ProfRep is by symbol. */
-#define PROF_SHOWS_INLINED (PROF_WITH_VIEWS || PROF_WITH_EXPORTS)
-
-/* Sets a function's key apart from every offset of its image. */
-#define PROF_FUNCTION_KEY ((uint64_t)1 << 32)
 #define PROF_HEX_NAME_SIZE sizeof "0x0123456789ABCDEF"
 
 static const char *name_without_symbol(struct prof_arena *arena, uint64_t address)
@@ -50,17 +46,21 @@ static bool add_frames(struct prof_tally *tally, const struct prof_place *place,
     if (PROF_SHOWS_INLINED && symbol->name && !tally->filter->by_symbol)
         call = prof_tables_find_inlined_call(place->image->tables, place->instruction);
 
-    for (uint32_t depth = 1; call; depth++) {
-        struct prof_inlined_call inlined = prof_tables_inlined_call(place->image->tables, call);
+    struct prof_inlined_call inlined;
+    for (uint32_t depth = 0; call; call = inlined.outer) {
+        inlined = prof_tables_inlined_call(place->image->tables, call);
+        if (tally->filter->shows_inlined &&
+            !tally->filter->shows_inlined(tally->filter, inlined.name))
+            continue;
         frame->index = tally->frame_count++;
         frame->function = function_for(tally, place, inlined.name, inlined.function);
         frame->outer = prof_alloc(tally->arena, 1, sizeof *frame);
         if (!frame->function || !frame->outer)
             return false;
+        frame->function->is_inlined = true;
         frame = frame->outer;
         frame->inlined_call = call;
-        call = inlined.outer;
-        tally->most_inlined = (uint32_t)prof_max(tally->most_inlined, depth);
+        tally->most_inlined = (uint32_t)prof_max(tally->most_inlined, ++depth);
     }
     frame->index = tally->frame_count++;
     frame->function = symbol->name
@@ -189,6 +189,25 @@ static bool mark_shared_names(struct prof_tally *tally)
     return true;
 }
 
+#if PROF_SHOWS_INLINED
+static bool prepare_labels(struct prof_tally *tally)
+{
+    tally->legend = prof_alloc(tally->arena, 1, sizeof *tally->legend);
+    size_t mark = prof_arena_mark(tally->arena);
+    struct prof_hash endings;
+    if (!tally->legend || !prof_hash_init(&endings, tally->arena))
+        return false;
+    for (struct prof_function *function = tally->functions; function; function = function->next) {
+        uint32_t number;
+        if (prof_function_in_tables(function, &number) &&
+            !prof_number_name(&endings, function->name, &function->number))
+            return false;
+    }
+    prof_arena_release(tally->arena, mark);
+    return true;
+}
+#endif
+
 bool prof_count_samples(struct prof_tally *tally)
 {
     uint32_t depth = tally->profile->depth;
@@ -207,5 +226,9 @@ bool prof_count_samples(struct prof_tally *tally)
         leaf->self += weight;
     }
     sum_counts(tally);
+#if PROF_SHOWS_INLINED
+    if (!prepare_labels(tally))
+        return false;
+#endif
     return mark_shared_names(tally);
 }

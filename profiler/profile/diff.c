@@ -1,22 +1,29 @@
+/* A function's name depends on the rest of its build: code that never runs can turn f into f(int),
+ * "f (a.c)", "f (#2)" or "f or g". So a name matches itself only if both sides have it, and it
+ * holds no line or ordinal. All other functions match by family: those that have one plain name, or
+ * are twins, make one row. */
 #include "profiler/profile/diff.h"
 
+#include "profiler/image/name.h"
 #include "profiler/profile/times.h"
 
 #define PROF_NO_SYMBOL "[no symbol]"
 
 const char *const prof_time_kind_names[] = {"self", "total", NULL};
 
-/* How the two sides use one name. */
+/* How the two sides use one name, or one family. */
 struct name_use {
     struct prof_hash_entry entry;
     const char *modules[2]; /* the first seen, by enum prof_side */
-    bool is_shared;
+    bool is_shared;         /* by several modules */
+    bool is_unstable;       /* a family whose names may have changed places */
+    struct name_use *twin;  /* a family that this one has joined */
 };
 
 struct diff_builder {
     struct prof_diff *diff;
     const struct prof_function_times *sides[2];
-    struct prof_hash names, changes;
+    struct prof_hash names, families, changes;
 };
 
 /* An address means nothing in another build, so a module's addresses are one row. */
@@ -50,16 +57,90 @@ bool prof_gather_times(const struct prof_tally *tally, struct prof_function_time
     return true;
 }
 
+/* The family of one twin. NULL if scratch memory has run out. */
+static struct name_use *family_of_twin(struct diff_builder *builder, struct prof_text twin)
+{
+    struct name_use *family =
+        prof_hash_get(&builder->families, prof_plain_name_hash(twin), sizeof *family);
+    while (family && family->twin)
+        family = family->twin;
+    return family;
+}
+
+/* It joins the families of the name's twins. */
+static struct name_use *family_of(struct diff_builder *builder, const char *name)
+{
+    struct prof_text rest = prof_text_of(name);
+    struct prof_text twin;
+    prof_take_twin(&rest, &twin);
+    struct name_use *family = family_of_twin(builder, twin);
+    while (family && prof_take_twin(&rest, &twin)) {
+        struct name_use *other = family_of_twin(builder, twin);
+        if (!other)
+            return NULL;
+        family->is_unstable |= other->is_unstable;
+        other->twin = other == family ? NULL : family;
+    }
+    return family;
+}
+
+static bool has_line_or_ordinal(const char *name)
+{
+    for (name += prof_name_without_origin(prof_text_of(name)).length; *name; name++) {
+        if (*name == ':' || *name == '#')
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the same module had it on that side already. */
+static bool note_module(struct name_use *use, const char *module, enum prof_side side)
+{
+    bool is_repeated = use->modules[side] && prof_string_equal(use->modules[side], module);
+    use->is_shared |= use->modules[side] && !is_repeated;
+    if (!use->modules[side])
+        use->modules[side] = module;
+    return is_repeated;
+}
+
 static bool note_name_use(struct diff_builder *builder, const struct prof_function_time *function,
                           enum prof_side side)
 {
-    uint64_t key = prof_string_hash(name_to_compare(function->name));
-    struct name_use *use = prof_hash_get(&builder->names, key, sizeof *use);
-    if (!use)
+    const char *name = name_to_compare(function->name);
+    struct name_use *use = prof_hash_get(&builder->names, prof_string_hash(name), sizeof *use);
+    struct name_use *family = family_of(builder, name);
+    if (!use || !family)
         return false;
-    if (!use->modules[side])
-        use->modules[side] = function->module;
-    use->is_shared |= !prof_string_equal(use->modules[side], function->module);
+    family->is_unstable |= note_module(use, function->module, side) || has_line_or_ordinal(name);
+    return true;
+}
+
+/* The use of the function's own name, or else of its family. Both exist by now. */
+static struct name_use *row_use(struct diff_builder *builder, const char *name)
+{
+    struct name_use *use = prof_hash_find(&builder->names, prof_string_hash(name));
+    struct name_use *family = family_of(builder, name);
+    return use->modules[PROF_BEFORE] && use->modules[PROF_AFTER] && !family->is_unstable ? use
+                                                                                         : family;
+}
+
+static bool note_row_use(struct diff_builder *builder, const struct prof_function_time *function,
+                         enum prof_side side)
+{
+    note_module(row_use(builder, name_to_compare(function->name)), function->module, side);
+    return true;
+}
+
+/* A row of several names gets the longest of their plain names, which lists any twins. */
+static bool rename_row(struct prof_arena *arena, struct prof_change *change, const char *name)
+{
+    if (prof_string_equal(change->name, name))
+        return true;
+    const char *plain[] = {prof_copy_plain_name(arena, change->name),
+                           prof_copy_plain_name(arena, name)};
+    if (!plain[0] || !plain[1])
+        return false;
+    change->name = plain[prof_text_of(plain[1]).length > prof_text_of(plain[0]).length];
     return true;
 }
 
@@ -74,23 +155,22 @@ static bool add_to_change(struct diff_builder *builder, const struct prof_functi
         return true;
 
     const char *name = name_to_compare(function->name);
-    uint64_t key = prof_string_hash(name);
-    bool is_shared = ((const struct name_use *)prof_hash_find(&builder->names, key))->is_shared;
-    if (is_shared)
-        key = key * 31 + prof_string_hash(function->module);
+    const struct name_use *use = row_use(builder, name);
+    uint64_t key = (uintptr_t)use + (use->is_shared ? prof_string_hash(function->module) : 0);
     struct prof_change *change = prof_hash_get(&builder->changes, key, sizeof *change);
     if (!change)
         return false;
     if (!change->name) {
         change->name = name;
-        change->name_is_shared = is_shared;
-        change->is_new = side == PROF_AFTER;
+        change->name_is_shared = use->is_shared;
         diff->changes[diff->count++].item = change;
     }
     change->module = function->module;
+    change->is_sum |= change->is_present[side];
+    change->is_present[side] = true;
     change->samples[side] += function->samples[diff->time];
     change->ns[side] += function->ns[diff->time];
-    return true;
+    return rename_row(builder->changes.arena, change, name);
 }
 
 static bool visit_functions(struct diff_builder *builder,
@@ -133,6 +213,11 @@ static void judge_changes(struct prof_diff *diff, struct prof_comparison compari
     size_t count = 0;
     for (size_t i = 0; i < diff->count; i++) {
         const struct prof_change *change = diff->changes[i].item;
+        /* One of a sum's functions may call another. */
+        if (change->is_sum && diff->time == PROF_TIME_TOTAL) {
+            diff->left_out++;
+            continue;
+        }
         comparison.tests += prof_is_testable(change->samples[0], change->samples[1]);
         if (change->samples[0] || change->samples[1])
             diff->changes[count++].item = change;
@@ -156,7 +241,8 @@ bool prof_compare(struct prof_arena *arena, const struct prof_function_times *be
     struct diff_builder builder = {.diff = diff, .sides = {before, after}};
     diff->changes = prof_alloc(arena, before->count + after->count, sizeof *diff->changes);
     if (!diff->changes || !prof_hash_init(&builder.names, arena) ||
-        !prof_hash_init(&builder.changes, arena) || !visit_functions(&builder, note_name_use) ||
+        !prof_hash_init(&builder.families, arena) || !prof_hash_init(&builder.changes, arena) ||
+        !visit_functions(&builder, note_name_use) || !visit_functions(&builder, note_row_use) ||
         !visit_functions(&builder, add_to_change))
         return false;
     judge_changes(diff,

@@ -35,9 +35,11 @@ struct prof_change {
     struct prof_hash_entry entry;
     const char *name, *module;
     bool name_is_shared; /* several modules have a function of this name */
-    bool is_new;         /* the earlier profile does not hold it at all */
+    uint32_t number;     /* for a view to set; see label.h */
+    bool is_sum;         /* on some side, of several functions that cannot be told apart */
     bool is_marked;      /* the change is larger than the noise */
-    uint64_t samples[2]; /* these two by enum prof_side */
+    bool is_present[2];  /* these three by enum prof_side */
+    uint64_t samples[2];
     uint64_t ns[2];
     uint64_t noise_ns; /* UINT64_MAX if the samples are too few to tell */
 };
@@ -52,8 +54,11 @@ struct prof_diff {
     /* Results. They point to the names of the two sides. */
     struct prof_ranked *changes; /* the marked ones first, then by the size of the change */
     size_t count, marked;
+    size_t left_out;        /* sums, whose total times are unknown */
     struct prof_change all; /* all busy time */
 };
+
+#define PROF_LEFT_OUT_NOTE "%zu names have no row: each is several functions, whose totals overlap"
 
 /* Fills `times` from a tally, in its scratch memory. False if that has run out. */
 bool prof_gather_times(const struct prof_tally *tally, struct prof_function_times *times);

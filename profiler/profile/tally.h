@@ -24,6 +24,9 @@ PROF_INLINE void prof_add_once(struct prof_total *total, const struct prof_sampl
     total->last_sample = sample;
 }
 
+/* Sets a function's key apart from every offset of its image. */
+#define PROF_FUNCTION_KEY ((uint64_t)1 << 32)
+
 /* A function; or idle, [user], or an address with no symbol. */
 struct prof_function {
     struct prof_hash_entry entry;
@@ -33,13 +36,33 @@ struct prof_function {
     uint64_t self;
     struct prof_total total;
     uint32_t index;      /* from 0, below the tally's `function_hash.count` */
+    uint32_t number;     /* among those whose names end alike; see label.h */
     bool name_is_shared; /* another image has a function of this name in the tally */
+    bool is_inlined;     /* in some of the samples */
 };
 
 /* The name of its image, or "" if it has none. */
 PROF_INLINE const char *prof_function_module(const struct prof_function *function)
 {
     return function->image ? function->image->name : "";
+}
+
+/* Its number in its image's tables. False if it has none. */
+PROF_INLINE bool prof_function_in_tables(const struct prof_function *function, uint32_t *number)
+{
+    *number = (uint32_t)function->entry.key;
+    return function->image &&
+           function->entry.key ==
+               prof_image_address(function->image->index, PROF_FUNCTION_KEY + *number);
+}
+
+/* Its name if the tables give no other. */
+PROF_INLINE const char *prof_linkage_name(const struct prof_function *function)
+{
+    uint32_t number;
+    return prof_function_in_tables(function, &number)
+               ? prof_tables_function(function->image->tables, number).linkage_name
+               : function->name;
 }
 
 /* One level of a stack: a function, at one pc. A pc in inlined code has several. */
@@ -92,6 +115,8 @@ struct prof_filter {
     bool by_symbol;            /* inlined functions get no frames of their own */
     bool task_may_be_absent;   /* an unknown task then has no samples, and is no error */
     bool may_choose_no_sample; /* the view runs even then */
+    /* Optional: an inlined function that this refuses is part of its caller. */
+    bool (*shows_inlined)(const struct prof_filter *filter, const char *name);
 };
 
 /* Reasons to doubt the shares. */
@@ -103,6 +128,11 @@ enum prof_warning {
 
 struct prof_warnings {
     char texts[PROF_WARNINGS][128]; /* empty where there is none */
+};
+
+/* The marks that a view has printed beside names, which its footer explains. */
+struct prof_legend {
+    bool has_inlined, has_twins;
 };
 
 struct prof_tally {
@@ -137,6 +167,7 @@ struct prof_tally {
     struct prof_location *locations;
     struct prof_function *functions;
     struct prof_function *idle_function; /* NULL if no sample was idle */
+    struct prof_legend *legend;
 };
 
 /* A view or an export. It takes all its scratch memory before it writes. If there is too little,

@@ -49,7 +49,7 @@ static struct prof_node *child_node(struct tree_builder *builder, struct prof_no
                                    .function = function,
                                    .name = name,
                                    .index = ++builder->node_count,
-                                   .depth = parent->depth + 1};
+                                   .depth = (uint16_t)(parent->depth + 1)};
         parent->first_child = node;
     }
     return node;
@@ -92,6 +92,8 @@ static bool add_stack(struct tree_builder *builder, const struct prof_stack *sta
         const struct prof_function *function = prof_function_at(stack, level);
         node->total += stack->weight;
         node = child_node(builder, node, function, function ? function->name : PROF_TRUNCATED);
+        if (node && function && stack->frames[level]->outer)
+            node->is_inlined = true;
     }
     if (!node)
         return false;

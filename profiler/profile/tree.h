@@ -15,7 +15,8 @@ struct prof_node {
     const struct prof_function *function; /* NULL in the root, a task and [truncated] */
     const char *name;
     uint32_t index;
-    uint32_t depth;       /* 0 in the root */
+    uint16_t depth;       /* 0 in the root */
+    bool is_inlined;      /* here, in some of the samples */
     uint64_t self, total; /* of the stacks that end here; of those and all below */
 };
 

@@ -7,6 +7,7 @@
 #define PROF_TREE_NAME_COLUMNS 22 /* what indenting leaves at the least */
 
 struct tree_page {
+    const struct prof_tally *tally;
     const struct prof_tree_view_options *options;
     uint64_t busy;
     uint32_t columns;      /* for branches and names */
@@ -63,10 +64,10 @@ static void print_tree_node(struct prof_sink *out, struct tree_page *page,
         bool is_leaf = !page->options->inverted || node->depth == 1;
         uint64_t own = page->options->inverted ? node->total : node->self;
         prof_put_style(out, is_leaf ? prof_heat_style(own, page->busy) : "");
-        prof_put_function(out, node->function, columns);
+        prof_put_label(out, page->tally, prof_label_of(node->function, node->is_inlined), columns);
     } else {
         prof_put_style(out, is_task ? PROF_BLUE : PROF_DIM);
-        prof_put_qualified(out, "", node->name, columns);
+        prof_put_plain_label(out, node->name, out->keeps_names_whole ? UINT32_MAX : columns);
     }
     prof_put(out, PROF_PLAIN "\n");
 }
@@ -115,6 +116,7 @@ enum prof_status prof_view_tree(struct prof_tally *tally, struct prof_sink *out,
     struct tree_page *page = prof_alloc(tally->arena, 1, sizeof *page + prof_tree_height(tally));
     if (!root || !page)
         return PROF_ERROR_MEMORY;
+    page->tally = tally;
     page->options = options;
     page->busy = root->total;
     page->columns = prof_columns_beside(out, PROF_TREE_FIGURES_COLUMNS -

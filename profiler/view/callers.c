@@ -17,6 +17,7 @@ enum neighbor_kind {
 struct neighbor {
     const struct prof_function *function;
     uint64_t samples;
+    bool is_inlined;
 };
 
 struct neighbor_list {
@@ -32,14 +33,15 @@ struct neighborhood {
     uint64_t recursive;
 };
 
-/* With no function, the neighbour is of that `kind`. */
+/* With no frame, the neighbour is of that `kind`. */
 static void count_neighbor(const struct prof_stack *stack, struct neighbor_list *list,
-                           const struct prof_function *function, enum neighbor_kind kind)
+                           const struct prof_frame *frame, enum neighbor_kind kind)
 {
-    struct neighbor *neighbor =
-        &list->all[function ? function->index : stack->cursor.tally->function_hash.count + kind];
-    neighbor->function = function;
+    struct neighbor *neighbor = &list->all[frame ? frame->function->index
+                                                 : stack->cursor.tally->function_hash.count + kind];
+    neighbor->function = frame ? frame->function : NULL;
     neighbor->samples += stack->weight;
+    neighbor->is_inlined |= frame && frame->outer;
 }
 
 static void count_neighbors_in(struct neighborhood *around, const struct prof_stack *stack)
@@ -56,9 +58,9 @@ static void count_neighbors_in(struct neighborhood *around, const struct prof_st
         return;
 
     around->recursive += outermost > innermost ? stack->weight : 0;
-    count_neighbor(stack, &around->callees,
-                   innermost ? prof_function_at(stack, innermost - 1) : NULL, NEIGHBOR_SELF);
-    count_neighbor(stack, &around->callers, prof_function_at(stack, outermost + 1),
+    count_neighbor(stack, &around->callees, innermost ? stack->frames[innermost - 1] : NULL,
+                   NEIGHBOR_SELF);
+    count_neighbor(stack, &around->callers, stack->frames[outermost + 1],
                    stack->levels > stack->count ? NEIGHBOR_TRUNCATED : NEIGHBOR_NONE);
 }
 
@@ -111,8 +113,9 @@ static void print_neighbors(struct prof_sink *out, const struct neighborhood *ar
         const struct neighbor *neighbor = list->ranked[i].item;
         print_neighbor_figures(out, around, neighbor->samples);
         if (neighbor->function)
-            prof_put_function(out, neighbor->function,
-                              prof_columns_beside(out, PROF_NEIGHBOR_FIGURES_COLUMNS));
+            prof_put_label(out, around->tally,
+                           prof_label_of(neighbor->function, neighbor->is_inlined),
+                           prof_columns_beside(out, PROF_NEIGHBOR_FIGURES_COLUMNS));
         else
             prof_put(out, PROF_DIM "%s" PROF_PLAIN, kind_names[neighbor - others]);
         prof_put(out, "\n");

@@ -1,4 +1,5 @@
 /* ProfKeep and ProfDiff. */
+#include "profiler/profile/label.h"
 #include "profiler/view/page.h"
 
 #define PROF_DIFF_FIGURES_COLUMNS 58
@@ -59,6 +60,7 @@ enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out,
     if (!baseline)
         return PROF_ERROR_MEMORY;
 
+    baseline->by_symbol = tally->filter->by_symbol;
     baseline->depth = tally->profile->depth;
     baseline->rate_hz = tally->profile->rate_hz;
     baseline->has_cut_stacks = tally->too_deep || tally->lost;
@@ -97,8 +99,8 @@ static void print_relative_change(struct prof_sink *out, uint64_t before, uint64
     prof_put(out, "%8s", text);
 }
 
-static void print_change(struct prof_sink *out, const struct prof_diff *diff,
-                         const struct prof_change *change)
+static void print_change(struct prof_sink *out, const struct prof_tally *tally,
+                         const struct prof_diff *diff, const struct prof_change *change)
 {
     uint64_t before = change->ns[PROF_BEFORE];
     uint64_t after = change->ns[PROF_AFTER];
@@ -111,12 +113,25 @@ static void print_change(struct prof_sink *out, const struct prof_diff *diff,
     for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++)
         prof_put(out, " %6s", prof_percent(change->samples[side], diff->all.samples[side]).text);
     prof_put(out, "  %-6s  ", !change->is_marked ? "" : after > before ? "slower" : "faster");
-    prof_put_qualified(out, change->name_is_shared ? change->module : "", change->name,
-                       prof_columns_beside(out, PROF_DIFF_FIGURES_COLUMNS));
+    struct prof_label label = {change->name, change->name_is_shared ? change->module : NULL,
+                               change->number, false};
+    prof_put_label(out, tally, label, prof_columns_beside(out, PROF_DIFF_FIGURES_COLUMNS));
     prof_put(out, PROF_PLAIN "\n");
 }
 
-static void print_diff(struct prof_sink *out, const struct prof_diff *diff, uint32_t top)
+static bool number_changes(struct prof_arena *arena, const struct prof_diff *diff)
+{
+    struct prof_hash endings;
+    bool has_memory = prof_hash_init(&endings, arena);
+    for (size_t i = 0; has_memory && i < diff->count; i++) {
+        struct prof_change *change = (struct prof_change *)diff->changes[i].item;
+        has_memory = prof_number_name(&endings, change->name, &change->number);
+    }
+    return has_memory;
+}
+
+static void print_diff(struct prof_sink *out, const struct prof_tally *tally,
+                       const struct prof_diff *diff, uint32_t top)
 {
     size_t shown = prof_min(diff->count, diff->marked + top);
     prof_put(out,
@@ -126,11 +141,11 @@ static void print_diff(struct prof_sink *out, const struct prof_diff *diff, uint
              "  Old ms   New ms  Change Noise ms   Old%%   New%%          Function" PROF_PLAIN
              "\n");
     for (size_t i = 0; i < shown; i++)
-        print_change(out, diff, diff->changes[i].item);
+        print_change(out, tally, diff, diff->changes[i].item);
     if (shown < diff->count)
         prof_put(out, PROF_DIM "and %zu more within the noise; top=%zu shows all" PROF_PLAIN "\n",
                  diff->count - shown, diff->count - diff->marked);
-    print_change(out, diff, &diff->all);
+    print_change(out, tally, diff, &diff->all);
 
     if (diff->marked)
         prof_put(out, "%zu function%s changed", diff->marked, diff->marked == 1 ? "" : "s");
@@ -170,6 +185,10 @@ enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out,
     if (!baseline)
         return prof_put_error(out, PROF_ERROR_NOT_FOUND,
                               "ProfDiff: there is no baseline; ProfKeep one, then profile again");
+    if (baseline->by_symbol != tally->filter->by_symbol)
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "ProfDiff: the baseline was kept with inline=%s; give the same",
+                              baseline->by_symbol ? "OFF" : "ON");
     if (by_total && (!baseline->depth || !tally->profile->depth))
         return prof_put_error(
             out, PROF_ERROR_UNSUPPORTED,
@@ -182,11 +201,14 @@ enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out,
         return PROF_ERROR_MEMORY;
     diff->time = options->time;
     diff->all.name = "[all busy time]";
-    if (!prof_compare(tally->arena, &baseline->times, &times, diff))
+    if (!prof_compare(tally->arena, &baseline->times, &times, diff) ||
+        !number_changes(tally->arena, diff))
         return PROF_ERROR_MEMORY;
 
-    print_diff(out, diff, options->top);
+    print_diff(out, tally, diff, options->top);
     print_diff_notes(out, baseline, tally);
+    if (diff->left_out)
+        prof_put_note(out, PROF_LEFT_OUT_NOTE, diff->left_out);
     if (by_total && baseline->has_cut_stacks)
         prof_put_note(out, "the baseline has [truncated] stacks, so its totals may be too low");
     prof_put_footer(out, tally, by_total);

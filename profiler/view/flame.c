@@ -8,6 +8,7 @@
 #define PROF_FLAME_UNKNOWN_COLOR 248
 
 struct flame {
+    const struct prof_tally *tally;
     const struct prof_node *root;
     uint32_t columns;
     bool by_task;
@@ -44,8 +45,10 @@ static void print_flame_label(struct prof_sink *out, const struct flame *flame,
 {
     uint32_t used = 0;
     if (columns >= 3 || prof_string_columns(node->name) < columns)
-        used = node->function ? prof_put_function(out, node->function, columns)
-                              : prof_put_qualified(out, "", node->name, columns);
+        used = node->function
+                   ? prof_put_label_within(out, flame->tally,
+                                           prof_label_of(node->function, node->is_inlined), columns)
+                   : prof_put_plain_label(out, node->name, columns);
 
     struct prof_number share = prof_decimal(prof_scale(node->total, 1000, flame->root->total), 1);
     uint32_t share_columns = prof_string_columns(share.text) + 2;
@@ -103,7 +106,7 @@ enum prof_status prof_view_flame(struct prof_tally *tally, struct prof_sink *out
         if (status != PROF_OK || !shape.focus)
             return status;
     }
-    struct flame flame = {prof_build_tree(tally, &shape), prof_columns(out), shape.by_task};
+    struct flame flame = {tally, prof_build_tree(tally, &shape), prof_columns(out), shape.by_task};
     if (!flame.root)
         return PROF_ERROR_MEMORY;
 

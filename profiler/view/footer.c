@@ -207,6 +207,12 @@ static void print_caveat(struct prof_sink *out, bool applies, const char *text)
 void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, bool shows_stacks,
                          enum prof_shares shares)
 {
+#if PROF_SHOWS_INLINED
+    print_caveat(out, tally->legend->has_inlined,
+                 "[i] marks an inlined function; inline=OFF counts it in its caller.");
+    print_caveat(out, tally->legend->has_twins,
+                 "In \"a or b\" the functions share their code, so a sample may be of either.");
+#endif
     print_sample_counts(out, tally);
     print_sampling_notes(out, tally, shares);
     if (shows_stacks)

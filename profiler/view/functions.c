@@ -16,8 +16,10 @@ static void print_function_row(struct prof_sink *out, const struct prof_tally *t
     prof_put(out, " %7s %9lu  ",
              tally->profile->depth ? prof_percent(function->total.weight, busy).text : "-",
              function->self);
-    prof_put_fitted(out, function->name, name_columns);
-    prof_put(out, "  " PROF_CYAN "%s" PROF_PLAIN "\n", prof_function_module(function));
+    prof_put_name_cell(out, tally, function, name_columns);
+    prof_put(out, "  " PROF_CYAN "%s" PROF_PLAIN, prof_function_module(function));
+    prof_put_inlined_mark(out, tally, function->is_inlined);
+    prof_put(out, "\n");
 }
 
 static uint32_t function_name_columns(struct prof_sink *out, const struct prof_ranked *ranked,
@@ -28,7 +30,8 @@ static uint32_t function_name_columns(struct prof_sink *out, const struct prof_r
     for (size_t i = 0; i < count; i++) {
         const struct prof_function *function = ranked[i].item;
         name = prof_max(name, prof_string_columns(function->name));
-        module = prof_max(module, prof_string_columns(prof_function_module(function)));
+        module = prof_max(module, prof_string_columns(prof_function_module(function)) +
+                                      (function->is_inlined ? PROF_INLINED_MARK_COLUMNS : 0));
     }
     uint64_t room = prof_columns_beside(out, PROF_FUNCTION_FIGURES_COLUMNS + 2 + module);
     return (uint32_t)prof_min(name, prof_max(room, 16));

@@ -1,126 +1,74 @@
-/* Finds the function that a user means, and prints one so that it differs from its namesakes. */
+/* Prints a function so that it differs from its namesakes, and a view's heading. */
 #include "profiler/view/page.h"
 
-#include "profiler/image/lookup.h"
+#include "profiler/image/name.h"
+#include "profiler/profile/label.h"
 
-#define PROF_MOST_CHOICES_SHOWN 6
+/* In less room than this, the mark would crowd out the name. */
+#define PROF_LEAST_COLUMNS_FOR_MARK 16
 
-static struct prof_text name_within_image(struct prof_text name, const struct prof_image *image)
+struct prof_label prof_label_of(const struct prof_function *function, bool is_inlined)
 {
-    size_t length = image ? prof_text_of(image->name).length : 0;
-    if (image && length + 1 < name.length && name.bytes[length] == ':' &&
-        prof_text_is((struct prof_text){name.bytes, length}, image->name))
-        return (struct prof_text){name.bytes + length + 1, name.length - length - 1};
-    return name;
+    return (struct prof_label){function->name,
+                               function->name_is_shared ? function->image->name : NULL,
+                               function->number, is_inlined};
 }
 
-static bool function_is_meant(const struct prof_tally *tally, const struct prof_function *function,
-                              struct prof_text name)
+void prof_put_inlined_mark(struct prof_sink *out, const struct prof_tally *tally, bool is_inlined)
 {
-    return function != tally->idle_function &&
-           prof_symbol_name_matches(function->name, name_within_image(name, function->image));
-}
-
-static enum prof_status fail_ambiguous_function(struct prof_sink *out,
-                                                const struct prof_tally *tally,
-                                                struct prof_text name, uint32_t count)
-{
-    prof_put_error(out, PROF_ERROR_ARGUMENT,
-                   "function=%.*s: %u sampled functions have that name; choose one:",
-                   PROF_TEXT_ARGS(name), count);
-    uint32_t shown = 0;
-    for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        if (!function_is_meant(tally, at, name) || ++shown > PROF_MOST_CHOICES_SHOWN)
-            continue;
-        const char *quote = at->name[name_within_image(name, at->image).length] ? "\"" : "";
-        prof_put(out, "  %s%s:%s%s\n", quote, prof_function_module(at), at->name, quote);
+    if (is_inlined) {
+        prof_put(out, PROF_INLINED_MARK);
+        tally->legend->has_inlined = true;
     }
-    if (count > PROF_MOST_CHOICES_SHOWN)
-        prof_put(out, "  and %u more\n", count - PROF_MOST_CHOICES_SHOWN);
-    return PROF_ERROR_ARGUMENT;
 }
 
-static enum prof_status fail_unknown_function(struct prof_sink *out, const struct prof_tally *tally,
-                                              struct prof_text name)
+static bool has_twins(const char *name)
 {
-    struct prof_nearest nearest = {.wanted = name, .sink = out};
-    for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        if (at != tally->idle_function)
-            prof_nearest_offer(&nearest, at->name);
-    }
-    /* A name that was sampled is the likelier, so the others come in only if none was near. */
-    for (const struct prof_image *image = nearest.count ? NULL : tally->profile->map.images; image;
-         image = image->next) {
-        uint32_t count = prof_tables_summarize(image->tables).symbol_count;
-        for (uint32_t index = 0; index < count; index++)
-            prof_nearest_offer(&nearest, prof_tables_symbol(image->tables, index).function_name);
-    }
-    prof_put(out, PROF_ERROR_PREFIX);
-    prof_put(out, "Unknown function %.*s.", PROF_TEXT_ARGS(name));
-    prof_put_nearest(out, &nearest);
-    prof_put(out, nearest.count ? "\n" : " It may have been inlined; ProfFuncs lists names.\n");
-    return PROF_ERROR_NOT_FOUND;
+    struct prof_text rest = prof_name_without_origin(prof_text_of(name));
+    struct prof_text first;
+    return prof_take_twin(&rest, &first) && rest.length;
 }
 
-/* By the images' symbols, which know "f.cold" and the functions that were never sampled. */
-static enum prof_status choose_by_symbol(struct prof_sink *out, const struct prof_tally *tally,
-                                         struct prof_text name, const struct prof_function **chosen)
-{
-    const struct prof_image *home = NULL;
-    for (const struct prof_image *image = tally->profile->map.images; image; image = image->next) {
-        struct prof_symbol symbol;
-        if (!prof_tables_find_name(image->tables, name_within_image(name, image), &symbol))
-            continue;
-        home = image;
-        for (*chosen = tally->functions; *chosen; *chosen = (*chosen)->next) {
-            if ((*chosen)->name == symbol.function_name)
-                return PROF_OK;
-        }
-    }
-    if (!home)
-        return fail_unknown_function(out, tally, name);
-    prof_put(out, "%.*s is in %s, but in none of these %u samples.\n", PROF_TEXT_ARGS(name),
-             home->name, tally->samples);
-    if (tally->profile->depth == 0)
-        prof_put_note(out, "depth 0 records no callers; start with Prof depth=%u",
-                      tally->profile->advised_depth);
-    return PROF_OK;
-}
-
-enum prof_status prof_choose_function(struct prof_sink *out, const struct prof_tally *tally,
-                                      struct prof_text name, const struct prof_function **chosen)
-{
-    uint32_t count = 0;
-    *chosen = NULL;
-    for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        if (function_is_meant(tally, at, name)) {
-            *chosen = at;
-            count++;
-        }
-    }
-    if (count > 1)
-        return fail_ambiguous_function(out, tally, name, count);
-    return count ? PROF_OK : choose_by_symbol(out, tally, name, chosen);
-}
-
-uint32_t prof_put_qualified(struct prof_sink *out, const char *module, const char *name,
-                            uint32_t columns)
+uint32_t prof_put_label_within(struct prof_sink *out, const struct prof_tally *tally,
+                               struct prof_label label, uint32_t columns)
 {
     uint32_t used = 0;
-    if (*module && columns > 2) {
-        used = prof_put_text(out, prof_text_of(module), columns / 2);
+    if (label.module && *label.module && columns > 2) {
+        used = prof_put_text(out, prof_text_of(label.module), columns / 2);
         used += prof_put_text(out, prof_text_of(":"), 1);
     }
-    uint32_t rest = (uint32_t)prof_min(prof_string_columns(name), columns - used);
-    prof_put_fitted(out, name, rest);
-    return used + rest;
+    uint32_t needed = prof_string_columns(label.name);
+    bool is_marked =
+        label.is_inlined &&
+        columns - used >= prof_min(needed + PROF_INLINED_MARK_COLUMNS, PROF_LEAST_COLUMNS_FOR_MARK);
+    used += is_marked ? PROF_INLINED_MARK_COLUMNS : 0;
+    used += needed <= columns - used
+                ? prof_put_text(out, prof_text_of(label.name), needed)
+                : prof_put_short_name(out, label.name, label.number, columns - used, "~");
+    prof_put_inlined_mark(out, tally, is_marked);
+    tally->legend->has_twins |= has_twins(label.name);
+    return used;
 }
 
-uint32_t prof_put_function(struct prof_sink *out, const struct prof_function *function,
-                           uint32_t columns)
+uint32_t prof_put_label(struct prof_sink *out, const struct prof_tally *tally,
+                        struct prof_label label, uint32_t columns)
 {
-    return prof_put_qualified(out, function->name_is_shared ? function->image->name : "",
-                              function->name, columns);
+    return prof_put_label_within(out, tally, label, out->keeps_names_whole ? UINT32_MAX : columns);
+}
+
+uint32_t prof_put_plain_label(struct prof_sink *out, const char *name, uint32_t columns)
+{
+    columns = (uint32_t)prof_min(prof_string_columns(name), columns);
+    prof_put_fitted(out, name, columns);
+    return columns;
+}
+
+void prof_put_name_cell(struct prof_sink *out, const struct prof_tally *tally,
+                        const struct prof_function *function, uint32_t columns)
+{
+    struct prof_label label = {.name = function->name, .number = function->number};
+    uint32_t used = prof_put_label(out, tally, label, columns);
+    prof_put(out, "%*s", (int)prof_sub_saturating(columns, used), "");
 }
 
 /* Its name and module, and its total and own shares of the busy samples. */
@@ -131,10 +79,12 @@ static void print_function_summary(struct prof_sink *out, const struct prof_tall
     uint32_t columns = prof_columns_beside(out, sizeof ": total 100.00%, self 100.00%" - 1);
 
     prof_put(out, PROF_BOLD);
-    columns -= prof_put_function(out, function, columns);
+    uint32_t used =
+        prof_put_label(out, tally, prof_label_of(function, function->is_inlined), columns);
     prof_put(out, PROF_PLAIN);
     if (function->image && !function->name_is_shared &&
-        prof_string_columns(function->image->name) + sizeof " in" <= columns)
+        (out->keeps_names_whole ||
+         used + prof_string_columns(function->image->name) + sizeof " in" <= columns))
         prof_put(out, " in " PROF_CYAN "%s" PROF_PLAIN, function->image->name);
     prof_put(out, ":");
     if (tally->profile->depth)

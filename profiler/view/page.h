@@ -31,18 +31,40 @@ PROF_INLINE void prof_put_footer(struct prof_sink *out, const struct prof_tally 
 
 /* ---- Titles, and the names of functions ---- */
 
-/* Takes "f", "f.cold", "module:f" or "f (a.c)". It prints why if there is no one such function in
- * the tally; for a function that exists but has no samples the result is NULL with PROF_OK. */
+/* Takes "f", "f.cold", "module:f", "f (a.c)", a mangled name, an ending, or "f@2" as a short name
+ * shows it. It prints why if there is no one such function in the tally; for a function that exists
+ * but has no samples the result is NULL with PROF_OK. */
 enum prof_status prof_choose_function(struct prof_sink *out, const struct prof_tally *tally,
                                       struct prof_text name, const struct prof_function **chosen);
 
-/* Writes "module:name", or the name alone if the module is "", in at most `columns`. Returns how
- * many it took. */
-uint32_t prof_put_qualified(struct prof_sink *out, const char *module, const char *name,
-                            uint32_t columns);
-/* The same, with the module only where the name is shared. */
-uint32_t prof_put_function(struct prof_sink *out, const struct prof_function *function,
-                           uint32_t columns);
+#define PROF_INLINED_MARK " [i]"
+#define PROF_INLINED_MARK_COLUMNS ((uint32_t)sizeof PROF_INLINED_MARK - 1)
+
+/* It is written as "module:name [i]". */
+struct prof_label {
+    const char *name;
+    const char *module; /* or NULL */
+    uint32_t number;    /* see profile/label.h */
+    bool is_inlined;
+};
+
+/* With the module only where the name is shared. */
+struct prof_label prof_label_of(const struct prof_function *function, bool is_inlined);
+
+/* Writes it in at most `columns`, and returns how many it took. The tally's footer then explains
+ * its marks. Only the second keeps it whole where the sink asks for that. */
+uint32_t prof_put_label_within(struct prof_sink *out, const struct prof_tally *tally,
+                               struct prof_label label, uint32_t columns);
+uint32_t prof_put_label(struct prof_sink *out, const struct prof_tally *tally,
+                        struct prof_label label, uint32_t columns);
+
+/* For a name that is no function's, such as a task's: its end is cut. */
+uint32_t prof_put_plain_label(struct prof_sink *out, const char *name, uint32_t columns);
+
+/* For a table with a column of modules: the name, padded to `columns`; and the row's end. */
+void prof_put_name_cell(struct prof_sink *out, const struct prof_tally *tally,
+                        const struct prof_function *function, uint32_t columns);
+void prof_put_inlined_mark(struct prof_sink *out, const struct prof_tally *tally, bool is_inlined);
 
 /* A view's title, with what its shares are of and the idle share. A `focus` gets a second line. */
 void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, const char *title,

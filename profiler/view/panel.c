@@ -56,7 +56,8 @@ struct prof_panel *prof_panel_begin(struct prof_arena *arena, struct prof_sink *
     panel->user = user;
     panel->rows = rows;
     panel->size = size;
-    panel->sink = (struct prof_sink){panel_collect, console->size, NULL, console->color};
+    panel->sink =
+        (struct prof_sink){.write = panel_collect, .size = console->size, .color = console->color};
     if (user == PROF_PANEL_IN_LINE)
         return panel;
 

@@ -44,8 +44,9 @@ static void print_hottest_address(struct prof_sink *out, const struct prof_tally
         name = place.symbol.name;
         prof_format_string(offset, sizeof offset, "+0x%04X", place.offset - place.symbol.start);
     }
-    prof_put_qualified(out, "", name,
-                       (uint32_t)prof_sub_saturating(columns, prof_text_of(offset).length));
+    prof_put_label(out, tally,
+                   (struct prof_label){.name = name, .number = location->frame.function->number},
+                   (uint32_t)prof_sub_saturating(columns, prof_text_of(offset).length));
     prof_put(out, PROF_DIM "%s" PROF_PLAIN "\n", offset);
 }
 

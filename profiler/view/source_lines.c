@@ -1,4 +1,5 @@
 /* ProfLines. Code with no line gets one row a function, so the rows still add up. */
+#include "profiler/image/lookup.h"
 #include "profiler/profile/stack.h"
 #include "profiler/view/page.h"
 
@@ -11,6 +12,7 @@ struct line_row {
     const struct prof_function *function; /* the one with most of its samples at one address */
     uint64_t function_samples;
     bool in_several_functions;
+    bool lacks_debug_data; /* and not only a line, which compilers leave out here and there */
     uint64_t self;
     struct prof_total total;
 };
@@ -56,6 +58,9 @@ static bool add_location_to_lines(struct line_table *table, const struct prof_lo
         uint64_t self = frame == &location->frame ? location->self : 0;
         table->row_of_frame[frame->index] = row;
         row->self += self;
+        row->lacks_debug_data |=
+            !row->line.file && place.image &&
+            !(place.symbol.name && prof_symbol_has_lines(place.image->tables, place.symbol));
         row->in_several_functions |= row->function != frame->function;
         if (self > row->function_samples) {
             row->function = frame->function;
@@ -144,7 +149,7 @@ static void print_line_table(struct prof_sink *out, const struct line_table *tab
     uint64_t busy = table->tally->busy;
     uint64_t left = table->focus ? table->focus->self : busy;
     uint32_t room = prof_columns_beside(out, PROF_LINE_FIGURES_COLUMNS + 2);
-    uint32_t label_room = table->focus ? room : room * 3 / 5;
+    uint32_t label_room = out->keeps_names_whole ? UINT32_MAX : table->focus ? room : room * 3 / 5;
     uint32_t widest = sizeof "Line" - 1;
     for (size_t i = 0; i < shown; i++)
         widest = (uint32_t)prof_max(widest, line_label(NULL, table->ranked[i].item, label_room));
@@ -161,9 +166,9 @@ static void print_line_table(struct prof_sink *out, const struct line_table *tab
         if (!table->focus) {
             const char *more = row->in_several_functions ? ", ..." : "";
             prof_put(out, "%*s", (int)(widest + 2 - used), "");
-            prof_put_function(
-                out, row->function,
-                (uint32_t)prof_sub_saturating(room, widest + prof_text_of(more).length));
+            prof_put_label(out, table->tally,
+                           prof_label_of(row->function, row->function->is_inlined),
+                           (uint32_t)prof_sub_saturating(room, widest + prof_text_of(more).length));
             prof_put(out, PROF_DIM "%s" PROF_PLAIN, more);
         }
         prof_put(out, "\n");
@@ -185,7 +190,7 @@ static void print_missing_line_notes(struct prof_sink *out, const struct line_ta
         bool lacks_lines = false;
         for (size_t i = 0; i < table->count; i++) {
             const struct line_row *row = table->ranked[i].item;
-            if (!row->line.file && row->function->image == image) {
+            if (row->lacks_debug_data && row->function->image == image) {
                 self += row->self;
                 lacks_lines = true;
             }

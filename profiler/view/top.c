@@ -104,10 +104,15 @@ static void print_top_functions(struct prof_sink *out, const struct prof_tally *
                  prof_decimal(prof_margin(function->self, busy), 2).text, function->self);
         prof_put_bar(out, function->self, busy, bar);
         prof_put(out, PROF_PLAIN " ");
-        prof_put_fitted(out, function->name, name);
+        prof_put_name_cell(out, tally, function, name);
         prof_put(out, " " PROF_CYAN);
-        prof_put_text(out, prof_text_of(prof_function_module(function)), PROF_TOP_MODULE_COLUMNS);
-        prof_put(out, PROF_PLAIN "\n");
+        uint32_t module =
+            PROF_TOP_MODULE_COLUMNS - (function->is_inlined ? PROF_INLINED_MARK_COLUMNS : 0);
+        prof_put_text(out, prof_text_of(prof_function_module(function)),
+                      out->keeps_names_whole ? UINT32_MAX : module);
+        prof_put(out, PROF_PLAIN);
+        prof_put_inlined_mark(out, tally, function->is_inlined);
+        prof_put(out, "\n");
     }
     if (busy == 0)
         prof_put(out, PROF_ALL_IDLE_MESSAGE);
@@ -135,9 +140,11 @@ enum prof_status prof_view_top(struct prof_tally *tally, struct prof_sink *out, 
     if (!ranked || !samples_in_window || !panel)
         return PROF_ERROR_MEMORY;
 
-    print_top_title(&panel->sink, tally, options);
-    print_cpu_loads(&panel->sink, tally, samples_in_window);
-    print_top_functions(&panel->sink, tally, ranked, prof_min(count, functions));
+    /* A panel has no room for rows that are longer than the console is wide. */
+    struct prof_sink *picture = out->keeps_names_whole ? out : &panel->sink;
+    print_top_title(picture, tally, options);
+    print_cpu_loads(picture, tally, samples_in_window);
+    print_top_functions(picture, tally, ranked, prof_min(count, functions));
     if (!in_line)
         prof_panel_rule(panel);
     prof_panel_show(panel);

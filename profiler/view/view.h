@@ -28,7 +28,7 @@ struct prof_zoom {
 struct prof_baseline {
     struct prof_function_times times;
     uint32_t depth, rate_hz;
-    bool has_cut_stacks;
+    bool has_cut_stacks, by_symbol;
     struct prof_warnings warnings;
     uint64_t profile_number;
     uint64_t scope; /* equal for two tallies of the same CPUs and tasks */
@@ -39,6 +39,7 @@ struct prof_view_state {
     struct prof_zoom zoom;
     struct prof_baseline *baseline;
     struct prof_pinned pinned;
+    bool has_advised_embedding;
     uint64_t watched_profile; /* the last that ProfTop ran only to watch, so not worth keeping */
 };
 

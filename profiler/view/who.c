@@ -37,13 +37,13 @@ static bool find_hit_functions(struct slot_contents *contents)
 }
 
 static void print_who_row(struct prof_sink *out, const struct slot_contents *contents,
-                          const char *name, uint64_t hits)
+                          struct prof_label label, uint64_t hits)
 {
     prof_put_style(out, hits ? prof_heat_style(hits, contents->hits) : PROF_DIM);
     prof_put(out, "%8lu %7s %7s  ", hits, prof_percent(hits, contents->hits).text,
              prof_percent(hits, contents->tally->weight).text);
     prof_put_style(out, hits ? PROF_PLAIN : "");
-    prof_put_qualified(out, "", name, prof_columns_beside(out, PROF_WHO_FIGURES_COLUMNS));
+    prof_put_label(out, contents->tally, label, prof_columns_beside(out, PROF_WHO_FIGURES_COLUMNS));
     prof_put(out, PROF_PLAIN "\n");
 }
 
@@ -61,7 +61,7 @@ static uint32_t print_unhit_symbols(struct prof_sink *out, const struct slot_con
             prof_hash_find(&contents->hit_names, (uintptr_t)symbol.function_name))
             continue;
         if (++unhit <= PROF_MOST_UNHIT_SHOWN)
-            print_who_row(out, contents, symbol.name, 0);
+            print_who_row(out, contents, (struct prof_label){.name = symbol.name}, 0);
     }
     if (unhit > PROF_MOST_UNHIT_SHOWN)
         prof_put(out, PROF_DIM "and %u more with no hits" PROF_PLAIN "\n",
@@ -78,7 +78,9 @@ static void print_who(struct prof_sink *out, const struct slot_contents *content
     prof_put(out, PROF_BOLD "    Hits   %%Slot  %%Total  Function" PROF_PLAIN "\n");
     for (size_t i = 0; i < contents->hit_names.count; i++) {
         const struct prof_function *function = contents->functions[i].item;
-        print_who_row(out, contents, function->name, function->self);
+        print_who_row(out, contents,
+                      (struct prof_label){.name = function->name, .number = function->number},
+                      function->self);
     }
     if (print_unhit_symbols(out, contents) == 0 && contents->hit_names.count == 0)
         prof_put(out, "No function lies in this slot.\n");

@@ -35,13 +35,14 @@ static const struct sample_export {
 
 enum {
     EXPORT_FORMAT,
-    EXPORT_FILTER
+    EXPORT_FILTER,
+    EXPORT_INLINE = EXPORT_FILTER + PROF_FRAME_PARAMETER_COUNT - 1
 };
 static const struct prof_parameter export_parameters[] = {
     [EXPORT_FORMAT] = PROF_PARAMETER(
         CHOICE, "format", "The kind of file; raw is the whole profile, for tickprof report",
         .choices = export_formats, .required = true),
-    [EXPORT_FILTER] = PROF_FILTER_PARAMETERS,
+    [EXPORT_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
 static enum prof_status send_tally(struct prof_tally *tally, struct prof_sink *out,
@@ -87,17 +88,20 @@ static enum prof_status send_export(const struct prof_report *report, enum expor
     if (format == EXPORT_TRACE && !report->profile->number)
         return prof_send_section_trace(report);
 #endif
-    filter->by_symbol = format == EXPORT_CSV;
+    filter->by_symbol |= format == EXPORT_CSV;
     return prof_run_view(report, filter, send_tally, &sample_exports[format]);
 }
 
 static enum prof_status run_export(const struct prof_arguments *arguments)
 {
     enum export_format format = prof_argument_number(arguments, EXPORT_FORMAT);
-    struct prof_filter filter = prof_argument_filter(arguments, EXPORT_FILTER);
+    struct prof_filter filter = prof_argument_frame_filter(arguments, EXPORT_FILTER);
     if (format == EXPORT_RAW && (filter.cpu != PROF_ALL_CPUS || filter.task.length))
         return prof_fail(PROF_ERROR_ARGUMENT,
                          "ProfExport raw: it is the whole profile; leave out cpu= and task=");
+    if (format == EXPORT_CSV && prof_argument_given(arguments, EXPORT_INLINE) && !filter.by_symbol)
+        return prof_fail(PROF_ERROR_ARGUMENT,
+                         "ProfExport csv: it is always by symbol; leave out inline=");
 
     struct prof_report report;
     enum prof_status status = prof_report_begin(&report);

@@ -19,6 +19,21 @@ PROF_INLINE struct prof_filter prof_argument_filter(const struct prof_arguments 
                                 .task = prof_argument_text(arguments, first + 1)};
 }
 
+/* The same and `inline`, for a view of functions. */
+#define PROF_FRAME_PARAMETER_COUNT 3
+#define PROF_FRAME_PARAMETERS                                                                      \
+    PROF_FILTER_PARAMETERS,                                                                        \
+        PROF_PARAMETER(SWITCH, "inline", "Show inlined functions; OFF gives whole symbols",        \
+                       .preset = 1, .named_only = true)
+
+PROF_INLINE struct prof_filter prof_argument_frame_filter(const struct prof_arguments *arguments,
+                                                          uint32_t first)
+{
+    struct prof_filter filter = prof_argument_filter(arguments, first);
+    filter.by_symbol = !prof_argument_number(arguments, first + 2);
+    return filter;
+}
+
 /* The group's commands that other files hold. */
 extern const struct prof_command prof_start_command, prof_stop_command, prof_profile_command;
 extern const struct prof_command prof_status_command, prof_functions_command, prof_tasks_command;

@@ -27,12 +27,12 @@ static const struct prof_parameter functions_parameters[] = {
                                      .max = UINT32_MAX, .preset = PROF_DEFAULT_ROWS),
     [FUNCTIONS_SORT] =
         PROF_PARAMETER(CHOICE, "sort", "The column to sort by", .choices = prof_time_kind_names),
-    [FUNCTIONS_FILTER] = PROF_FILTER_PARAMETERS,
+    [FUNCTIONS_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
 static enum prof_status run_functions(const struct prof_arguments *arguments)
 {
-    struct prof_filter filter = prof_argument_filter(arguments, FUNCTIONS_FILTER);
+    struct prof_filter filter = prof_argument_frame_filter(arguments, FUNCTIONS_FILTER);
     struct prof_function_options options = {
         .top = prof_argument_number(arguments, FUNCTIONS_TOP),
         .by_total = prof_argument_number(arguments, FUNCTIONS_SORT) == PROF_TIME_TOTAL,
@@ -50,7 +50,7 @@ static const struct prof_parameter tasks_parameters[] = {PROF_FILTER_PARAMETERS}
 static enum prof_status run_task_shares(const struct prof_arguments *arguments)
 {
     struct prof_filter filter = prof_argument_filter(arguments, 0);
-    filter.may_choose_no_sample = true;
+    filter.by_symbol = filter.may_choose_no_sample = true;
     return prof_show(&filter, prof_view_tasks, NULL);
 }
 

@@ -12,11 +12,11 @@
     PROF_PARAMETER(NUMBER, "top", "How many rows to show", .min = 1, .max = UINT32_MAX,            \
                    .preset = PROF_DEFAULT_ROWS, .named_only = true)
 
-/* `filter_index` is the place of PROF_FILTER_PARAMETERS among the command's. */
+/* `filter_index` is the place of PROF_FRAME_PARAMETERS among the command's. */
 static enum prof_status show_filtered(const struct prof_arguments *arguments, uint32_t filter_index,
                                       prof_view *view, const void *options)
 {
-    struct prof_filter filter = prof_argument_filter(arguments, filter_index);
+    struct prof_filter filter = prof_argument_frame_filter(arguments, filter_index);
     return prof_show(&filter, view, options);
 }
 
@@ -30,7 +30,7 @@ static const struct prof_parameter tree_parameters[] = {
                                   .max = 10000, .preset = 100),
     [TREE_INVERT] =
         PROF_PARAMETER(SWITCH, "invert", "Start from the hot functions, with their callers below"),
-    [TREE_FILTER] = PROF_FILTER_PARAMETERS,
+    [TREE_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
 static enum prof_status run_tree(const struct prof_arguments *arguments)
@@ -50,7 +50,7 @@ static const struct prof_command tree_command =
 enum {
     FOCUS_FUNCTION,
     FOCUS_FILTER,
-    FOCUS_ROWS = FOCUS_FILTER + 2
+    FOCUS_ROWS = FOCUS_FILTER + PROF_FRAME_PARAMETER_COUNT
 };
 
 static enum prof_status run_focused_view(const struct prof_arguments *arguments, prof_view *view)
@@ -67,7 +67,7 @@ static enum prof_status run_focused_view(const struct prof_arguments *arguments,
 
 static const struct prof_parameter callers_parameters[] = {
     [FOCUS_FUNCTION] = PROF_FUNCTION_PARAMETER(true, "Its name, or module:name"),
-    [FOCUS_FILTER] = PROF_FILTER_PARAMETERS,
+    [FOCUS_FILTER] = PROF_FRAME_PARAMETERS,
     [FOCUS_ROWS] = PROF_ROWS_PARAMETER,
 };
 
@@ -82,7 +82,7 @@ static const struct prof_command callers_command =
 
 static const struct prof_parameter lines_parameters[] = {
     [FOCUS_FUNCTION] = PROF_FUNCTION_PARAMETER(false, "Only this function's lines"),
-    [FOCUS_FILTER] = PROF_FILTER_PARAMETERS,
+    [FOCUS_FILTER] = PROF_FRAME_PARAMETERS,
     [FOCUS_ROWS] = PROF_ROWS_PARAMETER,
 };
 
@@ -97,7 +97,7 @@ static const struct prof_command lines_command =
 
 static const struct prof_parameter flame_parameters[] = {
     [FOCUS_FUNCTION] = PROF_FUNCTION_PARAMETER(false, "The function to zoom to"),
-    [FOCUS_FILTER] = PROF_FILTER_PARAMETERS,
+    [FOCUS_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
 static enum prof_status run_flame(const struct prof_arguments *arguments)
@@ -111,10 +111,10 @@ static const struct prof_command flame_command =
 
 enum {
     TOP_FILTER,
-    TOP_COMMAND = TOP_FILTER + 2
+    TOP_COMMAND = TOP_FILTER + PROF_FRAME_PARAMETER_COUNT
 };
 static const struct prof_parameter top_parameters[] = {
-    [TOP_FILTER] = PROF_FILTER_PARAMETERS,
+    [TOP_FILTER] = PROF_FRAME_PARAMETERS,
     [TOP_COMMAND] = PROF_PARAMETER(COMMAND, "command", "What to run meanwhile; a key ends it too"),
 };
 
@@ -125,7 +125,7 @@ static enum prof_status run_command_of_top(const struct prof_top_command *comman
 
 static enum prof_status run_top(const struct prof_arguments *arguments)
 {
-    struct prof_filter filter = prof_argument_filter(arguments, TOP_FILTER);
+    struct prof_filter filter = prof_argument_frame_filter(arguments, TOP_FILTER);
     struct prof_top_command command = {run_command_of_top, arguments};
     return prof_show_top(&filter, prof_argument_given(arguments, TOP_COMMAND) ? &command : NULL);
 }
@@ -138,7 +138,7 @@ static const struct prof_command top_command = {
     .run = run_top,
     PROF_PARAMETERS(top_parameters)};
 
-static const struct prof_parameter keep_parameters[] = {PROF_FILTER_PARAMETERS};
+static const struct prof_parameter keep_parameters[] = {PROF_FRAME_PARAMETERS};
 
 static enum prof_status run_keep(const struct prof_arguments *arguments)
 {
@@ -166,7 +166,7 @@ static const struct prof_parameter diff_parameters[] = {
     [DIFF_TIME] =
         PROF_PARAMETER(CHOICE, "time", "A function's own time, or that with all that it calls",
                        .choices = prof_time_kind_names, .named_only = true),
-    [DIFF_FILTER] = PROF_FILTER_PARAMETERS,
+    [DIFF_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
 static enum prof_status run_diff(const struct prof_arguments *arguments)

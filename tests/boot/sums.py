@@ -122,8 +122,10 @@ def check_sums(type_line):
     check_ticks(status, tasks)
     tasks_ms = check_tasks(status, tasks)
     busy = sum(row.samples for row in read_task_tables(tasks)[-1] if row.name != "idle")
-    own = check_functions(report("ProfFuncs top=10000", "Functions: "), busy)
-    output = type_line("ProfExport folded; ProfExport csv; ProfExport pprof; ProfExport svg")
+    check_functions(report("ProfFuncs top=10000", "Functions: "), busy)
+    own = check_functions(report("ProfFuncs top=10000 inline=OFF", "Functions: "), busy)
+    output = type_line("ProfExport folded inline=OFF; ProfExport csv; ProfExport pprof inline=OFF; "
+                       "ProfExport svg")
     blocks = "".join(re.findall(r"(?m)^(?:\|\S+|==TICKPROF-.*)\n", output))
     check_exports(files_in(blocks), sample_count(tasks), own, status.ms, tasks_ms)
     return True

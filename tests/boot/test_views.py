@@ -44,12 +44,12 @@ def machine(tmp_path_factory):
 
 def test_other_tools_read_the_exports_with_the_shells_totals(machine):
     machine.command('Profile rate=10000 "Run zlib; Sleep 100"')
-    report = machine.command("ProfFuncs top=1000")
+    report = machine.command("ProfFuncs top=1000 inline=OFF")
     own, samples = functions_in(report), views.sample_count(report)
     idle = samples - own.total()
     assert own["longest_match"] > 1000 and idle > 800
     files = files_in(machine.command("; ".join(
-        f"ProfExport {name}" for name in ("folded", "pprof", "svg", "csv", "trace"))))
+        f"ProfExport {name} inline=OFF" for name in ("folded", "pprof", "svg", "csv", "trace"))))
 
     rows = {row["function"]: row for row in exports.read_csv(files["profile.csv"])}
     counts = {name: (int(row["self_samples"]), int(row["total_samples"]))
@@ -111,7 +111,7 @@ def test_top_does_not_hold_up_a_script(machine):
     output = machine.command("Prof; Busy 1500 40; ProfTop; ProfStop", raw=True)
     assert "\x1b7" not in output and machine.status == 0
     assert views.read_top(machine.command("Prof; ProfTop; ProfStop"))[0][0] < 5
-    output = machine.command("ProfTop Busy 2000 40")
+    output = machine.command("ProfTop inline=OFF Busy 2000 40")
     assert "in place of the earlier samples" in output
     loads, functions = views.read_top(output)
     assert loads[0] == pytest.approx(40, abs=8) and max(functions, key=functions.get) == "busy_work"

@@ -4,11 +4,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct prof_build build = {0};
-    const char *problem = tables_from_elf(data, size, 0x10000000, &build);
-    assert(!problem != !build.output);
-    if (build.output)
-        look_everything_up(build.output);
-    free(build.output);
+    struct tables_source source;
+    if (!tables_read(&source, &(GString){.str = (char *)data, .len = size},
+                     (struct tables_request){.path = "/nonexistent/object"})) {
+        struct prof_tables *tables = tables_make(&source, TABLES_WITH_CALLS);
+        assert(prof_tables_open(tables));
+        look_everything_up(tables);
+        free(tables);
+    }
+    tables_source_clear(&source);
     return 0;
 }

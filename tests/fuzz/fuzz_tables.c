@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct prof_tables *blob = memcpy(malloc(size), data, size);
     blob->size = (uint32_t)size; /* the one field that has to be taken on trust */
-    for (blob->version = 1; blob->version <= PROF_TABLES_VERSION_WITH_PARTS; blob->version++) {
+    for (int pass = 0; pass < 2; pass++, blob->flags ^= PROF_TABLES_HAVE_PARTS) {
         if (prof_tables_open(blob))
             look_everything_up(blob);
     }

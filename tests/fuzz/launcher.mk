@@ -7,7 +7,8 @@ $(FUZZ)/log $(FUZZ)/result $(FUZZ)/host_tables: FUZZ_LIBS += $(GLIB_LIBS)
 
 $(FUZZ)/log: $(call launcher_fuzz_objects,system/escape result/block result/block_data)
 $(FUZZ)/result: $(call launcher_fuzz_objects,$(addprefix result/,function_times pprof_comments))
-$(FUZZ)/host_tables: $(call launcher_fuzz_objects,symbols/tables)
+$(FUZZ)/host_tables: $(call launcher_fuzz_objects,$(patsubst profiler/host/%.c,%,$(wildcard profiler/host/symbols/*.c)))
+$(FUZZ)/host_tables: FUZZ_LIBS += $(SYMBOL_LIBS)
 
 $(FUZZ)/seeds/host_tables/%.o: $(FUZZ)/seeds/module/%.o
 	$(call step,GEN)

@@ -1,6 +1,7 @@
 #include "tests/fuzz/specimen.h"
 
 #include "profiler/image/lookup.h"
+#include "profiler/image/name.h"
 
 enum {
     LOOKUPS = 16
@@ -21,7 +22,11 @@ void look_everything_up(const struct prof_tables *tables)
     for (uint32_t i = 0; i < summary.symbol_count; i++) {
         symbol = prof_tables_symbol(tables, i);
         assert(strlen(symbol.name) + strlen(symbol.function_name) < UINT32_MAX);
-        assert(symbol.function < summary.symbol_count);
+        assert(symbol.function < prof_tables_function_count(tables));
+    }
+    for (uint32_t i = 0; i < prof_tables_function_count(tables); i++) {
+        struct prof_function_names names = prof_tables_function(tables, i);
+        assert(prof_name_tail(names.name).length + strlen(names.linkage_name) < UINT32_MAX);
     }
     for (uint64_t i = 0; summary.code_size && i <= LOOKUPS; i++) {
         uint32_t offset = (uint32_t)((summary.code_size - 1) * i / LOOKUPS);

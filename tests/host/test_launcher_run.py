@@ -191,7 +191,7 @@ def test_a_module_that_cannot_load(tmp_path):
 
 def test_a_failed_write_leaves_the_earlier_result_whole(earlier, tmp_path):
     subprocess.run(["gcc", "-c", "-DFIRST=9", WORK], cwd=tmp_path, check=True)
-    limit = (tmp_path / "work.o").stat().st_size
+    limit = 4 * (tmp_path / "work.o").stat().st_size  # room for its tables, not for the kernel
     before = contents(earlier)
     done = tickprof("run", "work.o", cwd=tmp_path,
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
@@ -228,9 +228,11 @@ def test_a_terminal_shows_progress_and_ctrl_c_gives_the_profile_so_far(tmp_path)
 
 def test_notes_on_a_module_s_tables_are_shown_whatever_its_name(baseline, tmp_path):
     subprocess.run(["gcc", "-c", "-g", "-DFIRST=9", "-DSECOND=9", WORK], cwd=tmp_path, check=True)
-    subprocess.run(["objcopy", "--compress-debug-sections", "work.o", "N.o"], cwd=tmp_path,
-                   check=True)
-    assert "N: .debug_line is compressed" in tickprof("run", "N.o", cwd=tmp_path).stdout
+    (tmp_path / "junk").write_bytes(b"\xff" * 64)
+    subprocess.run(["objcopy", "--update-section", ".eh_frame=junk", "-R", ".rela.eh_frame",
+                    "work.o", "N.o"], cwd=tmp_path, check=True)
+    done = tickprof("run", "N.o", cwd=tmp_path)
+    assert (done.stdout + done.stderr).count("N: .eh_frame is damaged") == 1
     assert "is ready" not in baseline[1]
 
 

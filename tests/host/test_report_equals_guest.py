@@ -9,7 +9,8 @@ from launcher import contents, tickprof
 from machine import PROMPT, Machine
 
 VIEWS = ["ProfStatus", "ProfRep", "ProfRep filter=20 group=ON", "ProfFuncs",
-         "ProfFuncs top=100 sort=total", "ProfFuncs cpu=0", "ProfTasks", "ProfTree min=0",
+         "ProfFuncs top=100 sort=total", "ProfFuncs cpu=0 inline=OFF", "ProfTasks",
+         "ProfTree min=0",
          "ProfTree invert=ON", "ProfCallers main", "ProfLines", "ProfLines top=200", "ProfFlame",
          "ProfFlame main", "ProfTop", "ProfTop cpu=0", "ProfKeep", "ProfDiff",
          "ProfDiff time=total", "ProfSlots", "ProfZoomIn 20", "ProfWho 3", "ProfZoomOut",
@@ -44,7 +45,7 @@ def test_every_view_and_export(tmp_path, name):
     answers = [part.partition("\n")[2] for part in guest.stdout.split(PROMPT)[2:-1]]
     assert len(answers) == len(lines) and evidence in "".join(answers)
 
-    host = tickprof("report", "serial.log", "-c", "\n".join(lines), cwd=tmp_path)
+    host = tickprof("report", "serial.log", "-c", "\n".join(lines), cwd=tmp_path, COLUMNS=80)
     assert (host.returncode, host.stderr) == (0, "")
     assert without_transport(host.stdout) == without_transport("".join(answers))
     exports = contents(tmp_path / "tickprof-out")

@@ -150,7 +150,7 @@ def rebuilt(folder, old, new):
 
 def assert_true_split(done):
     assert done.returncode == 0 and "its callers come from frame pointers" in done.stderr
-    assert len(done.stderr.splitlines()) == 2
+    assert "has no debug data" in done.stderr and len(done.stderr.splitlines()) == 4
     samples = samples_by_function(done.stdout)
     assert_share(samples["shade"], sum(samples.values()), 0.6)
     assert_share(samples["blend"], sum(samples.values()), 0.4)

@@ -102,3 +102,43 @@ def test_wrong_arguments(tmp_path):
     assert "one file" in embed(status=USAGE)
     assert "No such file" in embed(tmp_path / "absent", status=FAILURE)
     assert "is not an ELF file" in embed(HERE / "embedder.c", status=FAILURE)
+
+
+def test_what_an_array_for_release_1_0_has_no_room_for_is_left_out(tmp_path):
+    def used(message):
+        return int(re.search(r"(\d+) of \d+ bytes", message)[1])
+
+    size = used(embed(kernel(tmp_path)))
+    assert "no room" not in embed(kernel(tmp_path, size=size))
+    for left_out in "inlined functions", "inlined functions or demangled names":
+        image = kernel(tmp_path, size=size - 8)
+        message = embed(image)
+        assert f"no room for {left_out}, so" in message and run(image).stdout == NAMED
+        size = used(message)
+    assert f"need {size} bytes" in refused(kernel(tmp_path, size=size - 8))
+    advised = int(re.search(r"PROF_RESERVE_TABLES\((\d+) \* 1024\)", message)[1]) * 1024
+    assert "no room" not in embed(kernel(tmp_path, size=advised))
+
+
+def test_a_stripped_kernel_gets_a_hint_and_takes_its_debug_file(tmp_path):
+    image = kernel(tmp_path)
+    run("objcopy", "--only-keep-debug", image, tmp_path / "saved")
+    run("objcopy", "--strip-debug", "--keep-file-symbols", image, tmp_path / "stripped")
+    hint = embed(tmp_path / "stripped")
+    assert " 0 lines" in hint and "give its separate debug file with --debug" in hint
+    assert embed(tmp_path / "stripped", "--debug", tmp_path / "saved") == embed(image)
+    assert "is not the debug file of this build" in embed(
+        kernel(tmp_path, "-O1"), "--debug", tmp_path / "saved", status=FAILURE)
+
+
+def test_a_module_gets_its_tables_once_and_loses_them_when_it_is_linked_again(tmp_path):
+    module = tmp_path / "module.o"
+    run("gcc", "-O2", "-g", "-c", ROOT / "tests/host/programs/work.c", "-o", module)
+    before = module.read_bytes()
+    embed(module)
+    after = module.read_bytes()
+    assert after.startswith(before) and after.endswith(b"TPAPPD1")
+    embed(module)
+    assert module.read_bytes() == after
+    run("ld", "-r", module, "-o", tmp_path / "again.o")
+    assert b"TPAPPD1" not in (tmp_path / "again.o").read_bytes()

@@ -1,4 +1,4 @@
-/* Tables of version 2, whose optional parts give one address several frames.
+/* Tables whose optional parts give one address several frames.
  *
  * main calls draw. In draw, clip is inlined at a.c:10, and min is inlined in clip at a.c:20.
  * min has a symbol of its own as well. */
@@ -18,12 +18,14 @@ enum {
 
 static struct {
     _Alignas(8) char version_1[1024];
+    struct prof_stored_function functions[4];
+    struct prof_stored_symbol_name symbols[3];
     struct prof_stored_call calls[2];
     struct prof_stored_call_range ranges[3];
     struct prof_stored_line lines[2];
     uint32_t files[1];
-    char clip[8], min[4], file[4];
-    struct prof_stored_part parts[3];
+    char main[8], draw[8], clip[8], min[4], file[4];
+    struct prof_stored_part parts[5];
     struct prof_tables_trailer trailer;
     char end[];
 } blob;
@@ -36,19 +38,28 @@ static int make_tables(void **state)
     const struct prof_tables *plain =
         fake_tables(MAIN, (const char *[]){"main", "draw", "min", NULL});
     blob = (__typeof__(blob)){
-        .calls = {{AT(clip), 3, 0, 1, 10}, {AT(min), 2, 1, 2, 20}},
+        .functions = {{AT(main), AT(main)},
+                      {AT(draw), AT(draw)},
+                      {AT(min), AT(min)},
+                      {AT(clip), AT(clip)}},
+        .symbols = {{AT(main), 0}, {AT(draw), 1}, {AT(min), 2}},
+        .calls = {{3, 0, 1, 10}, {2, 1, 2, 20}},
         .ranges = {{IN_CLIP - MAIN, 1}, {IN_MIN - MAIN, 2}, {IN_MIN - MAIN + 0x10, 0}},
         .lines = {{0, 1}, {IN_MIN - MAIN, 30}},
         .files = {AT(file)},
+        .main = "main",
+        .draw = "draw",
         .clip = "clip",
         .min = "min",
         .file = "a.c",
         .parts = {{77, {UINT32_MAX, UINT32_MAX}}, /* of a later release */
                   {PROF_PART_CALLS, {AT(calls), 2}},
-                  {PROF_PART_CALL_RANGES, {AT(ranges), 3}}},
-        .trailer = {{AT(parts), 3}}};
+                  {PROF_PART_CALL_RANGES, {AT(ranges), 3}},
+                  {PROF_PART_FUNCTIONS, {AT(functions), 4}},
+                  {PROF_PART_SYMBOL_NAMES, {AT(symbols), 3}}},
+        .trailer = {{AT(parts), 5}, PROF_PARTS_VERSION}};
     struct prof_tables *tables = memcpy(&blob, plain, plain->size);
-    tables->version = PROF_TABLES_VERSION_WITH_PARTS;
+    tables->flags |= PROF_TABLES_HAVE_PARTS;
     tables->size = AT(end);
     tables->files = (struct prof_array){AT(files), 1};
     tables->lines = (struct prof_array){AT(lines), 2};
@@ -92,7 +103,8 @@ static void every_reader_of_stacks_sees_the_inlined_frames(void **state)
     assert_contains(report, "  80.00       800  min ");
     assert_contains(report, " 100.00       200  draw ");
     assert_contains(report, "  80.00         0  clip ");
-    assert_contains(output_of("ProfCallers min"), " 100.00   80.00      800  ########## clip\n");
+    assert_contains(output_of("ProfCallers min"),
+                    " 100.00   80.00      800  ########## clip [i]\n");
     assert_contains(output_of("ProfLines draw"), "   0.00   80.00        0  a.c:10\n");
     assert_contains(output_of("ProfLines clip"), "   0.00   50.00        0  a.c:20\n");
     assert_contains(output_of("ProfRep"), " 50.00 000001F4:&draw+0x0030\n");
@@ -110,7 +122,12 @@ static void unsound_parts_are_refused(void **state)
 {
     uint32_t *fields[] = {&blob.calls[0].outer,
                           &blob.calls[1].depth,
-                          &blob.calls[1].name,
+                          &blob.calls[1].function,
+                          &blob.functions[3].name,
+                          &blob.functions[0].linkage_name,
+                          &blob.symbols[2].name,
+                          &blob.symbols[0].function,
+                          &blob.parts[4].entries.count,
                           &blob.parts[1].entries.count,
                           &blob.parts[2].entries.offset,
                           &blob.trailer.parts.count,
@@ -123,12 +140,21 @@ static void unsound_parts_are_refused(void **state)
     }
 }
 
+static void parts_of_a_later_version_are_skipped(void **state)
+{
+    make_tables(state);
+    blob.trailer.version++;
+    take_samples(5);
+    expect_export(prof_export_folded, false, "kernel;main;draw 700\nkernel;main;draw;min 300\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_reader_of_stacks_sees_the_inlined_frames),
         cmocka_unit_test(at_depth_0_one_address_is_still_several_frames),
         cmocka_unit_test(unsound_parts_are_refused),
+        cmocka_unit_test(parts_of_a_later_version_are_skipped),
     };
     return cmocka_run_group_tests(tests, make_tables, NULL);
 }

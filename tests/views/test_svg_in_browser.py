@@ -1,6 +1,7 @@
 """The flame graph in headless Chromium: zooming, searching and resizing."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -88,6 +89,21 @@ def page(browser, picture, tmp_path):
 SUMS = [("all", 0, 100), ("busy", 0, 50), ("idle", 50, 50), ("work", 0, 100), ("main", 0, 100)]
 WHOLE = [*SUMS, ("draw", 0, 60), ("copy", 0, 10), ("parse", 60, 40), ("parse_item", 60, 30),
          ("parse", 60, 30), ("copy", 90, 10)]
+
+
+def test_a_long_name_keeps_its_end_with_and_without_the_script(browser, replay, tmp_path):
+    names = [f"kernel::memory::Tree<{'Key' * 60}{number}>::insert" for number in (1, 2)]
+    replay.image("kernel", KERNEL, ["main", *names, "kernel::memory_management::Tree::remove"])
+    replay.run("Prof 7")
+    replay.tick(500, "main", names[0])
+    replay.tick(350, "main", names[1])
+    replay.tick(150, "main", "kernel::memory_management::Tree::remove")
+    picture = replay.export("svg")
+    short = {f"kernel::memory::Tree::insert@{number}" for number in (1, 2)}
+    for labels in (re.findall(r">([^<>]*)</text></g>", picture.decode()),
+                   [label for label, _, _ in Page(browser, picture, tmp_path).boxes()]):
+        assert short < set(labels)
+        assert any(re.fullmatch(r"ker.*….*::remove", label) for label in labels)
 
 
 def test_a_click_zooms_and_three_things_reset(page):

@@ -8,6 +8,7 @@
 enum input_kind {
     INPUT_OTHER,
     INPUT_SOURCE,
+    INPUT_CPLUSPLUS,
     INPUT_NASM,
     INPUT_OBJECT,
     INPUT_ARCHIVE
@@ -22,11 +23,11 @@ static const char *extension(const char *path)
 
 static enum input_kind kind_of(const char *path)
 {
-    static const char *const extensions[][7] = {
-        [INPUT_SOURCE] = {".c", ".i", ".s", ".S", ".cc", ".cpp"},
-        [INPUT_NASM] = {".asm", ".nasm"},
-        [INPUT_OBJECT] = {".o"},
-        [INPUT_ARCHIVE] = {".a"}};
+    static const char *const extensions[][5] = {[INPUT_SOURCE] = {".c", ".i", ".s", ".S"},
+                                                [INPUT_CPLUSPLUS] = {".cc", ".cpp", ".cxx"},
+                                                [INPUT_NASM] = {".asm", ".nasm"},
+                                                [INPUT_OBJECT] = {".o"},
+                                                [INPUT_ARCHIVE] = {".a"}};
     for (enum input_kind kind = INPUT_SOURCE; kind <= INPUT_ARCHIVE; kind++)
         if (g_strv_contains(extensions[kind], extension(path)))
             return kind;
@@ -109,13 +110,28 @@ static void run_tool(GStrvBuilder *command, const char *output, const char *job,
     g_strv_builder_unref(command);
 }
 
+static bool links_cplusplus_library(const struct options *options)
+{
+    for (guint i = 0; i < options->library_flags->len; i++) {
+        if (g_str_has_prefix(options->library_flags->pdata[i], "-l") &&
+            strstr(options->library_flags->pdata[i], "c++"))
+            return true;
+    }
+    return false;
+}
+
 static void compile_source(const struct options *options, const char *path, const char *object)
 {
     GStrvBuilder *command = compiler_command();
     command_add(command, "-c", "-O2", "-g");
     if (wants_color(STDERR_FILENO))
         command_add(command, "-fdiagnostics-color=always");
-    add_flags(command, options->compiler_flags, "-");
+    /* The kernel has no run-time support for these, and -std= is for one language of the two. */
+    bool is_cplusplus = kind_of(path) == INPUT_CPLUSPLUS;
+    if (is_cplusplus && !links_cplusplus_library(options))
+        command_add(command, "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics");
+    add_flags(command, options->compiler_flags,
+              is_cplusplus ? "-(?!std=[^+]*$)" : "-(?!std=.*\\+\\+)");
     g_autofree char *headers = installed_path("include");
     command_printf(command, "-I%s", headers);
     add_path(command, path);
@@ -151,7 +167,7 @@ static const char *compile_input(const struct options *options, const char *path
     enum input_kind kind = kind_of(path);
     if (kind == INPUT_OTHER)
         fail(STATUS_USAGE,
-             "%s is not source (.c .s .S .asm), an object (.o) or an archive (.a).\n"
+             "%s is not source (.c .cpp .s .S .asm), an object (.o) or an archive (.a).\n"
              "Arguments for the module go after --",
              path);
     file_require(path);

@@ -2,8 +2,10 @@
 #include <math.h>
 
 #include "profiler/host/cli/diff_checks.h"
+#include "profiler/host/cli/diff_inlined.h"
 
-#define BYTES_PER_FUNCTION 512 /* more than prof_compare takes */
+#define BYTES_PER_FUNCTION 1024 /* more than prof_compare takes, beside copies of names */
+#define BYTES_PER_NAME_BYTE 32  /* every few may be a twin */
 
 static const double least_share_shown = 0.01; /* of a function that did not change */
 /* In percent of the whole: a function that grew by less cannot fail a job. */
@@ -122,6 +124,8 @@ static void print_table(const struct comparison *comparison)
     if (left_out)
         printf("%51s(%zu small, within the noise)\n", "", left_out);
     print_row(comparison, &diff->all);
+    if (diff->left_out)
+        printf(PROF_LEFT_OUT_NOTE ".\n", diff->left_out);
     if (comparison->has_cycles)
         print_cycles(comparison);
 }
@@ -149,7 +153,7 @@ static bool is_regression(const struct comparison *comparison, const struct prof
     if (comparison->has_cycles && !have_cycles_grown_by(comparison, 0))
         return false;
     /* A new function may only be old work under a new name, so the total judges it. */
-    if (change->is_new && !has_whole_grown_by(comparison, percent))
+    if (!change->is_present[PROF_BEFORE] && !has_whole_grown_by(comparison, percent))
         return false;
     double least_ms = ms_of(&comparison->diff.all, PROF_BEFORE) * fmin(percent, least_growth) / 100;
     return has_grown_by(change, percent) && growth_ms(change) >= least_ms;
@@ -200,6 +204,18 @@ static void report_suspects(const struct prof_diff *diff, double percent)
     }
 }
 
+/* Without debug data, or without a capture, nothing shows where its time went. */
+static void report_vanished(const struct prof_diff *diff)
+{
+    for (size_t i = 0; i < diff->marked; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        if (change->is_present[PROF_AFTER])
+            continue;
+        print_name(change);
+        puts(" is gone. If it was inlined, build with -g to keep its time apart.");
+    }
+}
+
 static int judge(const struct comparison *comparison, double percent)
 {
     const struct prof_diff *diff = &comparison->diff;
@@ -211,6 +227,8 @@ static int judge(const struct comparison *comparison, double percent)
             has_regressed = true;
         }
     }
+    if (has_regressed && !has_whole_grown_by(comparison, percent))
+        report_vanished(diff);
     if (has_whole_grown_by(comparison, percent))
         printf("REGRESSION: the whole run is %.1f%% slower (the limit is %g%%)\n",
                comparison->has_cycles ? cycles_growth_percent(comparison)
@@ -226,21 +244,42 @@ static int judge(const struct comparison *comparison, double percent)
     return STATUS_OK;
 }
 
-/* Its times are those of one repeat. */
-static struct prof_function_times side_of(const struct result *result)
+/* Its times are those of one repeat. Adds what comparing it takes to `bytes`. */
+static struct prof_function_times side_of(const struct result *result, size_t *bytes)
 {
     const struct function_times *times = &result->times;
     uint64_t samples = times->busy_samples + times->idle_samples;
-    for (guint i = 0; i < times->functions->len; i++) {
-        uint64_t *ns = g_array_index(times->functions, struct prof_function_time, i).ns;
-        ns[PROF_TIME_SELF] /= result->facts.repeats;
-        ns[PROF_TIME_TOTAL] /= result->facts.repeats;
+    guint count = times->functions->len;
+    struct prof_function_time *rows = g_memdup2(times->functions->data, count * sizeof *rows);
+    for (guint i = 0; i < count; i++) {
+        rows[i].ns[PROF_TIME_SELF] /= result->facts.repeats;
+        rows[i].ns[PROF_TIME_TOTAL] /= result->facts.repeats;
+        *bytes += BYTES_PER_FUNCTION + BYTES_PER_NAME_BYTE * strlen(rows[i].name);
     }
     return (struct prof_function_times){
-        (void *)times->functions->data,
-        times->functions->len,
+        rows,
+        count,
         {(uint32_t)samples,
          prof_scale(times->busy_ns, samples, times->busy_samples * result->facts.repeats)}};
+}
+
+/* The diff's memory lasts until the program ends. */
+static struct prof_diff compare(const struct result *old, const struct result *new,
+                                enum prof_time_kind time)
+{
+    size_t size = (size_t)16 * BYTES_PER_FUNCTION;
+    struct prof_function_times before = side_of(old, &size), after = side_of(new, &size);
+    struct prof_diff diff = {.time = time,
+                             .is_gate = true,
+                             .has_no_floor = have_same_ticks(old, new),
+                             .all.name = "Total"};
+    struct prof_arena arena;
+    prof_arena_init(&arena, g_malloc(size), size);
+    if (!prof_compare(&arena, &before, &after, &diff))
+        fail(STATUS_FAILURE, "there is too little memory to compare them");
+    g_free(before.functions);
+    g_free(after.functions);
+    return diff;
 }
 
 int diff_command(const struct options *options)
@@ -254,20 +293,12 @@ int diff_command(const struct options *options)
         result_drop_loader(old.facts.has_loader ? &old : &new);
     check_pair(options, &old, &new);
 
-    struct prof_function_times before = side_of(&old), after = side_of(&new);
-    struct comparison comparison = {.diff = {.time = options->time,
-                                             .is_gate = true,
-                                             .has_no_floor = have_same_ticks(&old, &new),
-                                             .all.name = "Total"},
+    struct comparison comparison = {.diff = compare(&old, &new, options->time),
                                     .has_cycles = check_cycles(&old, &new),
                                     .cycles = {(double)old.facts.cycles / old.facts.repeats,
                                                (double)new.facts.cycles / new.facts.repeats}};
-    size_t size = (before.count + after.count + 16) * BYTES_PER_FUNCTION;
-    g_autofree void *memory = g_malloc(size);
-    struct prof_arena arena;
-    prof_arena_init(&arena, memory, size);
-    if (!prof_compare(&arena, &before, &after, &comparison.diff))
-        fail(STATUS_FAILURE, "there is too little memory to compare them");
+    if (split_inlined_functions((struct result *[]){&old, &new}, &comparison.diff))
+        comparison.diff = compare(&old, &new, options->time);
     print_source("Old", &old);
     print_source("New", &new);
     print_what_counts(&comparison, is_exact(&old) && is_exact(&new));

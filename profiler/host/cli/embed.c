@@ -1,5 +1,5 @@
-/* tickprof embed: fills the array that a kernel reserved with PROF_RESERVE_TABLES.
- * Only the array's bytes change, and the file is replaced whole or not at all. */
+/* tickprof embed: fills the array that a kernel reserved with PROF_RESERVE_TABLES, or appends
+ * tables to a module. No other byte changes, and the file is replaced whole or not at all. */
 #include <sys/stat.h>
 
 #include "profiler/host/cli/options.h"
@@ -28,9 +28,15 @@ static const struct prof_elf_symbol *find_symbol(const struct prof_elf *elf, con
     return NULL;
 }
 
-static void read_kernel(struct kernel_file *kernel)
+static bool is_module(const GString *content)
 {
-    kernel->content = file_read(kernel->path);
+    struct prof_elf elf;
+    return !prof_elf_open_any(&elf, content->str, content->len) && elf.relocatable &&
+           find_symbol(&elf, "main") && !find_symbol(&elf, ARRAY_NAME);
+}
+
+static void open_kernel(struct kernel_file *kernel)
+{
     const char *problem = prof_elf_open(&kernel->elf, kernel->content->str, kernel->content->len);
     if (problem)
         fail(STATUS_FAILURE, "%s %s. Give the linker's own output, before any objcopy",
@@ -77,7 +83,8 @@ static size_t suggested_size(size_t needed)
     return (needed + needed / 8) / 1024 + 1;
 }
 
-static void require_room(const struct kernel_file *kernel, const struct prof_build *build)
+static void require_room(const struct kernel_file *kernel, const struct prof_build *build,
+                         size_t for_all)
 {
     size_t needed = sizeof kernel->prefix + build->size;
     size_t without_lines = sizeof kernel->prefix + build->size_without_lines;
@@ -85,7 +92,7 @@ static void require_room(const struct kernel_file *kernel, const struct prof_bui
         return;
     print_error("%s: the tables need %zu bytes, and the array has %zu", kernel->path, needed,
                 kernel->array_size);
-    print_note("Write PROF_RESERVE_TABLES(%zu * 1024) and link again.", suggested_size(needed));
+    print_note("Write PROF_RESERVE_TABLES(%zu * 1024) and link again.", suggested_size(for_all));
     if (without_lines < needed)
         print_note("Or go without source lines: tickprof embed --no-lines needs %zu bytes.",
                    without_lines);
@@ -107,40 +114,94 @@ static void replace_file(const char *path, const GString *content)
              error ? error->message : strerror(errno));
 }
 
-static void report(const struct kernel_file *kernel, const struct prof_build *build)
+static void print_unwind_advice(const char *path)
 {
-    struct prof_tables_summary summary = prof_tables_summarize(build->output);
-    printf("Embedded %u symbols, %u unwind rows and %u lines: %zu of %zu bytes\n",
-           summary.symbol_count, summary.unwind_row_count, summary.line_count,
-           sizeof kernel->prefix + build->size, kernel->array_size);
-    fflush(stdout);
-    prof_build_notes(build, kernel->path, print_note);
-    if (build->has_unwind_data || build->unwind_damaged)
-        return;
-    print_note("%s has no .eh_frame, so its unwind rows were worked out from the code.",
-               kernel->path);
+    print_note("%s has no .eh_frame, so its unwind rows were worked out from the code.", path);
     print_note("For the compiler's own, build with -fasynchronous-unwind-tables, and in the");
     print_note("linker script take .eh_frame out of /DISCARD/ and add");
     print_note("    .eh_frame : { KEEP(*(.eh_frame)) }");
 }
 
+static void print_counts(const struct prof_tables *tables, size_t size)
+{
+    struct prof_tables_summary summary = prof_tables_summarize(tables);
+    printf("Embedded %u symbols, %u unwind rows and %u lines: %zu", summary.symbol_count,
+           summary.unwind_row_count, summary.line_count, size);
+}
+
+static void read_source(struct tables_source *source, const struct options *options,
+                        const struct kernel_file *file)
+{
+    const GPtrArray *given = options->debug_paths;
+    if (given->len)
+        file_require(given->pdata[0]);
+    struct tables_request request = {file->path, given->len ? given : NULL, options->without_lines};
+    const char *problem = tables_read(source, file->content, request);
+    if (problem)
+        fail(STATUS_FAILURE, "%s %s", file->path, problem);
+    if (given->len && !source->debug.content)
+        fail(STATUS_FAILURE, "%s is not the debug file of this build of %s",
+             (char *)given->pdata[0], file->path);
+}
+
+static void embed_in_module(const struct options *options, struct kernel_file *module)
+{
+    static struct tables_source source;
+    read_source(&source, options, module);
+    g_autofree struct prof_tables *tables =
+        tables_make(&source, options->without_lines ? TABLES_WITH_NAMES : TABLES_WITH_CALLS);
+    tables_append(module->content, tables);
+    replace_file(module->path, module->content);
+    print_counts(tables, tables->size);
+    puts(" bytes");
+    fflush(stdout);
+    tables_print_notes(&source, true);
+}
+
+/* An array that held the tables of release 1.0 is still enough: what does not fit is left out. */
+static void embed_in_kernel(const struct options *options, struct kernel_file *kernel)
+{
+    static struct tables_source source;
+    open_kernel(kernel);
+    find_array(kernel);
+    memset(kernel->array, 0, kernel->array_size);
+    read_source(&source, options, kernel);
+    enum tables_detail most = options->without_lines ? TABLES_WITH_NAMES : TABLES_WITH_CALLS;
+    enum tables_detail detail = most;
+    g_autofree struct prof_tables *tables = tables_make(&source, detail);
+    size_t for_all = sizeof kernel->prefix + tables->size;
+    bool has_calls = prof_find_part(tables, PROF_PART_CALLS).count > 0;
+    require_room(kernel, &source.build, for_all);
+    while (sizeof kernel->prefix + tables->size > kernel->array_size) {
+        g_free(tables);
+        tables = tables_make(&source, ++detail);
+    }
+
+    memcpy(kernel->array, &kernel->prefix, sizeof kernel->prefix);
+    memcpy(kernel->array + sizeof kernel->prefix, tables, tables->size);
+    replace_file(kernel->path, kernel->content);
+    print_counts(tables, sizeof kernel->prefix + tables->size);
+    printf(" of %zu bytes\n", kernel->array_size);
+    fflush(stdout);
+    if (detail != most)
+        print_note("%s: the array has no room for %s, so they were left out.\n"
+                   "To have them, write PROF_RESERVE_TABLES(%zu * 1024) and link again.",
+                   kernel->path,
+                   detail == TABLES_WITH_NAMES ? "inlined functions"
+                   : has_calls                 ? "inlined functions or demangled names"
+                                               : "demangled names",
+                   suggested_size(for_all));
+    tables_print_notes(&source, true);
+    if (!source.build.has_unwind_data && !source.build.unwind_damaged)
+        print_unwind_advice(kernel->path);
+}
+
 int embed_command(const struct options *options)
 {
-    if (options->files->len != 1)
+    if (options->files->len != 1 || options->debug_paths->len > 1)
         fail(STATUS_USAGE, "embed takes one file, the linked kernel; see tickprof --help");
-    struct kernel_file kernel = {.path = options->files->pdata[0]};
-    read_kernel(&kernel);
-    find_array(&kernel);
-    memset(kernel.array, 0, kernel.array_size);
-
-    struct prof_build build = {.without_lines = options->without_lines};
-    const char *problem = tables_from_elf(kernel.content->str, kernel.content->len, 0, &build);
-    if (problem)
-        fail(STATUS_FAILURE, "%s %s", kernel.path, problem);
-    require_room(&kernel, &build);
-    memcpy(kernel.array, &kernel.prefix, sizeof kernel.prefix);
-    memcpy(kernel.array + sizeof kernel.prefix, build.output, build.size);
-    replace_file(kernel.path, kernel.content);
-    report(&kernel, &build);
+    struct kernel_file file = {.path = options->files->pdata[0],
+                               .content = file_read(options->files->pdata[0])};
+    (is_module(file.content) ? embed_in_module : embed_in_kernel)(options, &file);
     return STATUS_OK;
 }

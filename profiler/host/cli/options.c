@@ -10,6 +10,7 @@
 
 #define SEE_HELP "; see tickprof --help"
 #define MACHINE_COMMANDS (COMMAND_BOOT | COMMAND_RUN)
+#define READING_COMMANDS (COMMAND_REPORT | COMMAND_ANNOTATE)
 
 /* "-" keeps the files in order among the options, and ":" tells a missing value. */
 #define COMMON_LETTERS "-:h"
@@ -125,7 +126,10 @@ static const struct option_row table[] = {
     {"rate", COMMAND_RUN, take_whole, &parsed.rate, .min = 50, .max = 20000},
     {"depth", COMMAND_RUN, take_whole, &parsed.depth, .max = PROF_MAX_DEPTH},
     {"repeat", COMMAND_RUN, take_whole, &parsed.repeat, .min = 1, .max = MAX_REPEAT},
-    {"symbols", COMMAND_REPORT, take_list_item, .value = &parsed.symbols},
+    {"symbols", READING_COMMANDS, take_list_item, .value = &parsed.symbols},
+    {"debug", READING_COMMANDS | COMMAND_EMBED, take_list_item, .value = &parsed.debug_paths},
+    {"sources", COMMAND_ANNOTATE, take_list_item, .value = &parsed.source_folders},
+    {"all", COMMAND_ANNOTATE, .value = &parsed.shows_all},
     {"shell", COMMAND_REPORT, .value = &parsed.has_shell},
     {"fail-over", COMMAND_DIFF, take_decimal, &parsed.fail_over_percent, .unit = "%"},
     {"time", COMMAND_DIFF, take_time_kind, .value = &parsed.time},
@@ -196,6 +200,8 @@ const struct options *options_parse(enum command command, int argc, char **argv)
 {
     parsed.files = g_ptr_array_new();
     parsed.symbols = g_ptr_array_new();
+    parsed.debug_paths = g_ptr_array_new();
+    parsed.source_folders = g_ptr_array_new();
     parsed.commands = g_ptr_array_new();
     parsed.compiler_flags = g_ptr_array_new();
     parsed.library_flags = g_ptr_array_new();

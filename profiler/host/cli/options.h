@@ -15,7 +15,8 @@ enum command {
     COMMAND_DIFF = 1 << 2,
     COMMAND_EXTRACT = 1 << 3,
     COMMAND_EMBED = 1 << 4,
-    COMMAND_REPORT = 1 << 5
+    COMMAND_REPORT = 1 << 5,
+    COMMAND_ANNOTATE = 1 << 6
 };
 
 /* The arrays hold strings. A text that was not given is NULL. */
@@ -33,9 +34,12 @@ struct options {
     const char *events; /* a preset of Counters */
     GPtrArray *module_arguments;
 
-    /* report */
+    /* report and annotate */
     GPtrArray *symbols, *commands;
+    GPtrArray *debug_paths; /* of embed too */
     bool has_shell;
+    GPtrArray *source_folders;
+    bool shows_all;
 
     /* diff */
     double fail_over_percent; /* negative unless given */
@@ -53,6 +57,7 @@ const struct options *options_parse(enum command command, int argc, char **argv)
 int boot_command(const struct options *options);
 int run_command(const struct options *options);
 int report_command(const struct options *options);
+int annotate_command(const struct options *options);
 int diff_command(const struct options *options);
 int extract_command(const struct options *options);
 int embed_command(const struct options *options);

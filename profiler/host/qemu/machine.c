@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "profiler/host/symbols/tables.h"
 #include "profiler/host/system/installed.h"
 #include "profiler/host/system/process.h"
 #include "profiler/host/system/terminal.h"
@@ -146,6 +147,22 @@ static void add_file(GStrvBuilder *command, const char *name, const GString *con
                file);
 }
 
+/* Only the host can find inlined functions and demangle names, so a module gets its tables here.
+ * The loader says what is wrong with a file that has none. */
+static void add_file_with_tables(GStrvBuilder *command, const struct named_file *file)
+{
+    g_autoptr(GString) content = g_string_new_len(file->content->str, (gssize)file->content->len);
+    struct tables_source source;
+    if (!tables_read(&source, content, (struct tables_request){.path = file->name}) &&
+        source.linked.elf.relocatable) {
+        g_autofree struct prof_tables *tables = tables_make(&source, TABLES_WITH_CALLS);
+        tables_append(content, tables);
+        tables_print_notes(&source, false);
+    }
+    tables_source_clear(&source);
+    add_file(command, file->name, content);
+}
+
 static void add_files(const struct machine *machine, GStrvBuilder *command)
 {
     uint32_t columns, rows;
@@ -158,7 +175,10 @@ static void add_files(const struct machine *machine, GStrvBuilder *command)
     add_option(command, "-global", "fw_cfg_io.x-file-slots=%zu",
                FIRMWARE_FILE_SLOTS + 1 + set->count);
     for (size_t i = 0; i < set->count; i++)
-        add_file(command, set->files[i].name, set->files[i].content);
+        if (is_other_kernel(machine))
+            add_file(command, set->files[i].name, set->files[i].content);
+        else
+            add_file_with_tables(command, &set->files[i]);
 }
 
 /* A trial run, since in the real one this failure would look like any other. */

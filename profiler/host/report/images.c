@@ -39,7 +39,8 @@ struct given_file {
     uint64_t address;
 };
 
-static struct given_file read_given_file(struct capture *capture, const char *option)
+static struct given_file read_given_file(struct capture *capture, const char *option,
+                                         const GPtrArray *debug_paths)
 {
     struct given_file given = {0};
     const char *at = strrchr(option, '@');
@@ -56,7 +57,8 @@ static struct given_file read_given_file(struct capture *capture, const char *op
         g_strndup(option, given.has_address ? (size_t)(at - option) : strlen(option));
     g_autoptr(GString) content = file_read(path);
     const char *problem;
-    given.file = image_file_new(path, content, &problem);
+    given.file = image_file_new(content, (struct tables_request){path, debug_paths, false},
+                                NOTE_MISSING_DEBUG_DATA, &problem);
     if (!given.file)
         fail(STATUS_FAILURE, "%s %s", path, problem);
     if (!prof_tables_summarize(given.file->tables).symbol_count)
@@ -111,16 +113,29 @@ static void use_given_file(struct capture *capture, const struct given_file *giv
     unlisted_image_add(capture, file, bias);
 }
 
+static void require_debug_file_used(const struct capture *capture, const char *path)
+{
+    for (guint i = 0; i < capture->files->len; i++)
+        if (g_strcmp0(((const struct image_file *)capture->files->pdata[i])->debug_path, path) == 0)
+            return;
+    file_require(path);
+    fail(STATUS_FAILURE, "%s is not the debug file of a program that --symbols gives", path);
+}
+
 /* Two modules may differ only in what is not hashed, so each first gets the file of its name. */
-static void use_given_files(struct capture *capture, const GPtrArray *options)
+static void use_given_files(struct capture *capture, const GPtrArray *options,
+                            const GPtrArray *debug_paths)
 {
     struct given_file *given = g_new(struct given_file, options->len);
     for (guint i = 0; i < options->len; i++) {
-        given[i] = read_given_file(capture, options->pdata[i]);
+        given[i] =
+            read_given_file(capture, options->pdata[i], debug_paths->len ? debug_paths : NULL);
         for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
             if (strcmp(image->name, given[i].file->name) == 0)
                 offer_file(image, given[i].file);
     }
+    for (guint i = 0; i < debug_paths->len; i++)
+        require_debug_file_used(capture, debug_paths->pdata[i]);
     for (guint i = 0; i < options->len; i++)
         use_given_file(capture, &given[i]);
     g_free(given);
@@ -130,10 +145,11 @@ static void use_given_files(struct capture *capture, const GPtrArray *options)
 
 /* Returns why the file is not the image's, to be freed; or NULL if it is. */
 static char *try_content(struct capture *capture, struct prof_image *image, const char *path,
-                         const GString *content)
+                         const GString *content, enum image_notes notes)
 {
     const char *problem;
-    struct image_file *file = image_file_new(path, content, &problem);
+    struct image_file *file =
+        image_file_new(content, (struct tables_request){.path = path}, notes, &problem);
     if (!file)
         return g_strdup_printf("%s %s", path, problem);
     const char *difference = offer_file(image, file);
@@ -145,12 +161,13 @@ static char *try_content(struct capture *capture, struct prof_image *image, cons
     return g_strdup_printf("%s is another build: its %s differ", path, difference);
 }
 
-static char *try_path(struct capture *capture, struct prof_image *image, const char *path)
+static char *try_path(struct capture *capture, struct prof_image *image, const char *path,
+                      enum image_notes notes)
 {
     if (is_named(image) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
     g_autoptr(GString) content = file_read(path);
-    return try_content(capture, image, path, content);
+    return try_content(capture, image, path, content, notes);
 }
 
 static void find_image(struct capture *capture, struct prof_image *image,
@@ -159,19 +176,21 @@ static void find_image(struct capture *capture, struct prof_image *image,
     const GString *content =
         search->guest_files ? file_set_find(search->guest_files, image->name) : NULL;
     if (content)
-        g_free(try_content(capture, image, image->name, content));
+        g_free(try_content(capture, image, image->name, content, NOTE_NOTHING));
 
     g_autoptr(GString) refusals = g_string_new("");
     for (int is_object = 0; is_object <= 1; is_object++) {
         g_autofree char *name = copies_image_name(image->name, is_object);
         g_autofree char *copy =
             search->folder ? g_build_filename(search->folder, name, NULL) : NULL;
-        g_autofree char *refusal = copy ? try_path(capture, image, copy) : NULL;
+        g_autofree char *refusal =
+            copy ? try_path(capture, image, copy, search->is_quiet ? NOTE_NOTHING : NOTE_DAMAGE)
+                 : NULL;
         if (refusal)
             g_string_append_printf(refusals, "\n%s.", refusal);
         g_autofree char *installed = installed_file_if_any(name);
         if (installed)
-            g_free(try_path(capture, image, installed));
+            g_free(try_path(capture, image, installed, NOTE_NOTHING));
     }
     if (!is_named(image) && !search->is_quiet)
         print_note("The image \"%s\" was not found, so it shows as addresses.%s\n"
@@ -183,7 +202,7 @@ void images_name(struct capture *capture, const struct image_search *search)
 {
     g_ptr_array_set_free_func(capture->files, image_file_free);
     if (search->symbols)
-        use_given_files(capture, search->symbols);
+        use_given_files(capture, search->symbols, search->debug_paths);
     for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
         if (!is_named(image))
             find_image(capture, image, search);

@@ -7,6 +7,7 @@
 /* Where to look, in this order; the launcher's own kernel and demos come last. Each may be NULL. */
 struct image_search {
     const GPtrArray *symbols;           /* the values of --symbols */
+    const GPtrArray *debug_paths;       /* those of --debug, which go with them */
     const struct file_set *guest_files; /* what the launcher gave to the kernel */
     const char *folder;                 /* a result folder */
     bool is_quiet;                      /* no note for an image that is not found */

@@ -47,6 +47,7 @@ void report_open(struct capture *capture)
                                       .color = wants_color(STDOUT_FILENO),
                                       .console_size = console_size,
                                       .cancelled = is_cancelled});
+    prof_console.keeps_names_whole = !isatty(STDOUT_FILENO) && !is_set("COLUMNS");
 }
 
 void report_divert(GString *text)

@@ -4,10 +4,9 @@
 
 #include "profiler/base/port.h"
 #include "profiler/host/result/copies.h"
-#include "profiler/profile/tally.h"
+#include "profiler/profile/stack.h"
 
 enum {
-    MAX_SOURCE_MIB = 16,
     MAX_ALL_SOURCES_MIB = 64
 };
 
@@ -43,10 +42,13 @@ static enum prof_status gather(struct prof_tally *tally, struct prof_sink *out, 
     struct gathering *gathering = (struct gathering *)options;
     for (const struct prof_location *at = tally->locations; at; at = at->next) {
         struct prof_place place = prof_place_of(tally, at);
-        const char *path = prof_line_at(&place).file;
-        if (path && g_hash_table_add(gathering->seen, (char *)path) &&
-            (g_path_is_absolute(path) || file_set_find(gathering->guest_files, place.image->name)))
-            copy_source(gathering, path);
+        for (const struct prof_frame *frame = &at->frame; frame; frame = frame->outer) {
+            const char *path = prof_frame_line(&place, frame).file;
+            if (path && g_hash_table_add(gathering->seen, (char *)path) &&
+                (g_path_is_absolute(path) ||
+                 file_set_find(gathering->guest_files, place.image->name)))
+                copy_source(gathering, path);
+        }
     }
     return PROF_OK;
 }

@@ -7,6 +7,10 @@
 
 #include "profiler/host/result/folder.h"
 
+enum {
+    MAX_SOURCE_MIB = 16
+};
+
 /* A copy's place in the folder, to be freed. Whatever the text, it lies in that one subfolder. */
 char *copies_image_name(const char *image, bool is_object);
 char *copies_source_name(const char *path);

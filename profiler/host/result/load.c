@@ -2,7 +2,9 @@
 
 #include "profiler/base/numbers.h"
 #include "profiler/host/result/pprof_comments.h"
+#include "profiler/host/symbols/demangle.h"
 #include "profiler/host/system/text.h"
+#include "profiler/image/name.h"
 
 #define LOADER_STACK "shell;" /* the task that loads a module */
 
@@ -73,6 +75,21 @@ static void load_pprof(struct result *result)
                                           : RESULT_PPROF " is damaged"));
 }
 
+/* Release 1.0, and tables made in the guest, give names as they were linked. */
+static void demangle_rows(GArray *functions)
+{
+    for (guint i = 0; i < functions->len; i++) {
+        const char **name = &g_array_index(functions, struct prof_function_time, i).name;
+        g_autofree char *linked =
+            g_strndup(*name, prof_name_without_origin(prof_text_of(*name)).length);
+        char *readable = demangle(linked, false);
+        if (readable) {
+            g_free((char *)*name);
+            *name = readable;
+        }
+    }
+}
+
 void result_load(const char *folder, struct result *result)
 {
     *result = (struct result){.folder = folder,
@@ -93,6 +110,7 @@ void result_load(const char *folder, struct result *result)
     char *problem = function_times_parse(csv->str, &result->times);
     if (problem)
         fail(STATUS_FAILURE, "%s/" RESULT_CSV " is not a profile: %s", folder, problem);
+    demangle_rows(result->times.functions);
     if (folder_has(folder, RESULT_FACTS))
         load_facts(result, csv);
     /* Release 1.0 repeated a module by a script. */

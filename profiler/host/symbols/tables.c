@@ -1,90 +1,8 @@
-/* Tables from an ELF file.
- *
- * The builder wants final addresses, which an object lacks. So a copy of the object is linked just
- * far enough: its code sections follow one another from the module's address, each at its own
- * alignment, and what refers to code is relocated: jumps, unwind data and .debug_line.
- * The result must equal that of kernel/module/linked_view.c. */
 #include "profiler/host/symbols/tables.h"
 
-#include <elf.h>
-#include <glib.h>
-
-#include "profiler/image/build/builder.h"
-
-/* The other sections only need an address that is not code's, and is near it. */
-static void place_sections(const struct prof_elf *elf, uint64_t base)
-{
-    struct prof_elf_section *sections = (struct prof_elf_section *)elf->sections;
-    uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR, size = 0;
-    for (uint32_t i = 0; i < elf->section_count; i++) {
-        if ((sections[i].flags & code_flags) != code_flags)
-            continue;
-        uint64_t alignment = MAX(sections[i].alignment, 1);
-        size = (size + alignment - 1) / alignment * alignment;
-        sections[i].address = base + size;
-        size += sections[i].size;
-    }
-    for (uint32_t i = 0; i < elf->section_count; i++)
-        if ((sections[i].flags & code_flags) != code_flags)
-            sections[i].address = sections[i].flags & SHF_ALLOC ? base + size + 1 : 0;
-}
-
-static bool apply_relocation(const struct prof_elf *elf, const struct prof_symbol_table *symbols,
-                             const struct prof_elf_section *target, const Elf64_Rela *entry)
-{
-    uint32_t type = ELF64_R_TYPE(entry->r_info), index = ELF64_R_SYM(entry->r_info);
-    bool is_relative = type == R_X86_64_PC32 || type == R_X86_64_PLT32 || type == R_X86_64_PC64;
-    bool is_absolute = type == R_X86_64_32 || type == R_X86_64_32S || type == R_X86_64_64;
-    size_t width = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
-    struct prof_bytes contents = prof_elf_contents(elf, target);
-    if (!(is_relative || is_absolute) || index >= symbols->count || contents.size < width ||
-        entry->r_offset > contents.size - width)
-        return type == R_X86_64_NONE;
-    const struct prof_elf_symbol *symbol = &symbols->symbols[index];
-    const struct prof_elf_section *section = prof_elf_section_at(elf, symbol->section);
-    uint64_t value = (section ? section->address : 0) + symbol->value + (uint64_t)entry->r_addend -
-                     (is_relative ? target->address + entry->r_offset : 0);
-    memcpy((uint8_t *)contents.start + entry->r_offset, &value, width);
-    return true;
-}
-
-static bool describes_code(const struct prof_elf *elf, const struct prof_elf_section *section)
-{
-    return prof_elf_section_is(elf, section, ".eh_frame") ||
-           prof_elf_section_is(elf, section, ".debug_frame") ||
-           prof_elf_section_is(elf, section, ".debug_line");
-}
-
-static bool may_be_jump(const Elf64_Rela *entry)
-{
-    uint32_t type = ELF64_R_TYPE(entry->r_info);
-    return type == R_X86_64_PC32 || type == R_X86_64_PLT32;
-}
-
-/* A section that cannot be relocated is put outside the file, so the builder reports damage. */
-static void relocate_sections(const struct prof_elf *elf)
-{
-    struct prof_elf_section *sections = (struct prof_elf_section *)elf->sections;
-    struct prof_symbol_table symbols = prof_symbol_table_of(elf);
-    for (uint32_t i = 0; i < elf->section_count; i++) {
-        if (sections[i].type != SHT_RELA || sections[i].info >= elf->section_count)
-            continue;
-        struct prof_elf_section *target = &sections[sections[i].info];
-        bool is_code = prof_elf_is_code(target);
-        if (!(is_code || describes_code(elf, target)) || (target->flags & SHF_COMPRESSED))
-            continue;
-        struct prof_bytes entries = prof_elf_contents(elf, &sections[i]);
-        Elf64_Rela entry;
-        bool is_sound = entries.size == sections[i].size && entries.size % sizeof entry == 0;
-        for (size_t at = 0; is_sound && at < entries.size; at += sizeof entry) {
-            memcpy(&entry, entries.start + at, sizeof entry);
-            is_sound = (is_code && !may_be_jump(&entry)) ||
-                       apply_relocation(elf, &symbols, target, &entry);
-        }
-        if (!is_sound)
-            target->offset = UINT64_MAX;
-    }
-}
+#include "profiler/host/symbols/parts.h"
+#include "profiler/host/system/message.h"
+#include "profiler/image/format.h"
 
 /* The first pass measures the tables. */
 static const char *run_builder(struct prof_build *build)
@@ -103,19 +21,88 @@ static const char *run_builder(struct prof_build *build)
     return build->problem ? build->problem : "needs more memory for its tables than there is";
 }
 
-const char *tables_from_elf(const void *file, size_t size, uint64_t module_address,
-                            struct prof_build *build)
+const char *tables_read(struct tables_source *source, const GString *file,
+                        struct tables_request request)
 {
-    g_autofree Elf64_Ehdr *copy = g_memdup2(file, size);
-    const char *problem = prof_elf_open_any(&build->elf, copy, size);
+    *source = (struct tables_source){
+        .request = request, .debug = debug_file_find(request.path, file, request.debug_paths)};
+    const char *problem =
+        linked_file_make(&source->linked, file, source->debug.content, ANY_MODULE_ADDRESS);
     if (problem)
         return problem;
-    build->with_checksums = !build->elf.relocatable;
-    if (build->elf.relocatable) {
-        place_sections(&build->elf, module_address);
-        relocate_sections(&build->elf);
-    }
-    problem = run_builder(build);
-    build->elf = (struct prof_elf){0}; /* it pointed into the copy */
+    source->build = (struct prof_build){.elf = source->linked.elf,
+                                        .without_lines = request.without_lines,
+                                        .with_checksums = !source->linked.elf.relocatable};
+    problem = run_builder(&source->build);
+    if (!problem)
+        debug_info_read(&source->info, &source->linked, source->build.output);
     return problem;
+}
+
+void tables_source_clear(struct tables_source *source)
+{
+    if (source->build.output)
+        debug_info_clear(&source->info);
+    g_free(source->build.output);
+    g_string_free(source->linked.bytes, true);
+    g_free(source->debug.path);
+    if (source->debug.content)
+        g_string_free(source->debug.content, true);
+}
+
+struct prof_tables *tables_make(const struct tables_source *source, enum tables_detail detail)
+{
+    const struct prof_build *build = &source->build;
+    struct prof_tables *tables =
+        detail == TABLES_PLAIN
+            ? NULL
+            : parts_add(build->output, &build->elf, &source->info, detail == TABLES_WITH_CALLS);
+    return tables ? tables : g_memdup2(build->output, build->size);
+}
+
+static void print_missing_debug_data(const struct tables_source *source)
+{
+    const char *path = source->request.path;
+    bool has_lines = prof_elf_find_section(&source->build.elf, ".debug_line", NULL);
+    const char *lost = has_lines ? "inlined functions" : "source lines or inlined functions";
+    if (source->debug.path)
+        print_note("%s is the debug file of another build, so %s has no %s", source->debug.path,
+                   path, lost);
+    else
+        print_note(
+            "%s has no %s, so it has no %s.\nBuild it with -g%s", path,
+            has_lines ? ".debug_info" : "debug data", lost,
+            source->build.elf.relocatable ? "" : ", or give its separate debug file with --debug");
+}
+
+void tables_print_notes(const struct tables_source *source, bool expects_debug_data)
+{
+    const char *path = source->request.path;
+    enum debug_state state = source->info.state;
+    prof_build_notes(&source->build, path, print_note);
+    if (source->request.without_lines || !source->build.has_symbols)
+        return;
+    if (state == DEBUG_MISSING && expects_debug_data)
+        print_missing_debug_data(source);
+    else if (state == DEBUG_DAMAGED)
+        print_note("%s: .debug_info cannot be read, so there are no inlined functions", path);
+    else if (state == DEBUG_COMPRESSED && !source->build.lines_compressed)
+        print_note("%s: .debug_info is compressed; build with -gz=zlib for inlined functions",
+                   path);
+    else if (state == DEBUG_SPLIT)
+        print_note("%s: build it without -gsplit-dwarf to see all its inlined functions", path);
+}
+
+void tables_append(GString *object, const struct prof_tables *tables)
+{
+    struct prof_appended end = {0};
+    if (object->len > sizeof end)
+        memcpy(&end, object->str + object->len - sizeof end, sizeof end);
+    if (end.magic == PROF_APPENDED_MAGIC)
+        g_string_truncate(object, end.object_size);
+    end = (struct prof_appended){object->len, PROF_APPENDED_MAGIC};
+    while (object->len % PROF_WORD)
+        g_string_append_c(object, '\0');
+    g_string_append_len(object, (const char *)tables, tables->size);
+    g_string_append_len(object, (const char *)&end, sizeof end);
 }

@@ -78,6 +78,8 @@ void prof_build_symbols(struct prof_builder *builder);
 /* Writes the names, and sorts the symbols into functions. `items` has room for one a symbol. */
 void prof_build_names(struct prof_builder *builder, struct prof_sort_item *items);
 bool prof_name_is_cold(const char *name);
+/* The "f" of f.part.0. `is_private` says if link-time optimisation gave it a suffix of its own. */
+struct prof_text prof_symbol_stem(const char *name, bool *is_private);
 
 size_t prof_rows_scratch(const struct prof_elf *elf);
 void prof_build_rows(struct prof_builder *builder);

@@ -32,6 +32,18 @@ enum {
     PROF_FORM_LINE_STRING_OFFSET
 };
 
+static struct prof_bytes debug_section(const struct prof_elf *elf, const char *name)
+{
+    return prof_elf_contents(elf, prof_elf_find_section(elf, name, NULL));
+}
+
+struct prof_line_sections prof_line_sections_of(const struct prof_elf *elf)
+{
+    return (struct prof_line_sections){debug_section(elf, ".debug_line"),
+                                       debug_section(elf, ".debug_line_str"),
+                                       debug_section(elf, ".debug_str")};
+}
+
 bool prof_read_line_unit(struct prof_reader *section, struct prof_line_unit *unit)
 {
     unit->program = prof_read_record(section, &unit->offset_size);
@@ -146,6 +158,24 @@ bool prof_read_line_names(const struct prof_line_sections *sections,
         if (names->files[i].directory >= names->directory_count)
             return false;
     return !reader.failed;
+}
+
+/* A file's name lies under its directory, and a directory under directory 0, unless absolute. */
+uint32_t prof_path_parts(const struct prof_line_names *names, const struct prof_line_name *file,
+                         struct prof_text parts[PROF_PATH_PARTS])
+{
+    const char *all[] = {file->directory ? names->directories[0].name : NULL,
+                         names->directories[file->directory].name, file->name};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < PROF_PATH_PARTS; i++) {
+        if (all[i] && *all[i] == '/')
+            count = 0;
+        while (count && all[i] && all[i][0] == '.' && all[i][1] == '/')
+            all[i] += 2;
+        if (all[i] && *all[i] && !(count && prof_string_equal(all[i], ".")))
+            parts[count++] = prof_text_of(all[i]);
+    }
+    return count;
 }
 
 static void run_extended_line_opcode(struct prof_reader *program, struct prof_line_row *row)

@@ -2,11 +2,14 @@
 #ifndef PROF_IMAGE_BUILD_LINE_UNIT_H
 #define PROF_IMAGE_BUILD_LINE_UNIT_H
 
+#include "profiler/base/text.h"
 #include "profiler/image/build/reader.h"
 
 struct prof_line_sections {
     struct prof_bytes lines, line_strings, strings;
 };
+
+struct prof_line_sections prof_line_sections_of(const struct prof_elf *elf);
 
 struct prof_line_unit {
     uint16_t version;
@@ -43,6 +46,12 @@ size_t prof_line_unit_most_names(const struct prof_line_unit *unit);
 
 bool prof_read_line_names(const struct prof_line_sections *sections,
                           const struct prof_line_unit *unit, struct prof_line_names *names);
+
+#define PROF_PATH_PARTS 3
+
+/* The pieces of a file's path, which slashes separate. Returns how many there are. */
+uint32_t prof_path_parts(const struct prof_line_names *names, const struct prof_line_name *file,
+                         struct prof_text parts[PROF_PATH_PARTS]);
 
 #define PROF_FIRST_LINE_ROW ((struct prof_line_row){.file = 1, .line = 1})
 

@@ -31,11 +31,6 @@ struct prof_line_builder {
     uint32_t last_place;
 };
 
-static struct prof_bytes debug_section(const struct prof_elf *elf, const char *name)
-{
-    return prof_elf_contents(elf, prof_elf_find_section(elf, name, NULL));
-}
-
 static struct prof_line_limits line_limits_of(struct prof_bytes lines)
 {
     struct prof_line_limits limits = {0};
@@ -55,38 +50,18 @@ static struct prof_line_limits line_limits_of(struct prof_bytes lines)
 
 size_t prof_lines_scratch(const struct prof_elf *elf)
 {
-    struct prof_line_limits limits = line_limits_of(debug_section(elf, ".debug_line"));
+    struct prof_line_limits limits = line_limits_of(prof_line_sections_of(elf).lines);
     return limits.sequences * sizeof(struct prof_sort_item) +
            limits.names * sizeof(struct prof_line_name) +
            2 * limits.paths * sizeof(struct prof_known_path) +
            prof_builder_room(limits.paths, sizeof(uint32_t));
 }
 
-#define PROF_PATH_PARTS 3
-
-/* A file's name lies under its directory, and a directory under directory 0, unless absolute. */
-static uint32_t path_parts(const struct prof_line_names *names, const struct prof_line_name *file,
-                           struct prof_text parts[PROF_PATH_PARTS])
-{
-    const char *all[] = {file->directory ? names->directories[0].name : NULL,
-                         names->directories[file->directory].name, file->name};
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < PROF_PATH_PARTS; i++) {
-        if (all[i] && *all[i] == '/')
-            count = 0;
-        while (count && all[i] && all[i][0] == '.' && all[i][1] == '/')
-            all[i] += 2;
-        if (all[i] && *all[i] && !(count && prof_string_equal(all[i], ".")))
-            parts[count++] = prof_text_of(all[i]);
-    }
-    return count;
-}
-
 /* Writes the path the first time that it is met. Returns its number, or 0 past the limit. */
 static uint32_t number_of_path(struct prof_line_builder *lines, const struct prof_line_name *file)
 {
     struct prof_text parts[PROF_PATH_PARTS];
-    uint32_t count = path_parts(&lines->names, file, parts);
+    uint32_t count = prof_path_parts(&lines->names, file, parts);
     uint64_t hash = PROF_HASH_START;
     for (uint32_t i = 0; i < count; i++)
         hash = prof_hash_text(prof_hash_text(hash, parts[i]), prof_text_of("/"));
@@ -233,8 +208,7 @@ void prof_build_lines(struct prof_builder *builder)
 
     struct prof_line_builder lines = {
         .builder = builder,
-        .sections = {prof_elf_contents(elf, section), prof_elf_contents(elf, strings),
-                     debug_section(elf, ".debug_str")},
+        .sections = prof_line_sections_of(elf),
     };
     lines.limits = line_limits_of(lines.sections.lines);
     lines.sequences = prof_builder_take(builder, lines.limits.sequences, sizeof *lines.sequences);

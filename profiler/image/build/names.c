@@ -62,6 +62,13 @@ bool prof_name_is_cold(const char *name)
     return parse_symbol_name(name).is_cold;
 }
 
+struct prof_text prof_symbol_stem(const char *name, bool *is_private)
+{
+    struct prof_parsed_name parsed = parse_symbol_name(name);
+    *is_private = parsed.private_tag != 0;
+    return parsed.stem;
+}
+
 /* The last part of the path; "" for a global symbol. */
 static const char *source_file_of(struct prof_symbol_table table,
                                   const struct prof_code_symbol *symbol)

@@ -7,6 +7,7 @@
 #include "kernel/module/relocate.h"
 #include "profiler/host/symbols/tables.h"
 #include "profiler/image/tables.h"
+#include "profiler/include/tickprof_port.h"
 
 static bool find_export(const char *name, uint64_t *address)
 {
@@ -43,11 +44,16 @@ int main(int argc, char **argv)
     size_t size;
     if (argc != 3 || !g_file_get_contents(argv[1], &file, &size, NULL))
         errx(1, "usage: same_tables OBJECT ADDRESS");
-    uint64_t address = strtoull(argv[2], NULL, 0);
-    struct prof_build host = {0}, guest = load(file, size, address);
-    const char *problem = tables_from_elf(file, size, address, &host);
+    struct prof_build guest = load(file, size, strtoull(argv[2], NULL, 0));
+    struct tables_source source;
+    const char *problem = tables_read(&source, &(GString){.str = file, .len = size},
+                                      (struct tables_request){.path = argv[1]});
     if (problem)
         errx(1, "the file %s", problem);
+    struct prof_build host = source.build;
+    host.output = g_malloc(host.size);
+    prof_copy_tables(host.output, source.build.output, strtoull(argv[2], NULL, 0));
+    tables_source_clear(&source);
     if (host.size != guest.size || memcmp(host.output, guest.output, host.size) != 0 ||
         host.unwind_damaged != guest.unwind_damaged || host.lines_damaged != guest.lines_damaged)
         errx(1, "the tables differ");

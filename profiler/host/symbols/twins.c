@@ -1,0 +1,87 @@
+#include "profiler/host/symbols/twins.h"
+
+#include <elf.h>
+
+#include "profiler/host/symbols/demangle.h"
+#include "profiler/image/build/builder.h"
+#include "profiler/image/name.h"
+
+#define MOST_TWINS_NAMED 8
+
+/* C libraries give one function more names, which are weak or start with underscores. So only the
+ * names of the lowest rank at an address are twins. */
+static size_t alias_rank(const struct prof_elf_symbol *symbol, const char *name)
+{
+    bool is_mangled = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+    return is_mangled ? 0 : 2 * strspn(name, "_") + (ELF64_ST_BIND(symbol->info) == STB_WEAK);
+}
+
+/* From a symbol's start to the names of all the functions there. */
+static GHashTable *names_by_start(const struct prof_elf *elf, const struct prof_tables *tables)
+{
+    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    struct prof_symbol_table table = prof_symbol_table_of(elf);
+    uint64_t code_address = prof_tables_summarize(tables).code_address;
+    for (const struct prof_elf_symbol *at = table.symbols; at < table.symbols + table.count; at++) {
+        const struct prof_elf_section *section = prof_elf_section_at(elf, at->section);
+        const char *name = prof_elf_string(table.names, at->name);
+        if (ELF64_ST_TYPE(at->info) != STT_FUNC || !at->size || !prof_elf_is_code(section) ||
+            !name || !*name)
+            continue;
+        uint64_t start = at->value + (elf->relocatable ? section->address : 0) - code_address;
+        void *key = GSIZE_TO_POINTER(start);
+        size_t rank = alias_rank(at, name),
+               best = GPOINTER_TO_SIZE(g_hash_table_lookup(ranks, key));
+        if (rank < best || !g_hash_table_contains(names, key)) {
+            g_hash_table_insert(names, key, g_ptr_array_new());
+            g_hash_table_insert(ranks, key, GSIZE_TO_POINTER(best = rank));
+        }
+        if (rank == best)
+            g_ptr_array_add(g_hash_table_lookup(names, key), (char *)name);
+    }
+    return names;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* NULL if they are all one function's, as a constructor's two names are. */
+static char *join_names(const GPtrArray *symbols)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < symbols->len; i++) {
+        bool is_private;
+        struct prof_text text = prof_symbol_stem(symbols->pdata[i], &is_private);
+        g_autofree char *stem = g_strndup(text.bytes, text.length);
+        char *readable = demangle(stem, false);
+        g_ptr_array_add(names, readable ? readable : g_steal_pointer(&stem));
+    }
+    g_ptr_array_sort(names, compare_names);
+
+    GString *joined = g_string_new(names->pdata[0]);
+    guint count = 1;
+    for (guint i = 1; i < names->len; i++) {
+        if (strcmp(names->pdata[i], names->pdata[i - 1]) != 0 && ++count <= MOST_TWINS_NAMED)
+            g_string_append_printf(joined, PROF_TWIN_SEPARATOR "%s", (char *)names->pdata[i]);
+    }
+    if (count > MOST_TWINS_NAMED)
+        g_string_append_printf(joined, ", and %u more", count - MOST_TWINS_NAMED);
+    return g_string_free(joined, count == 1);
+}
+
+GHashTable *twins_find(const struct prof_elf *elf, const struct prof_tables *tables)
+{
+    g_autoptr(GHashTable) names = names_by_start(elf, tables);
+    GHashTable *twins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTableIter each;
+    void *start, *symbols;
+    for (g_hash_table_iter_init(&each, names); g_hash_table_iter_next(&each, &start, &symbols);) {
+        char *name = ((GPtrArray *)symbols)->len > 1 ? join_names(symbols) : NULL;
+        if (name)
+            g_hash_table_insert(twins, start, name);
+    }
+    return twins;
+}

@@ -19,6 +19,7 @@ include $(wildcard kernel/*/build.mk)
 $(BUILD)/kernel/%.o: %.c
 	$(call step,CC)
 	$(CC) $(KERNEL_CFLAGS) $(KERNEL_ISA) -c $< -o $@
+	$(AFTER_COMPILING)
 
 $(BUILD)/kernel/%.o: %.asm $(wildcard kernel/cpu/*.inc)
 	$(call step,NASM)

@@ -10,20 +10,20 @@
 static char text[TEXT_SIZE + 1];
 static const char *buckets[BUCKETS];
 
-__attribute__((noinline)) static void make_text(void)
+static void make_text(void)
 {
     for (size_t i = 0; i < TEXT_SIZE; i++)
         text[i] = " etaoinETAOIN "[rand() % 14];
 }
 
-__attribute__((noinline)) static void lower_case(void)
+static void lower_case(void)
 {
     for (size_t i = 0; i < strlen(text); i++)
         text[i] = (char)tolower(text[i]);
 }
 
 /* Returns 1 if the word is new. */
-__attribute__((noinline)) static int remember(const char *word)
+static int remember(const char *word)
 {
     unsigned hash = 0;
     for (const char *letter = word; *letter; letter++)

@@ -40,17 +40,19 @@ static inline uint32_t demo_random(uint64_t *state)
     return (uint32_t)(*state >> 33);
 }
 
-/* Work of a known length, which stays in the function that calls it. */
-static inline __attribute__((always_inline)) uint64_t demo_work(uint64_t value, uint64_t steps)
-{
-    for (; steps; steps--) {
-        value *= DEMO_MULTIPLIER;
-        __asm__ volatile("" : "+r"(value));
-    }
-    return value;
-}
+/* Work of a known length. As a macro it counts for the function that uses it, even in views that
+ * show inlined functions. */
+#define DEMO_WORK(start, steps)                                                                    \
+    __extension__({                                                                                \
+        uint64_t product = (start);                                                                \
+        for (uint64_t left = (steps); left; left--) {                                              \
+            product *= DEMO_MULTIPLIER;                                                            \
+            __asm__ volatile("" : "+r"(product));                                                  \
+        }                                                                                          \
+        product;                                                                                   \
+    })
 
-/* What demo_work makes of 1 in that many steps, found by squaring. */
+/* What DEMO_WORK makes of 1 in that many steps, found by squaring. */
 static inline uint64_t demo_work_result(uint64_t steps)
 {
     uint64_t result = 1;

@@ -29,13 +29,13 @@ static __attribute__((noinline)) void release_lock(void)
 
 static __attribute__((noinline)) void work_under_lock(void)
 {
-    value = demo_work(value, 30 * STEPS_PER_PERCENT);
+    value = DEMO_WORK(value, 30 * STEPS_PER_PERCENT);
     rounds_with_interrupts_off += !(__builtin_ia32_readeflags_u64() & INTERRUPT_FLAG);
 }
 
 static __attribute__((noinline)) void work_unlocked(void)
 {
-    value = demo_work(value, 70 * STEPS_PER_PERCENT);
+    value = DEMO_WORK(value, 70 * STEPS_PER_PERCENT);
 }
 
 int main(int argc, char **argv)

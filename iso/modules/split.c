@@ -8,22 +8,22 @@ const char module_summary[] = "Four functions that take 50, 30, 15 and 5 % of th
 
 static __attribute__((noinline)) uint64_t share_50(uint64_t value)
 {
-    return demo_work(value, 50 * STEPS_PER_PERCENT);
+    return DEMO_WORK(value, 50 * STEPS_PER_PERCENT);
 }
 
 static __attribute__((noinline)) uint64_t share_30(uint64_t value)
 {
-    return demo_work(value, 30 * STEPS_PER_PERCENT);
+    return DEMO_WORK(value, 30 * STEPS_PER_PERCENT);
 }
 
 static __attribute__((noinline)) uint64_t share_15(uint64_t value)
 {
-    return demo_work(value, 15 * STEPS_PER_PERCENT);
+    return DEMO_WORK(value, 15 * STEPS_PER_PERCENT);
 }
 
 static __attribute__((noinline)) uint64_t share_5(uint64_t value)
 {
-    return demo_work(value, 5 * STEPS_PER_PERCENT);
+    return DEMO_WORK(value, 5 * STEPS_PER_PERCENT);
 }
 
 int main(int argc, char **argv)

@@ -6,6 +6,7 @@
 
 #define MAX_MS 86400000 /* a day */
 #define BURST_NS NS_PER_MS
+#define STEPS_PER_CLOCK_READ 400
 
 enum {
     MS,
@@ -33,11 +34,9 @@ const struct prof_command sleep_command =
 /* It reads the clock seldom, since that is slow in an emulator. */
 static PROF_NOINLINE void busy_work(uint64_t deadline)
 {
-    uint64_t state = deadline;
-
     while (read_tsc() < deadline)
-        for (int step = 0; step < 64; step++)
-            __asm__ volatile("" : : "r"(prof_random_below(&state, deadline)));
+        for (int step = 0; step < STEPS_PER_CLOCK_READ; step++)
+            __asm__ volatile("");
 }
 
 /* One burst after each tick of the scheduler, which is the hardest load for a sampler to read.

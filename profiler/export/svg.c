@@ -52,22 +52,16 @@ static struct prof_number svg_x(uint64_t tenths)
     return prof_decimal(tenths + (uint64_t)PROF_SVG_MARGIN * 10, 1);
 }
 
-struct svg_text_sink {
-    struct prof_sink sink;
-    struct prof_sink *out;
-};
-
-static void svg_write_text(struct prof_sink *sink, const char *bytes, size_t count)
+static void svg_put_text(struct prof_sink *out, struct prof_text text)
 {
-    const struct svg_text_sink *text = (const struct svg_text_sink *)sink;
-    prof_put_escaped(text->out, (struct prof_text){bytes, count}, PROF_SYNTAX_XML);
+    prof_put_escaped(out, text, PROF_SYNTAX_XML);
 }
 
 static void svg_short_name(struct prof_sink *out, const struct svg_box *box, uint32_t characters)
 {
-    struct svg_text_sink text = {{.write = svg_write_text}, out};
     uint32_t number = box->node && box->node->function ? box->node->function->number : 0;
-    prof_put_short_name(&text.sink, box->name, number, characters, "…");
+    prof_put_short_name(&(struct prof_name_writer){out, svg_put_text, "…"}, box->name, number,
+                        characters);
 }
 
 static void svg_label(struct prof_sink *out, const struct svg_box *box, uint64_t x, uint64_t width)

@@ -17,7 +17,7 @@ static bool would_gain_names(const struct prof_tables *tables)
     return summary.line_count > 0;
 }
 
-static void advise_embedding_once(const struct prof_report *report)
+static PROF_NOINLINE void advise_embedding_once(const struct prof_report *report)
 {
     for (const struct prof_image *image = report->profile->map.images;
          image && !prof_view_state.has_advised_embedding; image = image->next) {

@@ -31,9 +31,9 @@ bool prof_number_name(struct prof_hash *endings, const char *name, uint32_t *num
 }
 
 /* Writes the characters of the plain name that lie in the columns from `first` up to `end`. Returns
- * how many columns they take. With no `out`, it only measures. */
-static uint32_t put_plain_columns(struct prof_sink *out, const char *name, uint32_t first,
-                                  uint32_t end)
+ * how many columns they take. With no `writer`, it only measures. */
+static uint32_t put_plain_columns(const struct prof_name_writer *writer, const char *name,
+                                  uint32_t first, uint32_t end)
 {
     uint32_t column = 0;
     uint32_t used = 0;
@@ -42,8 +42,10 @@ static uint32_t put_plain_columns(struct prof_sink *out, const char *name, uint3
         while (piece.length) {
             struct prof_text character = {piece.bytes, prof_max(prof_character_length(piece), 1)};
             uint32_t width = prof_text_columns(character);
-            if (column >= first && column + width <= end)
-                used += out ? prof_put_text(out, character, width) : width;
+            bool is_wanted = column >= first && column + width <= end;
+            if (is_wanted && writer)
+                writer->put(writer->out, character);
+            used += is_wanted ? width : 0;
             column += width;
             piece =
                 (struct prof_text){piece.bytes + character.length, piece.length - character.length};
@@ -61,23 +63,27 @@ static uint32_t columns_for_end(const char *name, uint32_t room)
     return wanted + 3 > room ? room : (uint32_t)wanted;
 }
 
-uint32_t prof_put_short_name(struct prof_sink *out, const char *name, uint32_t number,
-                             uint32_t columns, const char *cut_mark)
+uint32_t prof_put_short_name(const struct prof_name_writer *writer, const char *name,
+                             uint32_t number, uint32_t columns)
 {
-    char suffix[sizeof "@4294967295"] = "";
-    if (number && columns > PROF_ENDING_BYTES)
-        prof_format_string(suffix, sizeof suffix, "%c%u", PROF_LABEL_NUMBER_MARK, number);
-    uint32_t room = (uint32_t)prof_sub_saturating(columns, prof_text_of(suffix).length);
+    struct prof_number digits = prof_decimal(number, 0);
+    struct prof_text suffix = prof_text_of(digits.text);
+    uint32_t used =
+        number && columns > suffix.length + PROF_ENDING_BYTES ? (uint32_t)suffix.length + 1 : 0;
+    uint32_t room = columns - used;
     if (!room)
         return 0;
 
     uint32_t plain = put_plain_columns(NULL, name, 0, UINT32_MAX);
     uint32_t end = plain <= room ? plain : columns_for_end(name, room - 1);
-    uint32_t used = 0;
     if (plain > room) {
-        used = put_plain_columns(out, name, 0, room - 1 - end) + 1;
-        prof_put_string(out, cut_mark);
+        used += put_plain_columns(writer, name, 0, room - 1 - end) + 1;
+        prof_put_string(writer->out, writer->cut_mark);
     }
-    used += put_plain_columns(out, name, plain - end, plain);
-    return used + prof_put_text(out, prof_text_of(suffix), columns - room);
+    used += put_plain_columns(writer, name, plain - end, plain);
+    if (room < columns) {
+        prof_put_bytes(writer->out, &(char){PROF_LABEL_NUMBER_MARK}, 1);
+        prof_put_string(writer->out, digits.text);
+    }
+    return used;
 }

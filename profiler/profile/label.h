@@ -14,9 +14,15 @@
  * alike, so it must outlive the later calls. False if scratch memory has run out. */
 bool prof_number_name(struct prof_hash *endings, const char *name, uint32_t *number);
 
-/* Writes the short form of a name in at most `columns`, with `cut_mark`, one column wide, for its
- * middle if that must go too. Each write holds whole characters. Returns the columns taken. */
-uint32_t prof_put_short_name(struct prof_sink *out, const char *name, uint32_t number,
-                             uint32_t columns, const char *cut_mark);
+/* How an output writes a user's text, and what it has for a cut: one column of any text. */
+struct prof_name_writer {
+    struct prof_sink *out;
+    void (*put)(struct prof_sink *out, struct prof_text text);
+    const char *cut_mark;
+};
+
+/* Writes the short form of a name in at most `columns`, and returns how many it took. */
+uint32_t prof_put_short_name(const struct prof_name_writer *writer, const char *name,
+                             uint32_t number, uint32_t columns);
 
 #endif

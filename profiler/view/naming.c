@@ -17,7 +17,7 @@ struct prof_label prof_label_of(const struct prof_function *function, bool is_in
 void prof_put_inlined_mark(struct prof_sink *out, const struct prof_tally *tally, bool is_inlined)
 {
     if (is_inlined) {
-        prof_put(out, PROF_INLINED_MARK);
+        prof_put_string(out, PROF_INLINED_MARK);
         tally->legend->has_inlined = true;
     }
 }
@@ -27,6 +27,11 @@ static bool has_twins(const char *name)
     struct prof_text rest = prof_name_without_origin(prof_text_of(name));
     struct prof_text first;
     return prof_take_twin(&rest, &first) && rest.length;
+}
+
+static void put_console_text(struct prof_sink *out, struct prof_text text)
+{
+    prof_put_text(out, text, UINT32_MAX);
 }
 
 uint32_t prof_put_label_within(struct prof_sink *out, const struct prof_tally *tally,
@@ -44,7 +49,8 @@ uint32_t prof_put_label_within(struct prof_sink *out, const struct prof_tally *t
     used += is_marked ? PROF_INLINED_MARK_COLUMNS : 0;
     used += needed <= columns - used
                 ? prof_put_text(out, prof_text_of(label.name), needed)
-                : prof_put_short_name(out, label.name, label.number, columns - used, "~");
+                : prof_put_short_name(&(struct prof_name_writer){out, put_console_text, "~"},
+                                      label.name, label.number, columns - used);
     prof_put_inlined_mark(out, tally, is_marked);
     tally->legend->has_twins |= has_twins(label.name);
     return used;

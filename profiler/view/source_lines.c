@@ -90,7 +90,7 @@ static bool sort_lines(struct line_table *table, bool by_total)
     return prof_sort(table->tally->arena, table->ranked, table->count);
 }
 
-static bool build_line_table(struct line_table *table)
+static PROF_NOINLINE bool build_line_table(struct line_table *table)
 {
     const struct prof_tally *tally = table->tally;
     struct prof_stack *stack = prof_stacks_start(tally);
@@ -144,7 +144,8 @@ static uint32_t line_label(struct prof_sink *out, const struct line_row *row, ui
     return prof_string_columns(file) + number_columns;
 }
 
-static void print_line_table(struct prof_sink *out, const struct line_table *table, size_t shown)
+static PROF_NOINLINE void print_line_table(struct prof_sink *out, const struct line_table *table,
+                                           size_t shown)
 {
     uint64_t busy = table->tally->busy;
     uint64_t left = table->focus ? table->focus->self : busy;

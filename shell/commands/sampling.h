@@ -29,9 +29,9 @@ PROF_INLINE struct prof_filter prof_argument_filter(const struct prof_arguments 
 PROF_INLINE struct prof_filter prof_argument_frame_filter(const struct prof_arguments *arguments,
                                                           uint32_t first)
 {
-    struct prof_filter filter = prof_argument_filter(arguments, first);
-    filter.by_symbol = !prof_argument_number(arguments, first + 2);
-    return filter;
+    return (struct prof_filter){.cpu = prof_argument_number(arguments, first),
+                                .task = prof_argument_text(arguments, first + 1),
+                                .by_symbol = !prof_argument_number(arguments, first + 2)};
 }
 
 /* The group's commands that other files hold. */

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import accuracy
 import costs
+import debug_data
 import host_reports
 import launcher_run
 import ports
@@ -21,6 +22,7 @@ PARTS = {
     "loading": costs.print_loading,
     "scaling": scaling.print_scaling,
     "host-reports": host_reports.print_host_reports,
+    "debug-data": debug_data.print_debug_data,
     "run": launcher_run.print_run_times,
     "accuracy": accuracy.print_accuracy,
 }

@@ -111,7 +111,7 @@ def test_top_does_not_hold_up_a_script(machine):
     output = machine.command("Prof; Busy 1500 40; ProfTop; ProfStop", raw=True)
     assert "\x1b7" not in output and machine.status == 0
     assert views.read_top(machine.command("Prof; ProfTop; ProfStop"))[0][0] < 5
-    output = machine.command("ProfTop inline=OFF Busy 2000 40")
+    output = machine.command("ProfTop Busy 2000 40")
     assert "in place of the earlier samples" in output
     loads, functions = views.read_top(output)
     assert loads[0] == pytest.approx(40, abs=8) and max(functions, key=functions.get) == "busy_work"

@@ -72,7 +72,8 @@ def report(folder, command):
 def test_lines_have_the_shares_of_proflines_and_the_hottest_is_marked(result):
     text = annotate(result, "main")
     lines = lines_in(text)
-    expected = re.findall(r"(?m)^ *([\d.]+) +([\d.]+) +\d+  .*:(\d+)$", report(result, "ProfLines main"))
+    expected = re.findall(r"(?m)^ *([\d.]+) +([\d.]+) +\d+  .*:(\d+)$",
+                          report(result, "ProfLines main"))
     assert {number: row[1:3] for number, row in lines.items() if row[2]} == \
         {int(number): (float(own), float(total)) for own, total, number in expected}
     assert [row[3] for row in lines.values() if row[0]] == ["        h = slow(h);"]

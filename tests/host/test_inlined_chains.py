@@ -31,7 +31,8 @@ def short(line):
 def is_same_function(ours, theirs):
     """One function may have several linkage names, and gcc gives some functions none."""
     def words(name):
-        rust_hash, macro_use, constructor = r"17h[0-9a-f]{16}E", r"s\d?_(?=\d)", r"(?<=[CD])\d(?=[EI])"
+        rust_hash, macro_use = r"17h[0-9a-f]{16}E", r"s\d?_(?=\d)"
+        constructor = r"(?<=[CD])\d(?=[EI])"
         return re.sub(f"{rust_hash}|{macro_use}|{constructor}", "", name)
 
     if words(theirs) == words(ours.linkage_name):
@@ -45,7 +46,8 @@ def assert_same_chains(program, least_inlined):
     ours, notes = chains(program, addresses)
     assert notes == ""
     inlined = 0
-    for address, frames, theirs in zip(addresses, ours, symbolized(program, addresses), strict=True):
+    expected = symbolized(program, addresses)
+    for address, frames, theirs in zip(addresses, ours, expected, strict=True):
         if not frames:  # padding between symbols
             continue
         assert [short(frame.line) for frame in frames] == [short(line) for _, line in theirs], \

@@ -1,6 +1,7 @@
 """Names of C++, Rust and Zig, in the tables and in what a user sees."""
 
 import re
+import string
 import subprocess
 
 import pytest
@@ -38,7 +39,8 @@ def test_each_scheme_is_demangled_without_hashes_or_needless_parameters(tmp_path
 
 
 def test_what_will_not_demangle_is_shown_as_it_is(tmp_path):
-    doubling = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    doubling = "".join(f"S_IS{digit}_S{digit}_E"
+                       for digit in string.digits + string.ascii_uppercase)
     names = ["_Z", "_ZN3foo", "_Reset", "_Z999x", "_ZN" + "1a" * 32768 + "Ev",
              "_Z1fI" + "P" * 4000 + "iEvv", "_RI" + "I" * 3000, "x" * 65536,
              f"_Z1fI1AIiiE{doubling}Evv"]
@@ -52,7 +54,8 @@ def test_a_name_of_64_kib_passes_through_every_view_and_export(tmp_path):
         .type "{name}", @function; "{name}": mov $1000000, %ecx; 1: loop 1b; ret''')
     assert name in tickprof("run", "long.s", cwd=tmp_path).stdout
     assert name in (tmp_path / "tickprof-out/profile.folded").read_text()
-    views = "ProfFuncs; ProfTree; ProfFlame; ProfLines; ProfTop; ProfCallers main; ProfKeep; ProfDiff"
+    views = ("ProfFuncs; ProfTree; ProfFlame; ProfLines; ProfTop; ProfCallers main; "
+             "ProfKeep; ProfDiff")
     guest = tickprof("boot", "long.s", cwd=tmp_path, typed=f"Profile Run long\n{views}".encode())
     for done in guest, tickprof("report", "-c", views, cwd=tmp_path, COLUMNS=80):
         assert done.returncode == 0 and done.stdout.count("(_end") >= 6
@@ -66,7 +69,8 @@ def workload(request, tmp_path_factory):
     if request.param == "rustc":
         code = rust_library(folder / "code.a")
     else:
-        run(request.param, *CPLUSPLUS, "-c", PROGRAMS / "workload.cpp", "-o", code := folder / "code.o")
+        code = folder / "code.o"
+        run(request.param, *CPLUSPLUS, "-c", PROGRAMS / "workload.cpp", "-o", code)
     run("gcc", "-O2", "-g", "-r", "-nostdlib", MAIN, code, "-o", folder / "work.o")
     done = tickprof("run", "work.o", "--", 10, cwd=folder)
     assert (done.returncode, done.stderr) == (0, "")
@@ -201,7 +205,8 @@ def test_a_probe_takes_a_demangled_ending(tmp_path):
 TWINS = "".join(f"""{{0}} __attribute__((noinline)) unsigned {name}_sum(unsigned n)
     {{{{ unsigned h = 1; for (unsigned i = 0; i < n; i++) h = h * 33 + i; return h; }}}}
     """ for name in ("video", "audio")) + """int main(void)
-    {{ volatile unsigned few = 10, many = 1000000; return audio_sum(few) + video_sum(many) == 7; }}"""
+    {{ volatile unsigned few = 10, many = 1000000;
+       return audio_sum(few) + video_sum(many) == 7; }}"""
 
 
 def test_functions_that_the_compiler_folded_show_both_names(tmp_path):
@@ -218,7 +223,8 @@ def test_so_do_those_that_the_linker_folded_but_not_mere_aliases(tmp_path):
         int start(void) __attribute__((weak, alias("main")));""")
     found, _ = chains(tmp_path / "program", instructions_of(tmp_path / "program"))
     names = {chain[-1].name for chain in found if chain}
-    assert {name for name in names if re.search("sum|main", name)} == {"audio_sum or video_sum", "main"}
+    assert {name for name in names if re.search("sum|main", name)} == \
+        {"audio_sum or video_sum", "main"}
 
 
 def test_an_inlined_recursion_counts_once(tmp_path):
@@ -235,6 +241,17 @@ def test_the_iso_s_kernel_and_demos_have_inlined_functions():
         machine.command('Profile rate=10000 "Busy 50; Run zlib"')
         text = machine.command("ProfFuncs top=1000")
     assert all(re.search(rf"  {module} \[i\]$", text, re.M) for module in ("kernel", "zlib"))
+
+
+def test_the_c_library_and_the_known_split_keep_their_own_rows(tmp_path):
+    (tmp_path / "text.c").write_text("""
+        #include <string.h>
+        char text[100000];
+        int main(void)
+        { memset(text, 'a', 99999); for (int i = 0; i < 200; i++) text[strlen(text) - 1] = 0; }""")
+    assert function_rows(tickprof("run", "text.c", cwd=tmp_path).stdout)["strlen"].share > 90
+    done = tickprof("boot", cwd=tmp_path, typed=b"Profile Run split")
+    assert function_rows(done.stdout)["share_50"].share > 40
 
 
 def test_our_kernel_without_embedded_tables_reads_its_own_sections(tmp_path):

@@ -6,10 +6,17 @@
 
 #include <stdio.h>
 
+static void put_as_it_is(struct prof_sink *out, struct prof_text text)
+{
+    prof_put_bytes(out, text.bytes, text.length);
+}
+
+#define WRITER(collector) (&(struct prof_name_writer){&(collector).sink, put_as_it_is, "~"})
+
 static void expect_short(const char *name, uint32_t columns, const char *expected)
 {
     struct collector out = new_collector();
-    assert_int_equal(prof_put_short_name(&out.sink, name, 0, columns, "~"),
+    assert_int_equal(prof_put_short_name(WRITER(out), name, 0, columns),
                      prof_string_columns(expected));
     assert_string_equal(out.bytes, expected);
     free(out.bytes);
@@ -73,7 +80,7 @@ static void no_two_names_are_shortened_alike(void **state)
         struct collector shown[NAME_COUNT];
         for (int i = 0; i < NAME_COUNT; i++) {
             shown[i] = new_collector();
-            prof_put_short_name(&shown[i].sink, names[i], numbers[i], columns, "~");
+            prof_put_short_name(WRITER(shown[i]), names[i], numbers[i], columns);
             assert_in_range(shown[i].size, 1, columns);
             for (int other = 0; other < i; other++)
                 assert_string_not_equal(shown[i].bytes, shown[other].bytes);

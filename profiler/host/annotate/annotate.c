@@ -144,6 +144,13 @@ static void print_source_notes(const struct page *page, const char *path,
                  source->path);
 }
 
+static const char *from_here(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    return g_str_has_prefix(path, here) && path[strlen(here)] == '/' ? path + strlen(here) + 1
+                                                                     : path;
+}
+
 /* With the text, it also shows the lines between them, and a few around. */
 static void print_file(struct page *page, struct listed_line **lines, guint count, uint64_t hottest)
 {
@@ -164,7 +171,7 @@ static void print_file(struct page *page, struct listed_line **lines, guint coun
     }
     g_array_set_size(rows, rows->len + (last < source.line_count));
 
-    prof_put(page->out, "\n" HEADING_FORMAT "%s\n", "Line", path ? path : "");
+    prof_put(page->out, "\n" HEADING_FORMAT "%s\n", "Line", path ? from_here(path) : "");
     struct source_text shown = last <= source.line_count ? source : (struct source_text){0};
     print_rows(page, rows, hottest, "lines", print_source_row,
                &(struct source_cursor){&shown, (void *)rows->data, first});

@@ -35,10 +35,11 @@ static struct prof_array put_array(struct writer *writer, GArray *array, size_t 
     return placed;
 }
 
+/* The last that is written is listed first. That is the names, which are looked up most. */
 static void put_part(struct writer *writer, enum prof_part_kind kind, GArray *entries)
 {
     struct prof_stored_part part = {kind, put_array(writer, entries, 0)};
-    g_array_append_val(writer->parts, part);
+    g_array_prepend_val(writer->parts, part);
 }
 
 static void reuse_string(struct writer *writer, uint32_t offset)

@@ -44,6 +44,7 @@ static const char svg_script_boxes[] =
 static const char svg_script_zoom[] =
     "let focus = null;\n"
     "function shorten(name, room) {\n"
+    "  if (room < 11) name = name.replace(/@\\d+$/, '');\n"
     "  const letters = [...name], tail = name.split(/[:.]/).pop().length;\n"
     "  if (letters.length <= room--) return name;\n"
     "  let end = Math.max(Math.ceil(2 * room / 3), tail <= room ? tail : 8);\n"

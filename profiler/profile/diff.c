@@ -194,7 +194,8 @@ static void weigh_as_row(struct prof_extent *extent, uint64_t samples, uint64_t 
 }
 
 /* Returns how far apart its times are. */
-static uint64_t judge_change(struct prof_change *change, struct prof_comparison comparison)
+static uint64_t judge_change(const struct prof_diff *diff, struct prof_change *change,
+                             struct prof_comparison comparison)
 {
     const uint64_t *samples = change->samples;
     const uint64_t *ns = change->ns;
@@ -203,7 +204,10 @@ static uint64_t judge_change(struct prof_change *change, struct prof_comparison 
     change->noise_ns = prof_noise_ns(
         &comparison, (uint32_t)prof_min(samples[PROF_BEFORE], comparison.before.samples),
         (uint32_t)prof_min(samples[PROF_AFTER], comparison.after.samples));
-    uint64_t difference = prof_max(ns[0], ns[1]) - prof_min(ns[0], ns[1]);
+    enum prof_side longer = ns[PROF_AFTER] > ns[PROF_BEFORE] ? PROF_AFTER : PROF_BEFORE;
+    if (change->noise_ns != UINT64_MAX)
+        change->noise_ns += prof_scale(ns[longer], diff->overhead[longer], 10000);
+    uint64_t difference = ns[longer] - ns[!longer];
     change->is_marked = difference > change->noise_ns;
     return difference;
 }
@@ -226,10 +230,10 @@ static void judge_changes(struct prof_diff *diff, struct prof_comparison compari
 
     /* Ten times the odds is the same as ten times the rows. */
     comparison.tests *= diff->is_gate ? 10 : 1;
-    judge_change(&diff->all, comparison);
+    judge_change(diff, &diff->all, comparison);
     for (size_t i = 0; i < count; i++) {
         struct prof_change *change = (struct prof_change *)diff->changes[i].item;
-        uint64_t difference = judge_change(change, comparison);
+        uint64_t difference = judge_change(diff, change, comparison);
         diff->changes[i].rank = ~((uint64_t)change->is_marked << 63 | difference);
         diff->marked += change->is_marked;
     }

@@ -50,6 +50,8 @@ struct prof_diff {
      * build, has odds of 1,000. */
     bool is_gate;
     bool has_no_floor; /* else no change under 1 % is marked */
+    /* By side, in hundredths of a percent: how much of its times may be the cost of sampling. */
+    uint32_t overhead[2];
 
     /* Results. They point to the names of the two sides. */
     struct prof_ranked *changes; /* the marked ones first, then by the size of the change */

@@ -106,3 +106,10 @@ def test_embed_without_lines_help_and_version(tmp_path):
     assert "Embedded" in tickprof("embed", kernel, "--no-lines")
     assert "tickprof run" in tickprof("--help")
     assert re.fullmatch(r"tickprof \d+\.\d+\.\d+\S*\n", tickprof("--version"))
+
+
+def test_diff_marks_nothing_against_the_same_code_today(results):
+    tickprof("run", V1 / "work.c", "--out", "today", cwd=results)
+    for pair in ("old", "today"), ("today", "old"):
+        output = tickprof("diff", *pair, "--fail-over", 1, cwd=results)
+        assert [row(output, name)[2] for name in ("first", "second", "Total")] == [None] * 3

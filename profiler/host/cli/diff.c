@@ -272,6 +272,7 @@ static struct prof_diff compare(const struct result *old, const struct result *n
     struct prof_diff diff = {.time = time,
                              .is_gate = true,
                              .has_no_floor = have_same_ticks(old, new),
+                             .overhead = {sampling_overhead(old, new), sampling_overhead(new, old)},
                              .all.name = "Total"};
     struct prof_arena arena;
     prof_arena_init(&arena, g_malloc(size), size);

@@ -8,6 +8,7 @@
 
 static const double most_truncated = 0.01;   /* of the samples, for a gate on total times */
 static const double most_profiler_gap = 0.8; /* in percent of busy time, for comparing cycles */
+static const double most_overhead = 25;      /* in percent */
 
 const char *describe_mode(const struct result *result)
 {
@@ -139,6 +140,17 @@ static double profiler_percent_of_busy(const struct result *result)
     const struct function_times *times = &result->times;
     return result->profiler_percent * (double)(times->busy_samples + times->idle_samples) /
            (double)times->busy_samples;
+}
+
+/* A tick of release 1.0 cost up to three times as much as today's. */
+uint32_t sampling_overhead(const struct result *result, const struct result *other)
+{
+    if (result->omits_profiler_time || !other->omits_profiler_time)
+        return 0;
+    double rates = other->facts.rate && result->facts.rate
+                       ? (double)result->facts.rate / other->facts.rate
+                       : 1;
+    return (uint32_t)(100 * CLAMP(3 * rates * profiler_percent_of_busy(other), 0, most_overhead));
 }
 
 bool check_cycles(const struct result *old, const struct result *new)

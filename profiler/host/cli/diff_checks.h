@@ -12,6 +12,10 @@ void check_pair(const struct options *options, const struct result *old, const s
 /* True if both have simulated cycles that mean the same. If only nearly so, a note says why. */
 bool check_cycles(const struct result *old, const struct result *new);
 
+/* In hundredths of a percent: how much of the times may be the cost of sampling that `other` leaves
+ * out. */
+uint32_t sampling_overhead(const struct result *result, const struct result *other);
+
 const char *describe_mode(const struct result *result);
 bool is_exact(const struct result *result);
 

@@ -13,6 +13,7 @@
 #include "profiler/base/text.h"
 
 #define PROF_TWIN_SEPARATOR " or "
+#define PROF_UNKNOWN_TWIN "another"
 
 /* It has none of those parts, as most names in C. */
 bool prof_name_is_simple(const char *name);

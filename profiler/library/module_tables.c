@@ -1,8 +1,6 @@
 /* Tables for a module that the kernel loads, in memory that the kernel gives. */
-#include "profiler/base/numbers.h"
 #include "profiler/base/port.h"
 #include "profiler/image/build/build.h"
-#include "profiler/image/format.h"
 
 enum prof_status prof_make_tables(const char *name, const void *file, size_t file_size,
                                   void *memory, size_t *size, bool *warned)
@@ -24,24 +22,4 @@ enum prof_status prof_make_tables(const char *name, const void *file, size_t fil
     *size = build.size + (status == PROF_OK ? 0 : build.scratch_size);
     *warned = status == PROF_OK && prof_build_notes(&build, name, prof_note);
     return build.problem ? prof_fail(status, "%s %s.", name, build.problem) : status;
-}
-
-const void *prof_appended_tables(const void *file, size_t file_size, size_t *size)
-{
-    size_t end = prof_sub_saturating(file_size, sizeof(struct prof_appended));
-    const struct prof_appended *appended = (const void *)((const char *)file + end);
-    if (!file || !end || appended->magic != PROF_APPENDED_MAGIC || appended->object_size >= end)
-        return NULL;
-    size_t start = (appended->object_size + PROF_WORD - 1) / PROF_WORD * PROF_WORD;
-    const struct prof_tables *tables = (const void *)((const char *)file + start);
-    *size = prof_sub_saturating(end, start);
-    return *size > sizeof *tables && (uintptr_t)tables % PROF_WORD == 0 && tables->size == *size
-               ? prof_tables_open(tables)
-               : NULL;
-}
-
-void prof_copy_tables(void *memory, const void *tables, uint64_t address)
-{
-    __builtin_memcpy(memory, tables, ((const struct prof_tables *)tables)->size);
-    ((struct prof_tables *)memory)->code_address = address;
 }

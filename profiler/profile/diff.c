@@ -1,7 +1,7 @@
 /* A function's name depends on the rest of its build: code that never runs can turn f into f(int),
  * "f (a.c)", "f (#2)" or "f or g". So a name matches itself only if both sides have it, and it
- * holds no line or ordinal. All other functions match by family: those that have one plain name, or
- * are twins, make one row. */
+ * holds no line or ordinal; and a bare f only if all its namesakes match too. All other functions
+ * match by family: those that have one plain name, or are twins, make one row. */
 #include "profiler/profile/diff.h"
 
 #include "profiler/image/name.h"
@@ -17,6 +17,7 @@ struct name_use {
     const char *modules[2]; /* the first seen, by enum prof_side */
     bool is_shared;         /* by several modules */
     bool is_unstable;       /* a family whose names may have changed places */
+    bool has_unmatched;     /* a family with a name that only one side has */
     struct name_use *twin;  /* a family that this one has joined */
 };
 
@@ -74,7 +75,7 @@ static struct name_use *family_of(struct diff_builder *builder, const char *name
     struct prof_text twin;
     prof_take_twin(&rest, &twin);
     struct name_use *family = family_of_twin(builder, twin);
-    while (family && prof_take_twin(&rest, &twin)) {
+    while (family && prof_take_twin(&rest, &twin) && !prof_text_is(twin, PROF_UNKNOWN_TWIN)) {
         struct name_use *other = family_of_twin(builder, twin);
         if (!other)
             return NULL;
@@ -115,13 +116,31 @@ static bool note_name_use(struct diff_builder *builder, const struct prof_functi
     return true;
 }
 
+static bool is_on_both_sides(const struct diff_builder *builder, const char *name)
+{
+    const struct name_use *use = prof_hash_find(&builder->names, prof_string_hash(name));
+    return use->modules[PROF_BEFORE] && use->modules[PROF_AFTER];
+}
+
+static bool note_unmatched(struct diff_builder *builder, const struct prof_function_time *function,
+                           enum prof_side side)
+{
+    (void)side;
+    const char *name = name_to_compare(function->name);
+    family_of(builder, name)->has_unmatched |= !is_on_both_sides(builder, name);
+    return true;
+}
+
 /* The use of the function's own name, or else of its family. Both exist by now. */
 static struct name_use *row_use(struct diff_builder *builder, const char *name)
 {
-    struct name_use *use = prof_hash_find(&builder->names, prof_string_hash(name));
     struct name_use *family = family_of(builder, name);
-    return use->modules[PROF_BEFORE] && use->modules[PROF_AFTER] && !family->is_unstable ? use
-                                                                                         : family;
+    uint64_t hash = prof_string_hash(name);
+    bool is_bare = hash == prof_plain_name_hash(prof_text_of(name));
+    if (!is_on_both_sides(builder, name) || family->is_unstable ||
+        (is_bare && family->has_unmatched))
+        return family;
+    return prof_hash_find(&builder->names, hash);
 }
 
 static bool note_row_use(struct diff_builder *builder, const struct prof_function_time *function,
@@ -246,8 +265,8 @@ bool prof_compare(struct prof_arena *arena, const struct prof_function_times *be
     diff->changes = prof_alloc(arena, before->count + after->count, sizeof *diff->changes);
     if (!diff->changes || !prof_hash_init(&builder.names, arena) ||
         !prof_hash_init(&builder.families, arena) || !prof_hash_init(&builder.changes, arena) ||
-        !visit_functions(&builder, note_name_use) || !visit_functions(&builder, note_row_use) ||
-        !visit_functions(&builder, add_to_change))
+        !visit_functions(&builder, note_name_use) || !visit_functions(&builder, note_unmatched) ||
+        !visit_functions(&builder, note_row_use) || !visit_functions(&builder, add_to_change))
         return false;
     judge_changes(diff,
                   (struct prof_comparison){before->extent, after->extent, 1, diff->has_no_floor});

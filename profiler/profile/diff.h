@@ -60,7 +60,7 @@ struct prof_diff {
     struct prof_change all; /* all busy time */
 };
 
-#define PROF_LEFT_OUT_NOTE "%zu names have no row: each is several functions, whose totals overlap"
+#define PROF_LEFT_OUT_NOTE "rows left out: %zu, each of several functions whose totals overlap"
 
 /* Fills `times` from a tally, in its scratch memory. False if that has run out. */
 bool prof_gather_times(const struct prof_tally *tally, struct prof_function_times *times);

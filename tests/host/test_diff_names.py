@@ -20,6 +20,7 @@ def marked(done):
     ({"f": 9000}, {"f (a.c)": 9000}),
     ({"video": 9000}, {"audio or video": 9000}),
     ({"audio": 2000, "video": 7000}, {"audio or video": 9000}),
+    ({"f": 9000, "f (b.c)": 3000}, {"f": 3000, "f (a.c)": 9000}),
     ({"f": 9000, "f (#2)": 3000}, {"f": 3000, "f (#2)": 9000}),
     ({"f (a.rs:3)": 9000, "f (a.rs:5)": 3000}, {"f (a.rs:5)": 9000, "f (a.rs:7)": 3000}),
     ({"_ZN1a1fEi": 9000, "_ZL1gv (a.cpp)": 3000}, {"a::f": 9000, "g": 3000}),
@@ -34,10 +35,15 @@ def test_one_function_under_two_names_is_no_change(tmp_path, old, new):
     assert done.returncode == REGRESSION and "  new " not in done.stdout
 
 
-def test_namesakes_that_keep_their_names_stay_apart(tmp_path):
-    done = diff(tmp_path, {"f(int)": 9000, "f(char)": 3000, "f(long)": 1},
-                {"f(int)": 3000, "f(char)": 9000})
-    assert blamed(done) == ["f(char)"]
+@pytest.mark.parametrize("old, new, slower", [
+    (["f(int)", "f(char)", "f(long)"], ["f(int)", "f(char)"], "f(char)"),
+    (["_Z1fi", "_Z1fc"], ["f(int)", "f(char)"], "f(char)"),
+    (["_ZL1fv (a.cpp)", "_ZL1fv (b.cpp)"], ["f (a.cpp)", "f (b.cpp)"], "f (b.cpp)"),
+    (*[["_ZN1a1f17h0123456789abcdefE", "_ZN1a1f17hfedcba9876543210E"]] * 2, "a::f ("),
+])
+def test_namesakes_that_keep_their_names_stay_apart(tmp_path, old, new, slower):
+    [name] = blamed(diff(tmp_path, dict(zip(old, [9000, 3000, 1])), dict(zip(new, [3000, 9000]))))
+    assert name.startswith(slower)
 
 
 def test_totals_of_functions_that_cannot_be_told_apart_are_not_added(tmp_path):
@@ -133,7 +139,22 @@ def test_a_function_that_became_inlined_is_no_regression_of_its_caller(tmp_path,
     assert blamed(compare(tmp_path)) == ["callee", "the whole run"]
 
 
+@pytest.mark.parametrize("old_flag", ["-g", "-g0"])
+def test_copies_that_one_result_cannot_show_are_no_regression(tmp_path, old_flag):
+    (tmp_path / "both.c").write_text("""
+        static inline void fill(long n) { while (n--) __asm__ volatile(""); }
+        void (*volatile pointer)(long) = fill;
+        __attribute__((noinline)) void draw(void) { fill(6000000); }
+        int main(void) { pointer(TURNS); draw(); }""")
+    profile(tmp_path, "old", "both.c", "-DTURNS=2000000", old_flag)
+    profile(tmp_path, "new", "both.c", "-DTURNS=500000")
+    if old_flag == "-g":
+        (tmp_path / "old/profile.tick").unlink()
+    done = compare(tmp_path)
+    assert (done.returncode, marked(done)) == (0, [("faster", "fill"), ("faster", "Total")])
+
+
 def test_without_debug_data_it_says_what_may_have_happened(tmp_path):
     profile_calls(tmp_path, "old", False)
     profile_calls(tmp_path, "new", True, "-g0")
-    assert "callee is gone. If it was inlined, build with -g" in compare(tmp_path).stdout
+    assert "callee is gone. If it was inlined" in compare(tmp_path).stdout

@@ -43,7 +43,7 @@ def test_what_will_not_demangle_is_shown_as_it_is(tmp_path):
                        for digit in string.digits + string.ascii_uppercase)
     names = ["_Z", "_ZN3foo", "_Reset", "_Z999x", "_ZN" + "1a" * 32768 + "Ev",
              "_Z1fI" + "P" * 4000 + "iEvv", "_RI" + "I" * 3000, "x" * 65536,
-             f"_Z1fI1AIiiE{doubling}Evv"]
+             f"_Z1fI1AIiiE{doubling}Evv", "_RNvC1a1fINvC1a1fFGzzzzzzzzz_EuE"]
     assert names_of(tmp_path, names) == names
 
 
@@ -225,6 +225,41 @@ def test_so_do_those_that_the_linker_folded_but_not_mere_aliases(tmp_path):
     names = {chain[-1].name for chain in found if chain}
     assert {name for name in names if re.search("sum|main", name)} == \
         {"audio_sum or video_sum", "main"}
+
+
+def linked_names(folder, compiler, source):
+    """The innermost function of each instruction, where lld folds what it can."""
+    run(*compiler.split(), "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all",
+        "-xc++", "-", "-o", folder / "program", input=source)
+    found, _ = chains(folder / "program", instructions_of(folder / "program"))
+    return {chain[0].name for chain in found if chain}
+
+
+def test_folded_overloads_and_what_is_inlined_in_them_name_no_one_function(tmp_path):
+    names = linked_names(tmp_path, "clang++", "".join(f"""
+        struct {kind} {{
+            unsigned n;
+            unsigned mix() {{ unsigned h = 1; while (n--) h = h * 33 + n; return h; }}
+        }};
+        [[gnu::noinline]] unsigned sum({kind} &x) {{ return x.mix() + 1; }}
+        """ for kind in ("Audio", "Video")) + """
+        int main(int n, char **) { Audio a{1u * n}; Video v{2u * n}; return sum(a) + sum(v); }""")
+    assert {name for name in names if re.search("sum|mix", name)} == \
+        {"sum(Audio&) or sum(Video&)", "Audio::mix or another"}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_each_lambda_is_a_function_of_its_own(tmp_path, compiler):
+    (tmp_path / "lambdas.cpp").write_text(SPIN + """
+        template <class F> [[gnu::noinline]] void apply(F f) { f(); SPIN(5); }
+        int main() {
+            apply([] { SPIN(2000000); });
+            apply([] { SPIN(6000000); });
+        }""")
+    rows = function_rows(tickprof("run", "lambdas.cpp", cwd=tmp_path, CC=compiler).stdout)
+    for part in "operator()", "apply":
+        assert sorted(row.total_share for name, row in rows.items() if part in name) == \
+            pytest.approx([25, 75], abs=6)
 
 
 def test_an_inlined_recursion_counts_once(tmp_path):

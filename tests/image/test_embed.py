@@ -140,5 +140,8 @@ def test_a_module_gets_its_tables_once_and_loses_them_when_it_is_linked_again(tm
     assert after.startswith(before) and after.endswith(b"TPAPPD1")
     embed(module)
     assert module.read_bytes() == after
+    module.write_bytes(after[:-15] + b"\0" + after[-14:])  # the object's size
+    embed(module)
+    assert module.read_bytes().startswith(before)
     run("ld", "-r", module, "-o", tmp_path / "again.o")
     assert b"TPAPPD1" not in (tmp_path / "again.o").read_bytes()

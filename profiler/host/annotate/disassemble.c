@@ -50,7 +50,7 @@ static char *name_target(const struct prof_tables *tables, struct prof_symbol ow
                                offset - symbol.start);
     }
     const char *name = fields[is_relocated ? FIELD_RELOCATION : FIELD_TARGET_NAME];
-    char *readable = demangle(name, false);
+    char *readable = demangle(name, NAME_ALONE);
     return readable ? readable : *name ? g_strdup(name) : NULL;
 }
 

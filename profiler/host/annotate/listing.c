@@ -131,8 +131,9 @@ static void visit_frames(const struct counter *counter,
         fail(STATUS_FAILURE, "there is no memory for the profile");
     while (prof_stacks_next(stack)) {
         for (uint32_t level = 0; level < stack->count; level++) {
-            if (stack->frames[level]->function == counter->listing->function)
-                visit(&counter->targets[stack->frames[level]->index], stack, level);
+            const struct frame_target *target = &counter->targets[stack->frames[level]->index];
+            if (target->line)
+                visit(target, stack, level);
         }
     }
 }
@@ -169,8 +170,7 @@ void listing_count(struct listing *listing, uint32_t most_symbols)
 {
     g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
-    g_autofree struct frame_target *targets =
-        g_new0(struct frame_target, listing->tally->frame_count);
+    struct frame_target *targets = g_new0(struct frame_target, listing->tally->frame_count);
     struct counter counter = {listing, targets, lines, symbols};
     listing->lines = g_ptr_array_new();
     listing->symbols = g_ptr_array_new();
@@ -187,4 +187,5 @@ void listing_count(struct listing *listing, uint32_t most_symbols)
         if (figures)
             figures->self += targets[i].samples_here;
     }
+    g_free(targets);
 }

@@ -125,7 +125,7 @@ static void print_table(const struct comparison *comparison)
         printf("%51s(%zu small, within the noise)\n", "", left_out);
     print_row(comparison, &diff->all);
     if (diff->left_out)
-        printf(PROF_LEFT_OUT_NOTE ".\n", diff->left_out);
+        printf("Note: " PROF_LEFT_OUT_NOTE "\n", diff->left_out);
     if (comparison->has_cycles)
         print_cycles(comparison);
 }
@@ -212,7 +212,8 @@ static void report_vanished(const struct prof_diff *diff)
         if (change->is_present[PROF_AFTER])
             continue;
         print_name(change);
-        puts(" is gone. If it was inlined, build with -g to keep its time apart.");
+        puts(" is gone. If it was inlined, its time is in its caller's row:\n"
+             "only a result with -g, its capture and its images keeps the two apart.");
     }
 }
 

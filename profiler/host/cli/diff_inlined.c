@@ -1,7 +1,10 @@
 /* profile.csv is by symbol, so an inlined function's time is in its caller's row. The capture can
- * tell the two apart. That is done only for functions that are symbols somewhere: a compiler moves
- * instructions among the others from build to build, which would fail gates for nothing. */
+ * tell the two apart. That is done only where it explains a change in a symbol's time: a compiler
+ * moves instructions among other inlined functions from build to build, and one of the results may
+ * have no record of its inlined calls. */
 #include "profiler/host/cli/diff_inlined.h"
+
+#include <math.h>
 
 #include "profiler/base/port.h"
 #include "profiler/host/report/images.h"
@@ -9,9 +12,15 @@
 
 struct inlined_filter {
     struct prof_filter filter;
-    GHashTable *wanted; /* hashes of plain names */
-    struct result *result;
-    bool has_moved;
+    GHashTable *wanted; /* by name_key */
+    const struct result *result;
+    GArray *rows; /* what the view found; or NULL */
+};
+
+/* Of one function, and any that have its plain name. */
+struct growth {
+    double of_symbol_ns, with_copies_ns; /* in one run */
+    bool has_vanished; /* its symbol has clearly lost all its time, on either side */
 };
 
 static void *name_key(const char *name)
@@ -43,13 +52,13 @@ static struct capture *read_capture(const char *folder)
     return capture;
 }
 
-/* The CSV may be of another profile, or of a part of this one. It then stays. */
-static enum prof_status replace_rows(struct prof_tally *tally, struct prof_sink *out,
-                                     const void *options)
+/* The CSV may be of another profile, or of a part of this one. There are no rows then. */
+static enum prof_status copy_rows(struct prof_tally *tally, struct prof_sink *out,
+                                  const void *options)
 {
     (void)out;
     struct inlined_filter *filter = (struct inlined_filter *)options;
-    struct function_times *times = &filter->result->times;
+    const struct function_times *times = &filter->result->times;
     struct prof_function_times found;
     if (!prof_gather_times(tally, &found))
         return PROF_ERROR_MEMORY;
@@ -60,43 +69,74 @@ static enum prof_status replace_rows(struct prof_tally *tally, struct prof_sink 
         found.functions[i].name = g_strdup(found.functions[i].name);
         found.functions[i].module = g_strdup(found.functions[i].module);
     }
-    g_array_append_vals(g_array_set_size(times->functions, 0), found.functions, (guint)found.count);
-    filter->has_moved = true;
+    filter->rows = g_array_new(false, false, sizeof *found.functions);
+    g_array_append_vals(filter->rows, found.functions, (guint)found.count);
     return PROF_OK;
 }
 
-/* A side with no capture cannot split its own inlined copies off. So then only the functions whose
- * symbols have clearly lost time on this side are wanted. */
-static GHashTable *wanted_functions(const struct prof_diff *diff, enum prof_side side,
-                                    bool have_captures)
+/* The result's rows with the inlined copies of the wanted functions, or as they are. */
+static GArray *rows_with(const struct result *result, struct capture *capture, GHashTable *wanted)
 {
-    GHashTable *wanted = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < diff->count; i++) {
-        const struct prof_change *change = diff->changes[i].item;
-        if (have_captures || (change->is_marked && change->ns[side] < change->ns[!side]))
-            g_hash_table_add(wanted, name_key(change->name));
+    struct inlined_filter filter = {
+        {.cpu = PROF_ALL_CPUS, .shows_inlined = is_wanted}, wanted, result, NULL};
+    if (capture)
+        prof_run_view(&(struct prof_report){&capture->profile, &capture->arena, &prof_console},
+                      &filter.filter, copy_rows, &filter);
+    return filter.rows ? filter.rows : result->times.functions;
+}
+
+static struct growth *growth_of(GHashTable *growths, const char *name)
+{
+    if (!g_hash_table_contains(growths, name_key(name)))
+        g_hash_table_insert(growths, name_key(name), g_new0(struct growth, 1));
+    return g_hash_table_lookup(growths, name_key(name));
+}
+
+static void add_growth(GHashTable *growths, const GArray *rows, double factor, bool has_copies)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const struct prof_function_time *row = &g_array_index(rows, struct prof_function_time, i);
+        struct growth *growth = growth_of(growths, row->name);
+        *(has_copies ? &growth->with_copies_ns : &growth->of_symbol_ns) +=
+            factor * (double)row->ns[PROF_TIME_SELF];
     }
-    return wanted;
+}
+
+static gboolean is_unexplained(void *key, void *value, void *unused)
+{
+    (void)key;
+    (void)unused;
+    const struct growth *growth = value;
+    return !growth->has_vanished && fabs(growth->with_copies_ns) >= fabs(growth->of_symbol_ns);
 }
 
 bool split_inlined_functions(struct result *results[2], const struct prof_diff *by_symbol)
 {
     if (!by_symbol->marked)
         return false;
-    struct capture *captures[] = {read_capture(results[PROF_BEFORE]->folder),
-                                  read_capture(results[PROF_AFTER]->folder)};
-    bool have_captures = captures[PROF_BEFORE] && captures[PROF_AFTER], has_moved = false;
+    g_autoptr(GHashTable) growths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < by_symbol->marked; i++) {
+        const struct prof_change *change = by_symbol->changes[i].item;
+        growth_of(growths, change->name)->has_vanished |=
+            !change->is_present[PROF_BEFORE] || !change->is_present[PROF_AFTER];
+    }
+    struct capture *captures[2];
+    double factors[] = {-1.0 / results[PROF_BEFORE]->facts.repeats,
+                        1.0 / results[PROF_AFTER]->facts.repeats};
     for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++) {
-        struct capture *capture = captures[side];
-        if (!capture)
-            continue;
-        g_autoptr(GHashTable) wanted = wanted_functions(by_symbol, side, have_captures);
-        struct inlined_filter filter = {
-            {.cpu = PROF_ALL_CPUS, .shows_inlined = is_wanted}, wanted, results[side], false};
-        prof_run_view(&(struct prof_report){&capture->profile, &capture->arena, &prof_console},
-                      &filter.filter, replace_rows, &filter);
-        has_moved |= filter.has_moved;
-        capture_free(capture);
+        captures[side] = read_capture(results[side]->folder);
+        add_growth(growths, results[side]->times.functions, factors[side], false);
+    }
+    for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++)
+        add_growth(growths, rows_with(results[side], captures[side], growths), factors[side], true);
+    g_hash_table_foreach_remove(growths, is_unexplained, NULL);
+
+    bool has_moved = false;
+    for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++) {
+        GArray *rows = rows_with(results[side], captures[side], growths);
+        has_moved |= rows != results[side]->times.functions;
+        results[side]->times.functions = rows;
+        g_clear_pointer(&captures[side], capture_free);
     }
     return has_moved;
 }

@@ -4,8 +4,8 @@
 
 #include "profiler/host/result/load.h"
 
-/* `by_symbol` compares the two as they were read. Where a result has its capture, the functions
- * that are symbols in the other become rows here too. Returns whether any time moved. */
+/* `by_symbol` compares the two as they were read. Where a result has its capture, a function's
+ * inlined copies count in its own row if that explains a change. Returns whether any time moved. */
 bool split_inlined_functions(struct result *results[2], const struct prof_diff *by_symbol);
 
 #endif

@@ -32,7 +32,7 @@ static bool is_module(const GString *content)
 {
     struct prof_elf elf;
     return !prof_elf_open_any(&elf, content->str, content->len) && elf.relocatable &&
-           find_symbol(&elf, "main") && !find_symbol(&elf, ARRAY_NAME);
+           !find_symbol(&elf, ARRAY_NAME);
 }
 
 static void open_kernel(struct kernel_file *kernel)

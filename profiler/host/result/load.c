@@ -75,18 +75,36 @@ static void load_pprof(struct result *result)
                                           : RESULT_PPROF " is damaged"));
 }
 
-/* Release 1.0, and tables made in the guest, give names as they were linked. */
+/* A row's name as the host would give it, to be freed; or NULL if it is so already. */
+static char *readable_row_name(const char *name, enum name_detail detail)
+{
+    size_t length = prof_name_without_origin(prof_text_of(name)).length;
+    g_autofree char *linked = g_strndup(name, length);
+    g_autofree char *readable = demangle(linked, detail);
+    bool has_file = g_str_has_prefix(linked, "_Z") && !is_legacy_rust_name(linked);
+    return readable ? g_strconcat(readable, has_file ? name + length : "", NULL) : NULL;
+}
+
+/* Release 1.0, and tables made in the guest, give names as they were linked. Those that would
+ * become alike keep what tells them apart. */
 static void demangle_rows(GArray *functions)
 {
+    struct prof_function_time *rows = (void *)functions->data;
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < functions->len; i++) {
-        const char **name = &g_array_index(functions, struct prof_function_time, i).name;
-        g_autofree char *linked =
-            g_strndup(*name, prof_name_without_origin(prof_text_of(*name)).length);
-        char *readable = demangle(linked, false);
-        if (readable) {
-            g_free((char *)*name);
-            *name = readable;
-        }
+        char *name = readable_row_name(rows[i].name, NAME_ALONE);
+        if (name)
+            g_hash_table_insert(counts, name,
+                                GINT_TO_POINTER(1 + g_hash_table_contains(counts, name)));
+    }
+    for (guint i = 0; i < functions->len; i++) {
+        g_autofree char *name = readable_row_name(rows[i].name, NAME_ALONE);
+        if (!name)
+            continue;
+        g_autofree char *linked = (char *)rows[i].name;
+        bool is_alone = GPOINTER_TO_INT(g_hash_table_lookup(counts, name)) == 1;
+        char *longer = is_alone ? NULL : readable_row_name(linked, NAME_WITH_HASH);
+        rows[i].name = longer ? longer : g_steal_pointer(&name);
     }
 }
 

@@ -69,12 +69,24 @@ static const struct source_function *function_for(struct reader *reader, Dwarf_D
     return &entry->function;
 }
 
-/* A linker moves what it discards to address 0, or to the other end. */
-static bool find_symbol(const struct reader *reader, Dwarf_Addr address, struct prof_symbol *symbol)
+/* Steps through the entry's ranges that start in a symbol, and cuts each at that symbol's end.
+ * Start with `at` 0. Returns the next `at`, or 0 at the end, or -1 on damage. */
+static ptrdiff_t next_range(const struct reader *reader, Dwarf_Die *die, ptrdiff_t at,
+                            Dwarf_Addr *base, struct call_range *range)
 {
-    uint64_t offset = address - reader->code_address;
-    return address > 1 && offset <= UINT32_MAX &&
-           prof_tables_find_symbol(reader->tables, (uint32_t)offset, symbol);
+    Dwarf_Addr start, end;
+    while ((at = dwarf_ranges(die, at, base, &start, &end)) > 0) {
+        uint64_t offset = start - reader->code_address;
+        struct prof_symbol symbol;
+        /* A linker moves what it discards to address 0 or 1, or to the other end. */
+        if (start > 1 && start < end && offset <= UINT32_MAX &&
+            prof_tables_find_symbol(reader->tables, (uint32_t)offset, &symbol)) {
+            range->start = (uint32_t)offset;
+            range->end = (uint32_t)MIN(end - reader->code_address, symbol.start + symbol.size);
+            break;
+        }
+    }
+    return at;
 }
 
 /* Of two descriptions of the same code, the first counts, as in the table of lines. */
@@ -82,13 +94,11 @@ static bool enter_function(struct reader *reader, Dwarf_Die *die, struct positio
 {
     inside->is_in_code = false;
     inside->call = 0;
-    Dwarf_Addr base, start, end;
-    struct prof_symbol symbol;
+    Dwarf_Addr base;
+    struct call_range range;
     ptrdiff_t at = 0;
-    while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
-        if (start >= end || !find_symbol(reader, start, &symbol))
-            continue;
-        void *key = GUINT_TO_POINTER(start - reader->code_address);
+    while ((at = next_range(reader, die, at, &base, &range)) > 0) {
+        void *key = GUINT_TO_POINTER(range.start);
         if (!g_hash_table_contains(reader->info->entries, key)) {
             g_hash_table_insert(reader->info->entries, key, (void *)function_for(reader, die));
             inside->is_in_code = true;
@@ -114,17 +124,11 @@ static bool enter_call(struct reader *reader, Dwarf_Die *die, struct position *i
     call.line = number_of(dwarf_attr(die, DW_AT_call_line, &attribute));
     inside->call = g_array_append_val(calls, call)->len;
 
-    Dwarf_Addr base, start, end;
-    struct prof_symbol symbol;
+    Dwarf_Addr base;
+    struct call_range range = {.call = inside->call};
     ptrdiff_t at = 0;
-    while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
-        if (start >= end || !find_symbol(reader, start, &symbol))
-            continue;
-        struct call_range range = {
-            (uint32_t)(start - reader->code_address),
-            (uint32_t)MIN(end - reader->code_address, symbol.start + symbol.size), inside->call};
+    while ((at = next_range(reader, die, at, &base, &range)) > 0)
         g_array_append_val(reader->info->ranges, range);
-    }
     return at == 0;
 }
 
@@ -135,6 +139,7 @@ static bool is_scope(int tag)
 }
 
 /* False on damage. */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes at most MAX_NESTING deep. */
 static bool walk_children(struct reader *reader, Dwarf_Die *parent, struct position position)
 {
     Dwarf_Die die;
@@ -186,17 +191,23 @@ static const char *linkage_name_of(Dwarf_Die *die)
     return NULL;
 }
 
-/* The scope around its declaration, or NULL. */
-static Dwarf_Die *scope_of(const struct reader *reader, Dwarf_Die die)
+static Dwarf_Die declaration_of(Dwarf_Die die)
 {
     Dwarf_Attribute attribute;
-    for (int i = 0; i < MAX_REFERENCES && (dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ||
-                                           dwarf_attr(&die, DW_AT_specification, &attribute));
-         i++) {
-        if (!dwarf_formref_die(&attribute, &die))
-            return NULL;
-    }
-    return g_hash_table_lookup(reader->scopes, die.addr);
+    Dwarf_Die next;
+    for (int i = 0; i < MAX_REFERENCES &&
+                    (dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ||
+                     dwarf_attr(&die, DW_AT_specification, &attribute)) &&
+                    dwarf_formref_die(&attribute, &next);
+         i++)
+        die = next;
+    return die;
+}
+
+/* Or NULL. */
+static Dwarf_Die *scope_of(const struct reader *reader, Dwarf_Die die)
+{
+    return g_hash_table_lookup(reader->scopes, declaration_of(die).addr);
 }
 
 /* gcc gives no linkage name to what cannot be linked to, such as a lambda. */
@@ -206,7 +217,7 @@ static char *name_with_scopes(const struct reader *reader, Dwarf_Die *die, const
     for (int i = 0; i < MAX_SCOPES && (die = scope_of(reader, *die)); i++) {
         const char *linkage_name =
             dwarf_tag(die) == DW_TAG_subprogram ? linkage_name_of(die) : NULL;
-        g_autofree char *whole = linkage_name ? demangle(linkage_name, false) : NULL;
+        g_autofree char *whole = linkage_name ? demangle(linkage_name, NAME_ALONE) : NULL;
         const char *scope = whole ? whole : dwarf_diename(die);
         if (!scope)
             scope = dwarf_tag(die) == DW_TAG_namespace          ? "(anonymous namespace)"
@@ -233,10 +244,14 @@ static bool describe_function(struct reader *reader, struct function_entry *entr
     function->name = g_string_chunk_insert(reader->info->strings, name);
     function->linkage_name =
         g_string_chunk_insert(reader->info->strings, scoped ? scoped : linkage_name);
+    if (scoped && (strstr(scoped, "lambda") || strstr(scoped, "unnamed")))
+        function->instance = (uintptr_t)declaration_of(*die).addr;
+    function->is_external = dwarf_hasattr_integrate(die, DW_AT_external);
+    if (!dwarf_hasattr_integrate(die, DW_AT_decl_line) && scope_of(reader, *die))
+        die = scope_of(reader, *die); /* a lambda's type has its place */
     function->file = path_of(reader, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
     function->line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
     function->column = number_of(dwarf_attr_integrate(die, DW_AT_decl_column, &attribute));
-    function->is_external = dwarf_hasattr_integrate(die, DW_AT_external);
     return true;
 }
 

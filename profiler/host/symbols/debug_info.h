@@ -12,6 +12,9 @@ struct source_function {
     const char *file;         /* where it is defined; or NULL */
     uint32_t line, column;
     bool is_external;
+    /* gcc names all of a function's lambdas alike, and what is made from them. This then differs.
+     */
+    uintptr_t instance;
 };
 
 struct inlined_call {

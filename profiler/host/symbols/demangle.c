@@ -2,39 +2,66 @@
 
 #include <glib.h>
 #include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares another */
 #include <libiberty/demangle.h>
 
 enum {
     MAX_MANGLED = 4096, /* libiberty's stack grows with it */
-    MAX_DEMANGLED = 32768
+    MAX_DEMANGLED = 32768,
+    MAX_MICROSECONDS = 100000 /* of CPU time; a real name takes a few */
 };
 
-struct output {
-    GString *text;
-    jmp_buf too_long;
-};
+/* Back-references let a short name stand for gigabytes, or for hours of work. The demanglers hold
+ * no lock and next to no memory, so they can be left at any point. */
+static sigjmp_buf give_up;
+static char output[MAX_DEMANGLED + 1];
+static size_t output_length;
 
-/* Back-references let a short name stand for gigabytes. The demangler allocates nothing. */
 static void collect(const char *bytes, size_t count, void *context)
 {
-    struct output *output = context;
-    if (output->text->len + count > MAX_DEMANGLED)
-        longjmp(output->too_long, 1);
-    g_string_append_len(output->text, bytes, (gssize)count);
+    (void)context;
+    if (output_length + count > MAX_DEMANGLED)
+        siglongjmp(give_up, 1);
+    memcpy(output + output_length, bytes, count);
+    output[output_length += count] = '\0';
 }
 
-static bool run_demangler(const char *name, bool with_parameters, GString *text)
+static void time_is_up(int number)
 {
-    struct output output = {.text = text};
-    if (setjmp(output.too_long))
-        return false;
-    if (rust_demangle_callback(name, DMGL_NO_OPTS, collect, &output))
+    (void)number;
+    siglongjmp(give_up, 1);
+}
+
+static void limit_time(suseconds_t microseconds)
+{
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
+
+static bool try_demanglers(const char *name, bool with_parameters)
+{
+    output_length = 0;
+    if (rust_demangle_callback(name, DMGL_NO_OPTS, collect, NULL))
         return true;
-    g_string_truncate(text, 0);
+    output_length = 0;
     int options = DMGL_NO_RECURSE_LIMIT | DMGL_RET_DROP | (with_parameters ? DMGL_PARAMS : 0);
-    return name[1] == 'Z' && cplus_demangle_v3_callback(name, options, collect, &output);
+    return name[1] == 'Z' && cplus_demangle_v3_callback(name, options, collect, NULL);
+}
+
+/* If it returns true, `output` has the name. */
+static bool run_demanglers(const char *name, bool with_parameters)
+{
+    volatile bool is_done = false;
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = time_is_up, .sa_flags = SA_NODEFER},
+              NULL);
+    if (!sigsetjmp(give_up, false)) {
+        limit_time(MAX_MICROSECONDS);
+        is_done = try_demanglers(name, with_parameters);
+    }
+    limit_time(0);
+    return is_done && output_length;
 }
 
 static char *remove_matches(GRegex **regex, const char *pattern, const char *text)
@@ -44,22 +71,29 @@ static char *remove_matches(GRegex **regex, const char *pattern, const char *tex
     return g_regex_replace_literal(*regex, text, -1, 0, "", 0, NULL);
 }
 
-char *demangle(const char *name, bool with_parameters)
+static char *demangle_without_hash(const char *name, bool with_parameters)
 {
     static GRegex *zig_number, *literal_suffix;
     if (strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
         return NULL;
-    /* Zig numbers instances and unnamed types, and any other code changes the numbers. */
-    if (!g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_R"))
-        return strchr(name, '.') && strstr(name, "__")
-                   ? remove_matches(&zig_number, "__(anon|struct|union|enum|opaque)_\\d+", name)
-                   : NULL;
-
-    g_autoptr(GString) text = g_string_new("");
-    if (!run_demangler(name, with_parameters, text) || !text->len)
-        return NULL;
     /* Bitmap<16ul> was written as Bitmap<16>. */
-    return remove_matches(&literal_suffix, "\\b\\d+\\K(ull|ul|ll|u|l)(?=[,>])", text->str);
+    if (g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R"))
+        return run_demanglers(name, with_parameters)
+                   ? remove_matches(&literal_suffix, "\\b\\d+\\K(ull|ul|ll|u|l)(?=[,>])", output)
+                   : NULL;
+    /* Zig numbers instances and unnamed types, and any other code changes the numbers. */
+    return strchr(name, '.') && strstr(name, "__")
+               ? remove_matches(&zig_number, "__(anon|struct|union|enum|opaque)_\\d+", name)
+               : NULL;
+}
+
+char *demangle(const char *name, enum name_detail detail)
+{
+    g_autofree char *readable = demangle_without_hash(name, detail != NAME_ALONE);
+    bool is_cplusplus = g_str_has_prefix(name, "_Z") && !is_legacy_rust_name(name);
+    if (!readable || detail != NAME_WITH_HASH || is_cplusplus)
+        return g_steal_pointer(&readable);
+    return g_strdup_printf("%s (%08x)", readable, g_str_hash(name));
 }
 
 bool is_legacy_rust_name(const char *name)

@@ -4,9 +4,15 @@
 
 #include <stdbool.h>
 
-/* Takes C++, both of Rust's schemes, and Zig, and leaves out hashes. The result is to be freed, or
+enum name_detail {
+    NAME_ALONE,
+    NAME_WITH_PARAMETERS,
+    NAME_WITH_HASH /* as well, as its origin: two functions then never have the same */
+};
+
+/* Takes C++, both of Rust's schemes, and Zig. The result is to be freed, or
  * NULL if the name is to be shown as it is. */
-char *demangle(const char *name, bool with_parameters);
+char *demangle(const char *name, enum name_detail detail);
 
 /* Such a name leaves out generic arguments, so several functions may share it. */
 bool is_legacy_rust_name(const char *name);

@@ -42,7 +42,7 @@ static struct function *add_function(struct functions *functions, struct functio
 /* `source` may be NULL. */
 static char *full_name_of(const char *linkage_name, const struct source_function *source)
 {
-    g_autofree char *name = demangle(linkage_name, true);
+    g_autofree char *name = demangle(linkage_name, NAME_WITH_PARAMETERS);
     if (!name)
         return g_strdup(linkage_name);
     bool lacks_arguments =
@@ -59,8 +59,8 @@ static char *key_of(const struct source_function *source)
         !is_legacy_rust_name(linkage_name))
         return g_steal_pointer(&name);
     g_autofree char *path = g_canonicalize_filename(source->file ? source->file : "", "/");
-    return g_strdup_printf("%s\n%s\n%s:%u:%u", name, source->name, path, source->line,
-                           source->column);
+    return g_strdup_printf("%s\n%s\n%s:%u:%u:%lx", name, source->name, path, source->line,
+                           source->column, source->instance);
 }
 
 /* It takes the key. `linkage_name` lasts, and `source` may be NULL. */
@@ -70,7 +70,7 @@ static struct function *function_with_key(struct functions *functions, char *key
 {
     struct function *function = g_hash_table_lookup(functions->by_key, key);
     if (!function) {
-        char *name = demangle(linkage_name, false);
+        char *name = demangle(linkage_name, NAME_ALONE);
         function = add_function(
             functions,
             (struct function){.linkage_name = linkage_name,
@@ -83,9 +83,26 @@ static struct function *function_with_key(struct functions *functions, char *key
     return function;
 }
 
-struct function *functions_add_inlined(struct functions *functions,
-                                       const struct source_function *source)
+/* The debug data of shared code describes only one of the twins. */
+static struct function *add_inlined_in_twins(struct functions *functions,
+                                             const struct source_function *source)
 {
+    g_autofree char *key = key_of(source);
+    guint count = functions->all->len;
+    struct function *function = function_with_key(functions, g_strconcat(key, "\nshared", NULL),
+                                                  source->linkage_name, source);
+    if (functions->all->len > count) {
+        function->name = keep(functions, g_strconcat(function->name, OR_ANOTHER, NULL));
+        function->full_name = keep(functions, g_strconcat(function->full_name, OR_ANOTHER, NULL));
+    }
+    return function;
+}
+
+struct function *functions_add_inlined(struct functions *functions,
+                                       const struct source_function *source, uint32_t symbol_start)
+{
+    if (g_hash_table_contains(functions->twins, GUINT_TO_POINTER(symbol_start)))
+        return add_inlined_in_twins(functions, source);
     struct function *function = g_hash_table_lookup(functions->by_source, source);
     if (!function) {
         function = function_with_key(functions, key_of(source), source->linkage_name, source);
@@ -117,10 +134,9 @@ static guint count_up(GHashTable *counts, const char *name)
 /* The name itself, which must last, or that with the next ordinal. */
 static const char *take_name(struct functions *functions, GHashTable *taken, const char *name)
 {
-    guint ordinal = count_up(taken, name);
-    return ordinal == 1 ? name
-                        : take_name(functions, taken,
-                                    keep(functions, g_strdup_printf("%s (#%u)", name, ordinal)));
+    for (guint ordinal; (ordinal = count_up(taken, name)) > 1;)
+        name = keep(functions, g_strdup_printf("%s (#%u)", name, ordinal));
+    return name;
 }
 
 static void name_in_form_if_unique(struct functions *functions, struct name_form form)
@@ -186,7 +202,7 @@ static struct function *add_linked_function(struct functions *functions, struct 
     g_autofree char *symbol_name = as_linked(head.name);
     prof_symbol_stem(symbol_name, &is_private);
     const char *linkage_name = keep(functions, as_linked(head.function_name));
-    g_autofree char *readable = demangle(linkage_name, false);
+    g_autofree char *readable = demangle(linkage_name, NAME_ALONE);
     if (!readable && !(is_private && source))
         return add_c_function(functions, head.function_name, linkage_name, source);
     if (source)
@@ -220,12 +236,12 @@ static const char *symbol_name_of(struct functions *functions, struct prof_symbo
 }
 
 static void add_symbols(struct functions *functions, const struct prof_tables *tables,
-                        const struct debug_info *info, GHashTable *twins)
+                        const struct debug_info *info)
 {
+    GHashTable *twins = functions->twins;
     uint32_t count = prof_tables_summarize(tables).symbol_count;
-    g_autofree const struct source_function **sources =
-        g_new0(const struct source_function *, count);
-    g_autofree struct function **of_head = g_new0(struct function *, count);
+    const struct source_function **sources = g_new0(const struct source_function *, count);
+    struct function **of_head = g_new0(struct function *, count);
     for (uint32_t i = 0; i < count; i++) {
         struct prof_symbol symbol = prof_tables_symbol(tables, i);
         void *start = GUINT_TO_POINTER(symbol.start);
@@ -249,6 +265,8 @@ static void add_symbols(struct functions *functions, const struct prof_tables *t
                 functions, prof_tables_symbol(tables, symbol.function), sources[symbol.function]);
         functions->symbols[i].function = of_head[symbol.function];
     }
+    g_free(sources);
+    g_free(of_head);
 }
 
 void functions_init(struct functions *functions, const struct prof_elf *elf,
@@ -259,11 +277,11 @@ void functions_init(struct functions *functions, const struct prof_elf *elf,
         (struct functions){.all = g_ptr_array_new_with_free_func(g_free),
                            .symbols = g_new(struct named_symbol, count),
                            .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           .twins = twins_find(elf, tables),
                            .by_source = g_hash_table_new(NULL, NULL),
                            .taken = g_hash_table_new(g_str_hash, g_str_equal),
                            .strings = g_string_chunk_new(STRING_CHUNK)};
-    g_autoptr(GHashTable) twins = twins_find(elf, tables);
-    add_symbols(functions, tables, info, twins);
+    add_symbols(functions, tables, info);
     functions_name(functions);
 
     /* One function may have several symbols, whose offsets ProfRep must keep apart. */
@@ -282,6 +300,7 @@ void functions_clear(struct functions *functions)
     g_free(functions->symbols);
     g_hash_table_unref(functions->by_key);
     g_hash_table_unref(functions->by_source);
+    g_hash_table_unref(functions->twins);
     g_hash_table_unref(functions->taken);
     g_string_chunk_free(functions->strings);
 }

@@ -23,7 +23,7 @@ struct named_symbol {
 struct functions {
     GPtrArray *all;               /* by number */
     struct named_symbol *symbols; /* beside those of the tables */
-    GHashTable *by_key, *by_source, *taken;
+    GHashTable *by_key, *by_source, *twins, *taken;
     GStringChunk *strings;
 };
 
@@ -32,9 +32,10 @@ void functions_init(struct functions *functions, const struct prof_elf *elf,
                     const struct prof_tables *tables, const struct debug_info *info);
 void functions_clear(struct functions *functions);
 
-/* It may be one that has a symbol too. A new one gets its name from functions_name. */
+/* The function of a call inside that symbol. It may be one that has a symbol too. A new one gets
+ * its name from functions_name. */
 struct function *functions_add_inlined(struct functions *functions,
-                                       const struct source_function *source);
+                                       const struct source_function *source, uint32_t symbol_start);
 void functions_name(struct functions *functions);
 
 #endif

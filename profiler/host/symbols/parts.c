@@ -129,24 +129,31 @@ static void put_calls(struct writer *writer, const struct debug_info *info,
     const struct inlined_call *calls = (void *)info->calls->data;
     g_autoptr(GArray) pieces = flatten_ranges(info->ranges);
     struct prof_stored_call_range *piece = (void *)pieces->data;
-    g_autofree bool *has_code = g_new0(bool, info->calls->len + 1);
+    struct call_use {
+        bool has_code;
+        uint32_t symbol_start, number;
+    } *uses = g_new0(struct call_use, info->calls->len + 1);
     for (guint i = 0; i < pieces->len; i++) {
-        for (uint32_t call = piece[i].call; call && !has_code[call]; call = calls[call - 1].outer)
-            has_code[call] = true;
+        struct prof_symbol symbol = {0};
+        prof_tables_find_symbol(writer->tables, piece[i].start, &symbol);
+        for (uint32_t call = piece[i].call; call && !uses[call].has_code;
+             call = calls[call - 1].outer)
+            uses[call] = (struct call_use){true, symbol.start, 0};
     }
 
-    g_autofree uint32_t *numbers = g_new0(uint32_t, info->calls->len + 1);
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct prof_stored_call));
     for (guint i = 0; i < info->calls->len; i++) {
-        if (!has_code[i + 1])
+        struct call_use *use = &uses[i + 1];
+        if (!use->has_code)
             continue;
-        struct prof_stored_call call = {functions_add_inlined(functions, calls[i].function)->number,
-                                        numbers[calls[i].outer], calls[i].depth,
-                                        place_of(writer, &calls[i])};
-        numbers[i + 1] = g_array_append_val(kept, call)->len;
+        struct prof_stored_call call = {
+            functions_add_inlined(functions, calls[i].function, use->symbol_start)->number,
+            uses[calls[i].outer].number, calls[i].depth, place_of(writer, &calls[i])};
+        use->number = g_array_append_val(kept, call)->len;
     }
     for (guint i = 0; i < pieces->len; i++)
-        piece[i].call = numbers[piece[i].call];
+        piece[i].call = uses[piece[i].call].number;
+    g_free(uses);
     put_part(writer, PROF_PART_CALLS, kept);
     put_part(writer, PROF_PART_CALL_RANGES, pieces);
 }

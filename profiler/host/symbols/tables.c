@@ -3,6 +3,7 @@
 #include "profiler/host/symbols/parts.h"
 #include "profiler/host/system/message.h"
 #include "profiler/image/format.h"
+#include "profiler/include/tickprof_port.h"
 
 /* The first pass measures the tables. */
 static const char *run_builder(struct prof_build *build)
@@ -95,11 +96,11 @@ void tables_print_notes(const struct tables_source *source, bool expects_debug_d
 
 void tables_append(GString *object, const struct prof_tables *tables)
 {
-    struct prof_appended end = {0};
-    if (object->len > sizeof end)
+    struct prof_appended end;
+    if (prof_appended_tables(object->str, object->len, &(size_t){0})) {
         memcpy(&end, object->str + object->len - sizeof end, sizeof end);
-    if (end.magic == PROF_APPENDED_MAGIC)
         g_string_truncate(object, end.object_size);
+    }
     end = (struct prof_appended){object->len, PROF_APPENDED_MAGIC};
     while (object->len % PROF_WORD)
         g_string_append_c(object, '\0');

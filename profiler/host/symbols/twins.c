@@ -4,7 +4,6 @@
 
 #include "profiler/host/symbols/demangle.h"
 #include "profiler/image/build/builder.h"
-#include "profiler/image/name.h"
 
 #define MOST_TWINS_NAMED 8
 
@@ -48,28 +47,40 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* NULL if they are all one function's, as a constructor's two names are. */
-static char *join_names(const GPtrArray *symbols)
+/* Sorted, and each once. */
+static GPtrArray *readable_names(const GPtrArray *symbols, enum name_detail detail)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < symbols->len; i++) {
         bool is_private;
         struct prof_text text = prof_symbol_stem(symbols->pdata[i], &is_private);
         g_autofree char *stem = g_strndup(text.bytes, text.length);
-        char *readable = demangle(stem, false);
-        g_ptr_array_add(names, readable ? readable : g_steal_pointer(&stem));
+        char *readable = demangle(stem, detail);
+        g_ptr_array_add(all, readable ? readable : g_steal_pointer(&stem));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(all, compare_names);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < all->len; i++) {
+        if (!i || strcmp(all->pdata[i], all->pdata[i - 1]) != 0)
+            g_ptr_array_add(names, g_strdup(all->pdata[i]));
+    }
+    return names;
+}
 
+/* NULL if they are all one function's, as a constructor's two names are. Instances of a generic in
+ * Rust may have one name between them. */
+static char *join_names(const GPtrArray *symbols)
+{
+    g_autoptr(GPtrArray) distinct = readable_names(symbols, NAME_WITH_HASH);
+    g_autoptr(GPtrArray) full = readable_names(symbols, NAME_WITH_PARAMETERS);
+    g_autoptr(GPtrArray) brief = readable_names(symbols, NAME_ALONE);
+    const GPtrArray *names = brief->len == full->len ? brief : full;
     GString *joined = g_string_new(names->pdata[0]);
-    guint count = 1;
-    for (guint i = 1; i < names->len; i++) {
-        if (strcmp(names->pdata[i], names->pdata[i - 1]) != 0 && ++count <= MOST_TWINS_NAMED)
-            g_string_append_printf(joined, PROF_TWIN_SEPARATOR "%s", (char *)names->pdata[i]);
-    }
-    if (count > MOST_TWINS_NAMED)
-        g_string_append_printf(joined, ", and %u more", count - MOST_TWINS_NAMED);
-    return g_string_free(joined, count == 1);
+    for (guint i = 1; i < MIN(names->len, MOST_TWINS_NAMED); i++)
+        g_string_append_printf(joined, PROF_TWIN_SEPARATOR "%s", (char *)names->pdata[i]);
+    if (names->len > MOST_TWINS_NAMED)
+        g_string_append(joined, OR_ANOTHER);
+    return g_string_free(joined, distinct->len == 1);
 }
 
 GHashTable *twins_find(const struct prof_elf *elf, const struct prof_tables *tables)

@@ -6,7 +6,8 @@ LIBC_FLAGS := -D_GNU_SOURCE -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE -fno-
 
 $(BUILD)/kernel/kernel/libc/%.o: KERNEL_ISA := $(LIBC_FLAGS)
 
-# To a module's author strlen is one function, so its inlined helpers are hidden. Its lines stay.
+# To a module's author strlen is one function, so its inlined helpers are hidden. Its lines stay,
+# though gdb and addr2line no longer find them.
 $(BUILD)/kernel/kernel/libc/%.o $(BUILD)/kernel/kernel/memory/bytes.o: AFTER_COMPILING = \
     $(OBJCOPY) $(patsubst %,-R .debug_%,info abbrev aranges loc loclists ranges rnglists) $@
 

@@ -197,6 +197,12 @@ static void print_not_found(const struct location *location)
         return;
     }
     place_function_names(prof_nearest_offer, &nearest);
+    if (nearest.count && prof_text_is(location->name, nearest.names[0])) {
+        prof_print("%.*s has no symbol there; it may be inlined. Mark it noinline,\n"
+                   "or probe its lines with begin= and end=.\n",
+                   PROF_TEXT_ARGS(location->name));
+        return;
+    }
     prof_print("No function is named %.*s.", PROF_TEXT_ARGS(location->name));
     prof_put_nearest(&prof_console, &nearest);
     prof_print(nearest.count ? "\n" : " It may have been inlined.\n");

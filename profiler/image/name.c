@@ -137,17 +137,18 @@ const char *prof_copy_plain_name(struct prof_arena *arena, const char *name)
     return copy;
 }
 
-struct prof_text prof_name_tail(const char *name)
+struct prof_text prof_text_tail(struct prof_text name)
 {
-    if (prof_name_is_simple(name))
-        return prof_text_of(name);
-    size_t plain_length;
-    struct prof_text stem =
-        without_own_arguments(prof_name_without_origin(prof_text_of(name)), &plain_length);
+    struct prof_text stem = without_own_arguments(prof_name_without_origin(name), &(size_t){0});
     size_t start = stem.length;
     while (start && !separates_scopes(stem.bytes[start - 1]))
         start--;
     return text_from(stem, start);
+}
+
+struct prof_text prof_name_tail(const char *name)
+{
+    return prof_name_is_simple(name) ? prof_text_of(name) : prof_text_tail(prof_text_of(name));
 }
 
 void prof_visit_name_and_tail(const char *name, void (*visit)(void *context, const char *name),
@@ -166,18 +167,26 @@ static bool ends_with_scopes(struct prof_text name, struct prof_text wanted)
             separates_scopes(name.bytes[name.length - wanted.length - 1]));
 }
 
-/* The same for the plain name, of which `skipped` bytes come before what is wanted. */
-static bool plain_name_ends_with(struct prof_text name, size_t skipped, struct prof_text wanted)
+/* Whether the plain name has that text `skipped` bytes from its start. It must be long enough. */
+static bool plain_name_has(struct prof_text name, size_t skipped, struct prof_text wanted)
 {
     size_t at = 0;
     for (struct prof_text piece; prof_take_plain_piece(&name, &piece);) {
         for (size_t i = 0; i < piece.length; i++, at++) {
-            if (at + 1 == skipped ? !separates_scopes(piece.bytes[i])
-                                  : at >= skipped && piece.bytes[i] != wanted.bytes[at - skipped])
+            if (at - skipped < wanted.length && piece.bytes[i] != wanted.bytes[at - skipped])
                 return false;
         }
     }
     return true;
+}
+
+static bool plain_name_ends_with_scopes(struct prof_text name, size_t length,
+                                        struct prof_text wanted)
+{
+    size_t skipped = length - wanted.length;
+    return wanted.length <= length && plain_name_has(name, skipped, wanted) &&
+           (!skipped || plain_name_has(name, skipped - 1, prof_text_of(":")) ||
+            plain_name_has(name, skipped - 1, prof_text_of(".")));
 }
 
 static bool is_ending_of(struct prof_text name, struct prof_text wanted)
@@ -187,8 +196,23 @@ static bool is_ending_of(struct prof_text name, struct prof_text wanted)
     struct prof_text stem = without_own_arguments(bare, &plain_length);
     return ends_with_scopes(name, wanted) || ends_with_scopes(bare, wanted) ||
            ends_with_scopes(stem, wanted) ||
-           (wanted.length <= plain_length &&
-            plain_name_ends_with(bare, plain_length - wanted.length, wanted));
+           plain_name_ends_with_scopes(bare, plain_length, wanted);
+}
+
+/* Rust's "<a::Rng as Iterator>::next" and "<a::Rng>::next" are both Rng::next. */
+static bool is_method_of_type(struct prof_text name, struct prof_text wanted)
+{
+    size_t end = name.bytes[0] == '<' ? end_of_arguments(name, 0) : 0;
+    if (!end)
+        return false;
+    struct prof_text type = {name.bytes + 1, 0};
+    while (type.length + 2 < end &&
+           !prof_text_starts_with(text_from(name, type.length + 1), " as "))
+        type.length++;
+    struct prof_text method =
+        without_own_arguments(prof_name_without_origin(text_from(name, end)), &(size_t){0});
+    return wanted.length > method.length && text_ends_with(wanted, method) &&
+           is_ending_of(type, text_before(wanted, wanted.length - method.length));
 }
 
 enum prof_match prof_match_name(const char *name, struct prof_text wanted)
@@ -202,8 +226,24 @@ enum prof_match prof_match_name(const char *name, struct prof_text wanted)
     if (bare.length == wanted.length && text_ends_with(bare, wanted))
         return PROF_MATCH_WITHOUT_ORIGIN;
     for (struct prof_text twin; wanted.length && prof_take_twin(&whole, &twin);) {
-        if (is_ending_of(twin, wanted))
+        if (is_ending_of(twin, wanted) || is_method_of_type(twin, wanted))
             return PROF_MATCH_ENDING;
     }
     return PROF_MATCH_NONE;
+}
+
+bool prof_match_cut_name(const char *name, struct prof_text wanted)
+{
+    size_t length;
+    struct prof_text bare = prof_name_without_origin(prof_text_of(name));
+    without_own_arguments(bare, &length);
+    for (size_t at = 0; at < wanted.length; at++) {
+        bool is_ellipsis = prof_text_starts_with(text_from(wanted, at), "…");
+        if (wanted.bytes[at] != '~' && !is_ellipsis)
+            continue;
+        struct prof_text end = text_from(wanted, at + (is_ellipsis ? sizeof "…" - 1 : 1));
+        return at + end.length < length && plain_name_has(bare, 0, text_before(wanted, at)) &&
+               plain_name_has(bare, length - end.length, end);
+    }
+    return false;
 }

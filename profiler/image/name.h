@@ -30,6 +30,7 @@ const char *prof_copy_plain_name(struct prof_arena *arena, const char *name);
 /* Takes the first twin off a name; most names are one. False at the end. */
 bool prof_take_twin(struct prof_text *rest, struct prof_text *twin);
 
+struct prof_text prof_text_tail(struct prof_text name);
 struct prof_text prof_name_tail(const char *name);
 
 /* For Tab and for near names. The tail is visited only where it ends the string. */
@@ -45,5 +46,8 @@ enum prof_match {
 };
 
 enum prof_match prof_match_name(const char *name, struct prof_text wanted);
+
+/* Whether `wanted` is the name as a report shortened it, with "~" or "…" for its middle. */
+bool prof_match_cut_name(const char *name, struct prof_text wanted);
 
 #endif

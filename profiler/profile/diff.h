@@ -34,11 +34,11 @@ enum prof_side {
 struct prof_change {
     struct prof_hash_entry entry;
     const char *name, *module;
-    bool name_is_shared; /* several modules have a function of this name */
-    uint32_t number;     /* for a view to set; see label.h */
-    bool is_sum;         /* on some side, of several functions that cannot be told apart */
-    bool is_marked;      /* the change is larger than the noise */
-    bool is_present[2];  /* these three by enum prof_side */
+    bool name_is_shared;    /* several modules have a function of this name */
+    const uint32_t *number; /* for a view to set; see label.h */
+    bool is_sum;            /* on some side, of several functions that cannot be told apart */
+    bool is_marked;         /* the change is larger than the noise */
+    bool is_present[2];     /* these three by enum prof_side */
     uint64_t samples[2];
     uint64_t ns[2];
     uint64_t noise_ns; /* UINT64_MAX if the samples are too few to tell */

@@ -11,12 +11,13 @@ struct function_request {
     struct prof_text typed;
     struct prof_text name; /* without its number */
     uint64_t number;       /* 0 for any */
+    bool may_be_cut;       /* only once no function has the name, since "~" may be a destructor's */
     enum prof_match best;  /* among the tally's functions */
 };
 
 static struct function_request read_function_request(struct prof_text typed)
 {
-    struct function_request request = {typed, typed, 0, PROF_MATCH_ENDING};
+    struct function_request request = {typed, typed, 0, false, PROF_MATCH_ENDING};
     for (size_t at = 1; at < typed.length; at++) {
         struct prof_text rest = {typed.bytes + at + 1, typed.length - at - 1};
         if (typed.bytes[at] == PROF_LABEL_NUMBER_MARK && prof_text_to_number(rest, &request.number))
@@ -49,11 +50,14 @@ static enum prof_match match_function(const struct prof_tally *tally,
         return PROF_MATCH_WITHOUT_ORIGIN;
     if (match)
         return match;
-    bool fits =
-        request->number
-            ? request->number == function->number &&
-                  prof_match_name(function->name, name_within_image(request->name, function->image))
-            : prof_text_is(typed, prof_linkage_name(function));
+    if (prof_text_is(typed, prof_linkage_name(function)))
+        return PROF_MATCH_ENDING;
+    /* ProfDiff may number a function that has no namesake here. */
+    if (request->number && request->number != prof_max(function->number, 1))
+        return PROF_MATCH_NONE;
+    struct prof_text name = name_within_image(request->name, function->image);
+    bool fits = request->may_be_cut ? prof_match_cut_name(function->name, name)
+                                    : request->number && prof_match_name(function->name, name);
     return fits ? PROF_MATCH_ENDING : PROF_MATCH_NONE;
 }
 
@@ -100,7 +104,11 @@ static enum prof_status fail_ambiguous_function(struct prof_sink *out,
 static enum prof_status fail_unknown_function(struct prof_sink *out, const struct prof_tally *tally,
                                               struct prof_text name)
 {
-    struct prof_nearest nearest = {.wanted = name, .sink = out};
+    bool lacks_inlined = false;
+    for (const struct prof_image *image = tally->profile->map.images; image; image = image->next)
+        lacks_inlined |= !prof_tables_have_parts(image->tables) ||
+                         !prof_tables_summarize(image->tables).line_count;
+    struct prof_nearest nearest = {.wanted = prof_text_tail(name), .sink = out};
     for (const struct prof_function *at = tally->functions; at; at = at->next) {
         if (at != tally->idle_function)
             prof_visit_name_and_tail(at->name, prof_nearest_offer, &nearest);
@@ -112,7 +120,9 @@ static enum prof_status fail_unknown_function(struct prof_sink *out, const struc
     prof_put(out, PROF_ERROR_PREFIX);
     prof_put(out, "Unknown function %.*s.", PROF_TEXT_ARGS(name));
     prof_put_nearest(out, &nearest);
-    prof_put(out, nearest.count ? "\n" : " It may have been inlined; ProfFuncs lists names.\n");
+    prof_put(out, nearest.count   ? "\n"
+                  : lacks_inlined ? " It may have been inlined; ProfFuncs lists names.\n"
+                                  : " ProfFuncs lists names.\n");
     return PROF_ERROR_NOT_FOUND;
 }
 
@@ -126,7 +136,8 @@ static bool image_has_function(const struct prof_image *image, struct prof_text 
     return false;
 }
 
-/* By the images' tables, which know "f.cold" and the functions that were never sampled. */
+/* By the images' tables, which know "f.cold" and the functions that were never sampled. It prints
+ * nothing for PROF_ERROR_NOT_FOUND. */
 static enum prof_status choose_by_tables(struct prof_sink *out, const struct prof_tally *tally,
                                          struct prof_text name, const struct prof_function **chosen)
 {
@@ -147,9 +158,9 @@ static enum prof_status choose_by_tables(struct prof_sink *out, const struct pro
         }
     }
     if (!home)
-        return fail_unknown_function(out, tally, name);
+        return PROF_ERROR_NOT_FOUND;
     if (!has_symbol && tally->filter->by_symbol)
-        return prof_put_error(out, PROF_ERROR_NOT_FOUND,
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
                               "%.*s has no symbol of its own; leave out inline=OFF",
                               PROF_TEXT_ARGS(name));
     prof_put(out, "%.*s is in %s, but in none of these %u samples.\n", PROF_TEXT_ARGS(name),
@@ -160,21 +171,36 @@ static enum prof_status choose_by_tables(struct prof_sink *out, const struct pro
     return PROF_OK;
 }
 
+/* Returns how many fit best, and gives one of them. */
+static uint32_t find_sampled(const struct prof_tally *tally, struct function_request *request,
+                             const struct prof_function **chosen)
+{
+    uint32_t count = 0;
+    for (const struct prof_function *at = tally->functions; at; at = at->next) {
+        enum prof_match match = match_function(tally, at, request);
+        if (match < request->best)
+            continue;
+        count = match > request->best ? 1 : count + 1;
+        request->best = match;
+        *chosen = at;
+    }
+    return count;
+}
+
 enum prof_status prof_choose_function(struct prof_sink *out, const struct prof_tally *tally,
                                       struct prof_text name, const struct prof_function **chosen)
 {
     struct function_request request = read_function_request(name);
-    uint32_t count = 0;
     *chosen = NULL;
-    for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        enum prof_match match = match_function(tally, at, &request);
-        if (match < request.best)
-            continue;
-        count = match > request.best ? 1 : count + 1;
-        request.best = match;
-        *chosen = at;
+    uint32_t count = find_sampled(tally, &request, chosen);
+    if (!count) {
+        enum prof_status status = choose_by_tables(out, tally, name, chosen);
+        if (status != PROF_ERROR_NOT_FOUND)
+            return status;
+        request.may_be_cut = true;
+        count = find_sampled(tally, &request, chosen);
     }
     if (count > 1)
         return fail_ambiguous_function(out, tally, &request, count);
-    return count ? PROF_OK : choose_by_tables(out, tally, name, chosen);
+    return count ? PROF_OK : fail_unknown_function(out, tally, name);
 }

@@ -114,20 +114,46 @@ static void print_change(struct prof_sink *out, const struct prof_tally *tally,
         prof_put(out, " %6s", prof_percent(change->samples[side], diff->all.samples[side]).text);
     prof_put(out, "  %-6s  ", !change->is_marked ? "" : after > before ? "slower" : "faster");
     struct prof_label label = {change->name, change->name_is_shared ? change->module : NULL,
-                               change->number, false};
+                               change->number ? *change->number : 0, false};
     prof_put_label(out, tally, label, prof_columns_beside(out, PROF_DIFF_FIGURES_COLUMNS));
     prof_put(out, PROF_PLAIN "\n");
 }
 
-static bool number_changes(struct prof_arena *arena, const struct prof_diff *diff)
+struct name_number {
+    struct prof_hash_entry entry;
+    uint32_t number;
+};
+
+/* NULL if scratch memory has run out. */
+static const uint32_t *number_for(struct prof_hash *numbers, struct prof_hash *endings,
+                                  const char *name, const char *module)
 {
-    struct prof_hash endings;
-    bool has_memory = prof_hash_init(&endings, arena);
-    for (size_t i = 0; has_memory && i < diff->count; i++) {
-        struct prof_change *change = (struct prof_change *)diff->changes[i].item;
-        has_memory = prof_number_name(&endings, change->name, &change->number);
+    uint64_t key = prof_string_hash(name) * 31 + prof_string_hash(module);
+    struct name_number *known = prof_hash_find(numbers, key);
+    if (known)
+        return &known->number;
+    known = prof_hash_add(numbers, key, sizeof *known);
+    return known && prof_number_name(endings, name, &known->number) ? &known->number : NULL;
+}
+
+/* The tally's functions come first, so that they have the numbers that the other views give. */
+static bool number_changes(const struct prof_tally *tally, const struct prof_diff *diff)
+{
+    struct prof_hash numbers, endings;
+    if (!prof_hash_init(&numbers, tally->arena) || !prof_hash_init(&endings, tally->arena))
+        return false;
+    for (const struct prof_function *at = tally->functions; at; at = at->next) {
+        if (prof_function_in_tables(at, &(uint32_t){0}) &&
+            !number_for(&numbers, &endings, at->name, prof_function_module(at)))
+            return false;
     }
-    return has_memory;
+    for (size_t i = 0; i < diff->count; i++) {
+        struct prof_change *change = (struct prof_change *)diff->changes[i].item;
+        change->number = number_for(&numbers, &endings, change->name, change->module);
+        if (!change->number)
+            return false;
+    }
+    return true;
 }
 
 static void print_diff(struct prof_sink *out, const struct prof_tally *tally,
@@ -201,8 +227,7 @@ enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out,
         return PROF_ERROR_MEMORY;
     diff->time = options->time;
     diff->all.name = "[all busy time]";
-    if (!prof_compare(tally->arena, &baseline->times, &times, diff) ||
-        !number_changes(tally->arena, diff))
+    if (!prof_compare(tally->arena, &baseline->times, &times, diff) || !number_changes(tally, diff))
         return PROF_ERROR_MEMORY;
 
     print_diff(out, tally, diff, options->top);

@@ -90,7 +90,15 @@ static void print_completions(struct prof_completion *completion, struct prof_te
         }
         if (count)
             prof_print(count % in_a_row ? "  " : "\n");
-        prof_put_fitted(&prof_console, completion->text, width - 2);
+        /* What has been typed is the same in all, so that is what a long one loses first. */
+        size_t skipped =
+            prof_min(completion_prefix(completion).length,
+                     prof_sub_saturating(prof_text_of(completion->text).length + 3, width));
+        while (skipped && (completion->text[skipped] & 0xC0) == 0x80)
+            skipped--;
+        skipped = skipped > 1 ? skipped : 0;
+        prof_print("%s", skipped ? "~" : "");
+        prof_put_fitted(&prof_console, completion->text + skipped, width - 2 - (skipped > 0));
         __builtin_memcpy(completion->listed, completion->text, sizeof completion->listed);
     }
     prof_print("\n");

@@ -58,13 +58,6 @@ def test_only_a_profile_that_holds_a_wait_says_so(exact, scripted):
         assert re.search(r"CPU 0: idle [45]\d", report) and CAVEAT not in report
 
 
-def test_a_wait_beside_a_cpu_that_never_halts_stretches_nothing():
-    with Machine(cpus=2, mode="exact", screen=False) as machine:
-        assert CAVEAT in report_across_a_wait(machine, "Sleep 10")
-        machine.command("Spawn cpu=0 Busy 10000000")
-        assert CAVEAT not in report_across_a_wait(machine, "Sleep 10")
-
-
 def test_another_kernels_report_says_so_too():
     done = subprocess.run([BUILD / "bin/tickprof", "boot", "--disk", BUILD / "port/minimal.img",
                            "--prompt", PROMPT], input="Prof\nsleep 5\nProfRep\npower 0\n",

@@ -1,5 +1,6 @@
 """The launcher's inlined calls against llvm-symbolizer, and debug data in its other states."""
 
+import functools
 import os
 import random
 import re
@@ -28,17 +29,19 @@ def short(line):
     return "" if line.endswith(":0") else os.path.basename(line)
 
 
+@functools.cache
+def without_hashes(name):
+    return re.sub(r"::h[0-9a-f]{16}$", "", run("c++filt", name).strip())
+
+
 def is_same_function(ours, theirs):
     """One function may have several linkage names, and gcc gives some functions none."""
-    def words(name):
-        rust_hash, macro_use = r"17h[0-9a-f]{16}E", r"s\d?_(?=\d)"
-        constructor = r"(?<=[CD])\d(?=[EI])"
-        return re.sub(f"{rust_hash}|{macro_use}|{constructor}", "", name)
-
-    if words(theirs) == words(ours.linkage_name):
+    if theirs == ours.linkage_name:
         return True
+    if theirs.startswith(("_Z", "_R")):
+        return without_hashes(theirs) == without_hashes(ours.linkage_name)
     own = re.match(r"operator|\w*", theirs)[0]
-    return not theirs.startswith(("_Z", "_R")) and bool(own) and own in ours.name
+    return bool(own) and own in ours.name
 
 
 def assert_same_chains(program, least_inlined):
@@ -116,6 +119,15 @@ def test_a_separate_debug_file_is_found(built, tmp_path, name, is_linked):
     link = [f"--add-gnu-debuglink={tmp_path / name}"] * is_linked
     run("objcopy", "--strip-debug", *link, built / "program", tmp_path / "kernel.elf")
     assert all_chains(tmp_path / "kernel.elf") == all_chains(built / "program")
+
+
+def test_a_debug_file_that_cannot_be_checked_gets_a_note(built, tmp_path):
+    run("objcopy", "-R", ".note.gnu.build-id", built / "program", tmp_path / "whole")
+    run("objcopy", "--only-keep-debug", tmp_path / "whole", tmp_path / "kernel.debug")
+    run("objcopy", "--strip-debug", tmp_path / "whole", tmp_path / "kernel.elf")
+    found, notes = all_chains(tmp_path / "kernel.elf")
+    assert "kernel.debug, which may be stale" in notes
+    assert (found, "") == all_chains(tmp_path / "kernel.debug", tmp_path / "whole")
 
 
 def test_missing_debug_data_or_another_build_s_costs_only_lines_and_calls(built, tmp_path):

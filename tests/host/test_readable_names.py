@@ -133,6 +133,40 @@ def test_the_prompt_has_them_too_in_80_columns(workload):
     assert done.returncode == 0 and "tickprof embed" not in done.stdout
 
 
+def test_each_short_name_can_be_typed_back_and_is_the_same_in_profdiff(workload):
+    rows = function_rows(report(workload, "ProfFuncs top=100000", COLUMNS=80))
+    hot = [name for name, row in rows.items() if row.samples > 5]
+    assert any("~" in name for name in hot) and any("@" in name for name in hot)
+    answers = report(workload, "\n".join(f'ProfLines "{name}" top=1' for name in hot))
+    assert list(map(float, re.findall(r"%, self ([\d.]+)%", answers))) == \
+        [rows[name].share for name in hot]
+    changes = re.findall(r"(?m)([\d.]+) {10}(\S.*@\d+)$",
+                         report(workload, "ProfKeep; ProfDiff top=30", COLUMNS=90))
+    answers = report(workload, "\n".join(f'ProfLines "{name}" top=1' for _, name in changes))
+    assert re.findall(r"%, self ([\d.]+)%", answers) == [share for share, _ in changes] != []
+
+
+def test_one_function_inlined_in_two_crates_is_one_and_its_source_is_found(tmp_path):
+    (tmp_path / "util").mkdir()
+    (tmp_path / "util/lib.rs").write_text("""#![no_std]
+        #[inline(always)]
+        pub fn spin(n: u64) { for _ in 0..n { unsafe { core::arch::asm!("") } } }
+        #[inline(never)]
+        pub fn inside(n: u64) { spin(n) }""")
+    (tmp_path / "top.rs").write_text("""#![no_std]
+        #[no_mangle]
+        extern "C" fn workload(n: u64) -> u64 { util::inside(n << 15); util::spin(n << 15); 0 }
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }""")
+    run("rustc", "-O", "-g", "-Cpanic=abort", "--crate-type=rlib", "--crate-name=util", "lib.rs",
+        cwd=tmp_path / "util")
+    rust_library(tmp_path / "top.a", "--extern", f"util={tmp_path}/util/libutil.rlib",
+                 source=tmp_path / "top.rs")
+    rows = function_rows(tickprof("run", MAIN, "top.a", cwd=tmp_path).stdout)
+    assert [row.total_share > 95 for name, row in rows.items() if "spin" in name] == [True]
+    assert "pub fn inside" in tickprof("annotate", "inside", cwd=tmp_path).stdout
+
+
 def test_no_false_note_about_lines(workload):
     assert "Note" not in report(workload, "ProfLines; ProfLines workload")
 
@@ -200,6 +234,8 @@ def test_a_probe_takes_a_demangled_ending(tmp_path):
     done = tickprof("boot", "tree.cpp", "-std=c++17", cwd=tmp_path,
                     typed=b"SectionProbe gone remove\nRun tree\nSections")
     assert re.search(r"(?m)^gone +1 ", done.stdout), done.stdout
+    done = tickprof("boot", cwd=tmp_path, typed=b"SectionProbe p cross_interrupt_edge")
+    assert "it may be inlined" in done.stdout and "Did you mean" not in done.stdout
 
 
 TWINS = "".join(f"""{{0}} __attribute__((noinline)) unsigned {name}_sum(unsigned n)

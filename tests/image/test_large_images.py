@@ -54,11 +54,17 @@ def lines_by_addr2line(image, addresses):
 def test_lines_agree_with_addr2line(image):
     addresses = [each.address for each in instructions(image) if not PADDING.search(each.text)]
     ours = [place.line.rpartition(":") for place in places(image, addresses)]
-    # Before DWARF 5, .debug_line does not say where the compiler ran.
+    ends = {name: int(address, 16) for address, name in
+            re.findall(r"(\w+) . ((?:libc|bytes)_text_\w+)", run("nm", image).stdout)}
+    in_libc = {address for part in ("libc", "bytes") if ends
+               for address in range(ends[f"{part}_text_start"], ends[f"{part}_text_end"])}
+    # Before DWARF 5, .debug_line does not say where the compiler ran. And addr2line needs
+    # .debug_info, which the kernel's C library lacks.
     wrong = [(hex(address), path, number, expected)
              for address, (path, _, number), expected
              in zip(addresses, ours, lines_by_addr2line(image, addresses), strict=True)
-             if int(number) != expected[1] or not expected[0].endswith(os.path.normpath(path))]
+             if (int(number) != expected[1] or not expected[0].endswith(os.path.normpath(path)))
+             and address not in in_libc]
     print(len(addresses), "instructions")
     assert not wrong, (len(wrong), wrong[:10])
     assert sum(number != "0" for _, _, number in ours) > 10_000

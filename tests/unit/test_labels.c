@@ -56,6 +56,18 @@ static void endings_match_only_at_a_scope(void **state)
         assert_int_equal(prof_match_name(name, prof_text_of(others[i])), PROF_MATCH_NONE);
 }
 
+static void a_method_in_rust_is_found_by_its_type(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"<a::Rng<T> as core::Iterator>::next",
+                                        "<a::Rng<u8>>::next::<X>"};
+    for (size_t i = 0; i < PROF_COUNT_OF(names); i++) {
+        assert_int_equal(prof_match_name(names[i], prof_text_of("Rng::next")), PROF_MATCH_ENDING);
+        assert_int_equal(prof_match_name(names[i], prof_text_of("ng::next")), PROF_MATCH_NONE);
+        assert_int_equal(prof_match_name(names[i], prof_text_of("Rng::nest")), PROF_MATCH_NONE);
+    }
+}
+
 #define NAME_COUNT 300
 
 /* Random names from few words, so that many differ only in their middle or their arguments. */
@@ -96,6 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_loses_its_arguments_and_then_its_middle),
         cmocka_unit_test(endings_match_only_at_a_scope),
+        cmocka_unit_test(a_method_in_rust_is_found_by_its_type),
         cmocka_unit_test(no_two_names_are_shortened_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* ProfRep, ProfFuncs, ProfTasks and ProfStatus, on samples whose answers are known. */
+#include "profiler/record/session.h"
 #include "tests/unit/support/samples.h"
 
 #include "profiler/include/tickprof_shell.h"
@@ -388,9 +389,24 @@ static void the_block_that_is_asked_for_gives_the_whole_array(void **state)
     }
 }
 
+/* Exact mode's clock races ahead only while every CPU is halted. */
+static void a_wait_beside_a_cpu_that_never_halts_stretches_nothing(void **state)
+{
+    (void)state;
+    for (int is_busy = 0; is_busy <= 1; is_busy++) {
+        assert_int_equal(host_attach(host_port(2, 1 << 20)), PROF_OK);
+        output_of("Prof cpu=all");
+        prof_live.clock.kind = PROF_CLOCK_EXACT;
+        FAKE_TICKS(500, .idle = true, .frames = {0x1000});
+        FAKE_TICKS(500, .cpu = 1, .task_name = "work", .idle = !is_busy, .frames = {0x1000});
+        assert_int_equal(!strstr(output_of("ProfRep"), "Idle includes any wait"), is_busy);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wait_beside_a_cpu_that_never_halts_stretches_nothing),
         cmocka_unit_test(report_has_the_documented_form),
         cmocka_unit_test(functions_leave_out_only_the_kernels_way_to_a_module),
         cmocka_unit_test(leave_it_and_a_wrong_cpu_keep_the_profile_running),

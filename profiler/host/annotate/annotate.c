@@ -171,7 +171,7 @@ static void print_file(struct page *page, struct listed_line **lines, guint coun
     }
     g_array_set_size(rows, rows->len + (last < source.line_count));
 
-    prof_put(page->out, "\n" HEADING_FORMAT "%s\n", "Line", path ? from_here(path) : "");
+    prof_put(page->out, "\n" HEADING_FORMAT "%s\n", "Line", path ? from_here(path) : "(no file)");
     struct source_text shown = last <= source.line_count ? source : (struct source_text){0};
     print_rows(page, rows, hottest, "lines", print_source_row,
                &(struct source_cursor){&shown, (void *)rows->data, first});

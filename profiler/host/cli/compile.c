@@ -168,8 +168,11 @@ static const char *compile_input(const struct options *options, const char *path
     if (kind == INPUT_OTHER)
         fail(STATUS_USAGE,
              "%s is not source (.c .cpp .s .S .asm), an object (.o) or an archive (.a).\n"
-             "Arguments for the module go after --",
-             path);
+             "%s",
+             path,
+             !strcmp(extension(path), ".rs") || !strcmp(extension(path), ".zig")
+                 ? "Build it first, as a static library or an object with debug data"
+                 : "Arguments for the module go after --");
     file_require(path);
     if (kind == INPUT_OBJECT || kind == INPUT_ARCHIVE)
         return path;

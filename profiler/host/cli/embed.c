@@ -41,6 +41,9 @@ static void open_kernel(struct kernel_file *kernel)
     if (problem)
         fail(STATUS_FAILURE, "%s %s. Give the linker's own output, before any objcopy",
              kernel->path, problem);
+    if (!holds_code(&kernel->elf))
+        fail(STATUS_FAILURE, "%s holds no code. If it is a debug file, give it with --debug",
+             kernel->path);
     const struct prof_elf_section *symbols = prof_elf_symbol_section(&kernel->elf);
     if (!symbols || symbols->type != PROF_ELF_SYMTAB)
         fail(STATUS_FAILURE, "%s has no symbols. Link without -s, and strip it afterwards",

@@ -62,7 +62,9 @@ static struct given_file read_given_file(struct capture *capture, const char *op
     if (!given.file)
         fail(STATUS_FAILURE, "%s %s", path, problem);
     if (!prof_tables_summarize(given.file->tables).symbol_count)
-        fail(STATUS_FAILURE, "%s has no symbols. Give the file as it was before it was stripped",
+        fail(STATUS_FAILURE,
+             "%s has no symbols. Give the file as it was before it was stripped,\n"
+             "or its debug file, as --symbols",
              path);
     g_ptr_array_add(capture->files, given.file);
     return given;

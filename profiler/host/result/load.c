@@ -81,8 +81,8 @@ static char *readable_row_name(const char *name, enum name_detail detail)
     size_t length = prof_name_without_origin(prof_text_of(name)).length;
     g_autofree char *linked = g_strndup(name, length);
     g_autofree char *readable = demangle(linked, detail);
-    bool has_file = g_str_has_prefix(linked, "_Z") && !is_legacy_rust_name(linked);
-    return readable ? g_strconcat(readable, has_file ? name + length : "", NULL) : NULL;
+    return readable ? g_strconcat(readable, is_cplusplus_name(linked) ? name + length : "", NULL)
+                    : NULL;
 }
 
 /* Release 1.0, and tables made in the guest, give names as they were linked. Those that would

@@ -52,17 +52,18 @@ static bool has_debug_data(const struct prof_elf *elf)
     return prof_elf_find_section(elf, ".debug_info", NULL) != NULL;
 }
 
-/* The checksum finds an edit that moved lines and no code, but only the linked file has it. */
+/* An edit may move lines and no code. Only a build ID, or the link's checksum, can show that. */
 static bool is_debug_file_of(const struct build_marks *program, const char *path,
-                             const GString *file, const struct prof_elf *elf)
+                             const GString *file, const struct prof_elf *elf, bool *is_sure)
 {
     struct build_marks marks = read_marks(file, elf);
     g_autofree char *name = g_path_get_basename(path);
+    bool has_id = marks.build_id && program->build_id, has_link = !g_strcmp0(name, program->link);
     bool is_same =
         marks.functions == program->functions &&
-        (!marks.build_id || !program->build_id || !strcmp(marks.build_id, program->build_id)) &&
-        (g_strcmp0(name, program->link) != 0 ||
-         crc32_z(0, (const Bytef *)file->str, file->len) == program->link_crc);
+        (!has_id || !strcmp(marks.build_id, program->build_id)) &&
+        (!has_link || crc32_z(0, (const Bytef *)file->str, file->len) == program->link_crc);
+    *is_sure = has_id || has_link;
     clear_marks(&marks);
     return is_same;
 }
@@ -77,7 +78,8 @@ static void try_debug_file(struct debug_file *found, const struct build_marks *p
         !g_file_get_contents(path, &bytes, &size, NULL) || prof_elf_open(&elf, bytes, size) ||
         !has_debug_data(&elf))
         return;
-    if (is_debug_file_of(program, path, &(GString){.str = bytes, .len = size}, &elf))
+    if (is_debug_file_of(program, path, &(GString){.str = bytes, .len = size}, &elf,
+                         &found->is_sure))
         found->content = g_string_new_len(bytes, (gssize)size);
     g_free(found->path);
     found->path = g_steal_pointer(&owned);

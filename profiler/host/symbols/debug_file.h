@@ -3,10 +3,12 @@
 #define HOST_DEBUG_FILE_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 struct debug_file {
     char *path;       /* of the one found; or else of one that is another build's; or NULL */
     GString *content; /* NULL unless one was found */
+    bool is_sure;     /* a build ID or a checksum agrees, and not only the symbols */
 };
 
 /* It tries the `given` paths (or NULL), then .gnu_debuglink, the build ID, and the program's own

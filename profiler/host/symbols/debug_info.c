@@ -163,6 +163,15 @@ static bool walk_children(struct reader *reader, Dwarf_Die *parent, struct posit
     return status > 0;
 }
 
+static void resolve_paths(struct reader *reader, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (folder && g_path_is_absolute(folder) && dwarf_attr(unit, DW_AT_stmt_list, &attribute))
+        source_paths_resolve(&reader->paths, number_of(&attribute), folder,
+                             reader->info->full_paths);
+}
+
 static enum debug_state walk_units(struct reader *reader, Dwarf *dwarf)
 {
     enum debug_state state = DEBUG_WHOLE;
@@ -176,6 +185,7 @@ static enum debug_state walk_units(struct reader *reader, Dwarf *dwarf)
             state = DEBUG_SPLIT;
         if (!die.addr || !walk_children(reader, &die, (struct position){0}))
             return DEBUG_DAMAGED;
+        resolve_paths(reader, &die);
     }
     return status > 0 && count ? state : DEBUG_DAMAGED;
 }
@@ -280,6 +290,7 @@ void debug_info_read(struct debug_info *info, const struct linked_file *file,
 {
     *info = (struct debug_info){.calls = g_array_new(false, false, sizeof(struct inlined_call)),
                                 .ranges = g_array_new(false, false, sizeof(struct call_range)),
+                                .full_paths = g_hash_table_new(g_str_hash, g_str_equal),
                                 .entries = g_hash_table_new(NULL, NULL),
                                 .functions = g_ptr_array_new_with_free_func(g_free),
                                 .strings = g_string_chunk_new(STRING_CHUNK)};
@@ -299,6 +310,7 @@ void debug_info_read(struct debug_info *info, const struct linked_file *file,
         g_array_set_size(info->calls, 0);
         g_array_set_size(info->ranges, 0);
         g_hash_table_remove_all(info->entries);
+        g_hash_table_remove_all(info->full_paths);
     }
 }
 
@@ -307,6 +319,7 @@ void debug_info_clear(struct debug_info *info)
     g_array_unref(info->calls);
     g_array_unref(info->ranges);
     g_hash_table_unref(info->entries);
+    g_hash_table_unref(info->full_paths);
     g_ptr_array_unref(info->functions);
     g_string_chunk_free(info->strings);
 }

@@ -40,8 +40,9 @@ enum debug_state {
 struct debug_info {
     enum debug_state state;
     GArray *calls;
-    GArray *ranges;      /* a later one takes its code from the earlier ones */
-    GHashTable *entries; /* from a symbol's start to the function that the code is of */
+    GArray *ranges;         /* a later one takes its code from the earlier ones */
+    GHashTable *entries;    /* from a symbol's start to the function that the code is of */
+    GHashTable *full_paths; /* from a relative path, where its folder is known */
     GPtrArray *functions;
     GStringChunk *strings;
 };

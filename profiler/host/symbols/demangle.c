@@ -90,8 +90,7 @@ static char *demangle_without_hash(const char *name, bool with_parameters)
 char *demangle(const char *name, enum name_detail detail)
 {
     g_autofree char *readable = demangle_without_hash(name, detail != NAME_ALONE);
-    bool is_cplusplus = g_str_has_prefix(name, "_Z") && !is_legacy_rust_name(name);
-    if (!readable || detail != NAME_WITH_HASH || is_cplusplus)
+    if (!readable || detail != NAME_WITH_HASH || is_cplusplus_name(name))
         return g_steal_pointer(&readable);
     return g_strdup_printf("%s (%08x)", readable, g_str_hash(name));
 }
@@ -101,4 +100,14 @@ bool is_legacy_rust_name(const char *name)
     size_t length = strlen(name), hash = strlen("17h0123456789abcdefE");
     return g_str_has_prefix(name, "_ZN") && length > hash &&
            g_str_has_prefix(name + length - hash, "17h");
+}
+
+bool is_rust_name(const char *name)
+{
+    return g_str_has_prefix(name, "_R") || is_legacy_rust_name(name);
+}
+
+bool is_cplusplus_name(const char *name)
+{
+    return g_str_has_prefix(name, "_Z") && !is_legacy_rust_name(name);
 }

@@ -14,6 +14,9 @@ enum name_detail {
  * NULL if the name is to be shown as it is. */
 char *demangle(const char *name, enum name_detail detail);
 
+bool is_cplusplus_name(const char *name);
+bool is_rust_name(const char *name);
+
 /* Such a name leaves out generic arguments, so several functions may share it. */
 bool is_legacy_rust_name(const char *name);
 

@@ -55,10 +55,12 @@ static char *key_of(const struct source_function *source)
 {
     const char *linkage_name = source->linkage_name;
     g_autofree char *name = full_name_of(linkage_name, source);
-    if (source->is_external && g_str_has_prefix(linkage_name, "_Z") &&
-        !is_legacy_rust_name(linkage_name))
+    if (source->is_external && is_cplusplus_name(linkage_name))
         return g_steal_pointer(&name);
-    g_autofree char *path = g_canonicalize_filename(source->file ? source->file : "", "/");
+    /* Each crate may reach a file by another path, but Rust's names hold their crate. */
+    const char *file = source->file ? source->file : "";
+    g_autofree char *path =
+        g_canonicalize_filename(is_rust_name(linkage_name) ? basename(file) : file, "/");
     return g_strdup_printf("%s\n%s\n%s:%u:%u:%lx", name, source->name, path, source->line,
                            source->column, source->instance);
 }
@@ -209,8 +211,7 @@ static struct function *add_linked_function(struct functions *functions, struct 
         return function_with_key(functions, key_of(source), linkage_name, source);
 
     /* Rust's symbols come from units whose names hold hashes, and are unique without them. */
-    bool is_rust = is_legacy_rust_name(linkage_name) || g_str_has_prefix(linkage_name, "_R");
-    const char *key = is_rust ? linkage_name : head.function_name;
+    const char *key = is_rust_name(linkage_name) ? linkage_name : head.function_name;
     struct function *function = function_with_key(functions, g_strdup(key), linkage_name, NULL);
     const char *origin = key + strlen(linkage_name);
     if (*origin)

@@ -1,5 +1,5 @@
 /* The tables stay as they are, and the parts follow them. Only the list of source files is
- * replaced, by a longer one: a file may hold calls and no instruction of its own. */
+ * replaced: its paths become full ones, and a file may hold calls and no instruction of its own. */
 #include "profiler/host/symbols/parts.h"
 
 #include "profiler/host/symbols/functions.h"
@@ -7,6 +7,7 @@
 
 struct writer {
     const struct prof_tables *tables;
+    GHashTable *full_paths;
     GString *output;
     GHashTable *strings; /* from a string to its offset */
     GHashTable *file_numbers;
@@ -50,7 +51,8 @@ static void reuse_string(struct writer *writer, uint32_t offset)
 
 static uint32_t add_file(struct writer *writer, const char *path)
 {
-    uint32_t offset = put_string(writer, path);
+    const char *full = g_hash_table_lookup(writer->full_paths, path);
+    uint32_t offset = put_string(writer, full ? full : path);
     g_array_append_val(writer->files, offset);
     g_hash_table_insert(writer->file_numbers, (char *)path, GUINT_TO_POINTER(writer->files->len));
     return writer->files->len;
@@ -186,7 +188,7 @@ struct prof_tables *parts_add(const struct prof_tables *tables, const struct pro
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct prof_stored_part));
     GString *output = g_string_new_len((const char *)tables, tables->size);
-    struct writer writer = {tables, output, strings, file_numbers, files, parts};
+    struct writer writer = {tables, info->full_paths, output, strings, file_numbers, files, parts};
     reuse_strings(&writer);
 
     struct functions functions;
@@ -198,8 +200,7 @@ struct prof_tables *parts_add(const struct prof_tables *tables, const struct pro
     functions_clear(&functions);
 
     struct prof_tables header = *tables;
-    if (files->len > header.files.count)
-        header.files = put_array(&writer, files, 0);
+    header.files = put_array(&writer, files, 0);
     struct prof_tables_trailer trailer = {put_array(&writer, parts, sizeof trailer),
                                           PROF_PARTS_VERSION};
     g_string_append_len(output, (const char *)&trailer, sizeof trailer);

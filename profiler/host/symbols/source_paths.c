@@ -39,10 +39,31 @@ static GPtrArray *read_paths(struct source_paths *paths, uint64_t offset)
     return all;
 }
 
-const char *source_path(struct source_paths *paths, uint64_t unit, uint64_t file)
+static const GPtrArray *paths_of(struct source_paths *paths, uint64_t unit)
 {
     GPtrArray *all = g_hash_table_lookup(paths->units, GSIZE_TO_POINTER(unit));
     if (!all)
         g_hash_table_insert(paths->units, GSIZE_TO_POINTER(unit), all = read_paths(paths, unit));
+    return all;
+}
+
+void source_paths_resolve(struct source_paths *paths, uint64_t unit, const char *folder,
+                          GHashTable *full_paths)
+{
+    const GPtrArray *all = paths_of(paths, unit);
+    for (guint i = 0; i < all->len; i++) {
+        if (!all->pdata[i] || g_path_is_absolute(all->pdata[i]))
+            continue;
+        g_autofree char *joined = g_build_filename(folder, all->pdata[i], NULL);
+        void *full = g_string_chunk_insert_const(paths->strings, joined), *earlier;
+        bool differs = g_hash_table_lookup_extended(full_paths, all->pdata[i], NULL, &earlier) &&
+                       earlier != full;
+        g_hash_table_insert(full_paths, all->pdata[i], differs ? NULL : full);
+    }
+}
+
+const char *source_path(struct source_paths *paths, uint64_t unit, uint64_t file)
+{
+    const GPtrArray *all = paths_of(paths, unit);
     return file < all->len ? all->pdata[file] : NULL;
 }

@@ -61,6 +61,15 @@ struct prof_tables *tables_make(const struct tables_source *source, enum tables_
     return tables ? tables : g_memdup2(build->output, build->size);
 }
 
+bool holds_code(const struct prof_elf *elf)
+{
+    for (uint32_t i = 0; i < elf->section_count; i++) {
+        if (prof_elf_is_code(&elf->sections[i]) && elf->sections[i].type != PROF_ELF_NOBITS)
+            return true;
+    }
+    return false;
+}
+
 static void print_missing_debug_data(const struct tables_source *source)
 {
     const char *path = source->request.path;
@@ -80,7 +89,13 @@ void tables_print_notes(const struct tables_source *source, bool expects_debug_d
 {
     const char *path = source->request.path;
     enum debug_state state = source->info.state;
-    prof_build_notes(&source->build, path, print_note);
+    struct prof_build build = source->build;
+    build.unwind_damaged &= holds_code(&build.elf); /* a debug file has no .eh_frame either */
+    prof_build_notes(&build, path, print_note);
+    if (source->debug.content && !source->debug.is_sure)
+        print_note("Lines and inlined functions come from %s, which may be stale:\n"
+                   "%s has no build ID or .gnu_debuglink to check it by.",
+                   source->debug.path, path);
     if (source->request.without_lines || !source->build.has_symbols)
         return;
     if (state == DEBUG_MISSING && expects_debug_data)

@@ -37,6 +37,9 @@ void tables_source_clear(struct tables_source *source);
 /* To be freed with g_free. */
 struct prof_tables *tables_make(const struct tables_source *source, enum tables_detail detail);
 
+/* A separate debug file has its sections of code, but not their bytes. */
+bool holds_code(const struct prof_elf *elf);
+
 /* One note for each thing that the image lost. Debug data that is simply absent gets one only with
  * `expects_debug_data`. */
 void tables_print_notes(const struct tables_source *source, bool expects_debug_data);

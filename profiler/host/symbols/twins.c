@@ -11,7 +11,7 @@
  * names of the lowest rank at an address are twins. */
 static size_t alias_rank(const struct prof_elf_symbol *symbol, const char *name)
 {
-    bool is_mangled = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+    bool is_mangled = is_cplusplus_name(name) || is_rust_name(name);
     return is_mangled ? 0 : 2 * strspn(name, "_") + (ELF64_ST_BIND(symbol->info) == STB_WEAK);
 }
 

@@ -116,6 +116,12 @@ static void svg_draw_box(struct prof_sink *out, const struct svg_box *box)
     prof_put_string(out, "</g>\n");
 }
 
+static PROF_NOINLINE void svg_draw_sum(struct prof_sink *out, const char *name, char color,
+                                       uint64_t start, uint64_t samples, uint64_t whole, uint32_t y)
+{
+    svg_draw_box(out, &(struct svg_box){name, NULL, {color}, start, samples, whole, y, 0, 0, NULL});
+}
+
 static bool svg_shows(const struct prof_node *node, uint64_t busy)
 {
     return svg_length(node->total, busy) >= PROF_SVG_NARROWEST;
@@ -165,11 +171,9 @@ static void svg_draw_idle(struct prof_sink *out, const struct prof_tally *tally,
         prof_put(out, "<path class=\"f\" d=\"M%u %uh%uL%s %uH%uz\"/>\n", PROF_SVG_MARGIN, top,
                  PROF_SVG_WIDTH / 10, svg_x(svg_length(busy, tally->weight)).text, y,
                  PROF_SVG_MARGIN);
-        svg_draw_box(out,
-                     &(struct svg_box){"busy", NULL, "a", 0, busy, tally->weight, y, 0, 0, NULL});
+        svg_draw_sum(out, "busy", 'a', 0, busy, tally->weight, y);
     }
-    svg_draw_box(
-        out, &(struct svg_box){"idle", NULL, "i", busy, tally->idle, tally->weight, y, 0, 0, NULL});
+    svg_draw_sum(out, "idle", 'i', busy, tally->idle, tally->weight, y);
 }
 
 static void svg_name_busiest_tasks(struct prof_sink *out, const struct prof_node *root)
@@ -271,8 +275,7 @@ enum prof_status prof_export_svg(struct prof_tally *tally, struct prof_sink *out
     prof_put_string(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fffdf9\"/>\n");
     svg_draw_heading(out, tally, root);
     svg_draw_warnings(out, tally);
-    svg_draw_box(out, &(struct svg_box){"all", NULL, "a", 0, tally->weight, tally->weight, root_y,
-                                        0, 0, NULL});
+    svg_draw_sum(out, "all", 'a', 0, tally->weight, tally->weight, root_y);
     if (tally->idle)
         svg_draw_idle(out, tally, stacks_bottom);
     svg_walk_stacks(out, root, stacks_bottom);

@@ -10,8 +10,11 @@ $(FUZZ)/result: $(call launcher_fuzz_objects,$(addprefix result/,function_times 
 $(FUZZ)/host_tables: $(call launcher_fuzz_objects,$(patsubst profiler/host/%.c,%,$(wildcard profiler/host/symbols/*.c)))
 $(FUZZ)/host_tables: FUZZ_LIBS += $(SYMBOL_LIBS)
 
+MODULE_SEED_FLAGS_inlined := -O2 -g
+MODULE_SEED_FLAGS_compressed := -O2 -gdwarf-4 -gz
+
 $(FUZZ)/seeds/host_tables/%.o: $(FUZZ)/seeds/module/%.o
 	$(call step,GEN)
 	cp $< $@
 
-FUZZ_SEEDS += $(FUZZ)/seeds/host_tables/plain.o $(FUZZ)/seeds/host_tables/pic.o
+FUZZ_SEEDS += $(patsubst %,$(FUZZ)/seeds/host_tables/%.o,plain pic inlined compressed)

@@ -140,10 +140,16 @@ def test_each_short_name_can_be_typed_back_and_is_the_same_in_profdiff(workload)
     answers = report(workload, "\n".join(f'ProfLines "{name}" top=1' for name in hot))
     assert list(map(float, re.findall(r"%, self ([\d.]+)%", answers))) == \
         [rows[name].share for name in hot]
-    changes = re.findall(r"(?m)([\d.]+) {10}(\S.*@\d+)$",
-                         report(workload, "ProfKeep; ProfDiff top=30", COLUMNS=90))
-    answers = report(workload, "\n".join(f'ProfLines "{name}" top=1' for _, name in changes))
-    assert re.findall(r"%, self ([\d.]+)%", answers) == [share for share, _ in changes] != []
+
+    # A row of ProfDiff that sums several functions has a number that no other view has.
+    numbered = r"(\w{8}|:\w+|\(\)|\}\})@\d+$"
+    in_funcs = {found[0]: row.share for name, row in rows.items()
+                if (found := re.search(numbered, name))}
+    changes = re.findall(r"(?m)([\d.]+) {10}(\S.*)$",
+                         report(workload, "ProfKeep; ProfDiff top=100000", COLUMNS=90))
+    pairs = [(float(share), in_funcs[found[0]]) for share, name in changes
+             if (found := re.search(numbered, name)) and found[0] in in_funcs]
+    assert len(pairs) > 3 and all(ours == theirs for ours, theirs in pairs)
 
 
 def test_one_function_inlined_in_two_crates_is_one_and_its_source_is_found(tmp_path):

@@ -9,6 +9,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.common.utils import is_connectable
 
 import export_readers as exports
 
@@ -18,14 +19,27 @@ MARKUP = ["<script>window.hit=1</script>", "]]><img src=x onerror='window.hit=1'
           "${window.hit=1}`\"&amp;", "f (5 samples, 1%)"]
 
 
+class LoopbackService(Service):
+    """A bare Debian has no /etc/hosts, and so no name "localhost"."""
+
+    @property
+    def service_url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self):
+        return is_connectable(self.port, "127.0.0.1")
+
+
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
     for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
                  "disable-background-networking", "disable-component-update",
-                 "disable-dev-shm-usage", *["no-sandbox"] * (os.geteuid() == 0)):
+                 "disable-dev-shm-usage", "remote-debugging-pipe",
+                 *["no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument(f"--{flag}")
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+    service = LoopbackService(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
         yield driver
 
 

@@ -2,6 +2,7 @@
 
 #include "profiler/host/annotate/listing.h"
 #include "profiler/host/annotate/source.h"
+#include "profiler/host/report/images.h"
 #include "profiler/view/page.h"
 
 enum {
@@ -289,17 +290,6 @@ static void print_code(struct page *page)
                  count - shown);
 }
 
-static const struct image_file *file_of(const struct capture *capture,
-                                        const struct prof_image *image)
-{
-    for (guint i = 0; i < capture->files->len; i++) {
-        const struct image_file *file = capture->files->pdata[i];
-        if (file->tables == image->tables)
-            return file;
-    }
-    return NULL;
-}
-
 enum prof_status annotate_view(struct prof_tally *tally, struct prof_sink *out, const void *given)
 {
     const struct annotate_options *options = given;
@@ -314,7 +304,7 @@ enum prof_status annotate_view(struct prof_tally *tally, struct prof_sink *out, 
         return prof_put_error(out, PROF_ERROR_NOT_FOUND,
                               "%s has no symbol; give its ELF file with --symbols",
                               listing->function->name);
-    listing->disassembler.file = file_of(options->capture, listing->function->image);
+    listing->disassembler.file = images_file_of(options->capture, listing->function->image);
     listing_count(listing, options->shows_all ? UINT32_MAX : MOST_SYMBOLS);
 
     prof_put_heading(out, tally, "Annotated code", listing->function);

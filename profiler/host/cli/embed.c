@@ -138,7 +138,7 @@ static void read_source(struct tables_source *source, const struct options *opti
     const GPtrArray *given = options->debug_paths;
     if (given->len)
         file_require(given->pdata[0]);
-    struct tables_request request = {file->path, given->len ? given : NULL, options->without_lines};
+    struct tables_request request = {file->path, given, options->without_lines};
     const char *problem = tables_read(source, file->content, request);
     if (problem)
         fail(STATUS_FAILURE, "%s %s", file->path, problem);

@@ -130,8 +130,7 @@ static void use_given_files(struct capture *capture, const GPtrArray *options,
 {
     struct given_file *given = g_new(struct given_file, options->len);
     for (guint i = 0; i < options->len; i++) {
-        given[i] =
-            read_given_file(capture, options->pdata[i], debug_paths->len ? debug_paths : NULL);
+        given[i] = read_given_file(capture, options->pdata[i], debug_paths);
         for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
             if (strcmp(image->name, given[i].file->name) == 0)
                 offer_file(image, given[i].file);
@@ -213,15 +212,24 @@ void images_name(struct capture *capture, const struct image_search *search)
                    "Give the ELF file that ran: tickprof report --symbols FILE");
 }
 
+const struct image_file *images_file_of(const struct capture *capture,
+                                        const struct prof_image *image)
+{
+    for (guint i = 0; i < capture->files->len; i++) {
+        const struct image_file *file = capture->files->pdata[i];
+        if (file->tables == image->tables)
+            return file;
+    }
+    return NULL;
+}
+
 void images_add_copies(const struct capture *capture, struct file_set *copies)
 {
     for (const struct prof_image *image = capture->profile.map.images; image; image = image->next) {
-        for (guint i = 0; i < capture->files->len; i++) {
-            const struct image_file *file = capture->files->pdata[i];
-            if (file->tables != image->tables)
-                continue;
-            g_autofree char *name = copies_image_name(image->name, file->is_object);
-            file_set_put(copies, name, file->content);
-        }
+        const struct image_file *file = images_file_of(capture, image);
+        if (!file)
+            continue;
+        g_autofree char *name = copies_image_name(image->name, file->is_object);
+        file_set_put(copies, name, file->content);
     }
 }

@@ -3,6 +3,7 @@
 #define HOST_IMAGES_H
 
 #include "profiler/host/report/capture.h"
+#include "profiler/host/report/image_file.h"
 
 /* Where to look, in this order; the launcher's own kernel and demos come last. Each may be NULL. */
 struct image_search {
@@ -15,6 +16,10 @@ struct image_search {
 
 /* A file of `symbols` that does not fit ends the program. */
 void images_name(struct capture *capture, const struct image_search *search);
+
+/* NULL if the image was not found. */
+const struct image_file *images_file_of(const struct capture *capture,
+                                        const struct prof_image *image);
 
 /* Adds the file of each image that was found, under its name in a result folder. */
 void images_add_copies(const struct capture *capture, struct file_set *copies);

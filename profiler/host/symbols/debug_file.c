@@ -89,12 +89,13 @@ struct debug_file debug_file_find(const char *path, const GString *program, cons
 {
     static const char *const extensions[] = {".debug", ".dbg", ".sym"};
     struct debug_file found = {0};
+    guint given_count = given ? given->len : 0;
     struct prof_elf elf;
-    if (prof_elf_open(&elf, program->str, program->len) || (has_debug_data(&elf) && !given))
+    if (prof_elf_open(&elf, program->str, program->len) || (has_debug_data(&elf) && !given_count))
         return found;
 
     struct build_marks marks = read_marks(program, &elf);
-    for (guint i = 0; given && i < given->len; i++)
+    for (guint i = 0; i < given_count; i++)
         try_debug_file(&found, &marks, g_strdup(given->pdata[i]));
     if (!has_debug_data(&elf)) {
         g_autofree char *folder = g_path_get_dirname(path);

@@ -8,7 +8,7 @@ from pathlib import Path
 # A file may include its own folder and those before it, so there can be no circle.
 LIBRARY = """include base x86 x86/pmu image image/build unwind profile record section
              section/counter view view/section export library""".split()
-LAUNCHER = "system plugin symbols result report annotate qemu cli".split()
+LAUNCHER = "system plugin symbols result report annotate recorder qemu cli".split()
 KERNEL = "cpu memory drivers task console handlers libc module probe commands".split()
 ORDER = [*(f"profiler/{name}" for name in LIBRARY), *(f"profiler/host/{name}" for name in LAUNCHER),
          "shell", *(f"kernel/{name}" for name in KERNEL), "kernel", "kernel/boot", "iso"]

@@ -40,6 +40,11 @@
 #define PROF_REPORTS_ONLY 0
 #endif
 
+/* Profiles that `tickprof record` made. No kernel meets one. */
+#ifndef PROF_WITH_RECORDINGS
+#define PROF_WITH_RECORDINGS PROF_REPORTS_ONLY
+#endif
+
 /* Prof, ProfRep and ProfStop take only numbers. A build with no other command leaves out
  * text arguments, nested commands and the search for near names. */
 #define PROF_MORE_COMMANDS                                                                         \

@@ -2,7 +2,7 @@
 #ifndef PROF_EXPORT_EXPORT_H
 #define PROF_EXPORT_EXPORT_H
 
-#include "profiler/profile/tally.h"
+#include "profiler/profile/recording.h"
 
 /* The CSV needs a tally `by_symbol`. */
 prof_view prof_export_folded, prof_export_pprof, prof_export_svg, prof_export_csv,

@@ -21,6 +21,9 @@ enum prof_status prof_export_folded(struct prof_tally *tally, struct prof_sink *
         for (uint32_t depth = 1; depth <= node->depth; depth++) {
             prof_put_bytes(out, ";", depth > 1);
             prof_put_name(out, path[depth], PROF_SYNTAX_FOLDED);
+            /* The format has no other place for a unit. */
+            if (depth == 1 && prof_recording_of(tally->profile))
+                prof_put(out, " [samples of %s]", prof_unit_of(tally->profile->recording).text);
         }
         prof_put(out, " %lu\n", node->self);
     }

@@ -33,6 +33,7 @@ struct pprof_writer {
     uint32_t *function_ids;           /* of one location's frames */
     struct prof_stack *stack;
     uint32_t string_count, function_count;
+    uint64_t whole; /* the amount that all samples stand for */
     struct prof_message message;
     char comment[sizeof(struct prof_warnings)];
     uint32_t *task_names[]; /* by CPU and task; 0 until written */
@@ -71,17 +72,30 @@ static void pprof_comment(struct pprof_writer *writer, const char *key, const ch
     pprof_number(writer, PROF_PB_COMMENT, pprof_string(writer, writer->comment));
 }
 
+/* Times, or a recording's events, beside the numbers of samples. */
+static bool pprof_has_amounts(const struct prof_tally *tally)
+{
+    return tally->duration_ns || prof_recording_of(tally->profile);
+}
+
 static void pprof_header(struct pprof_writer *writer)
 {
     const struct prof_tally *tally = writer->tally;
     for (uint32_t word = 0; word < PPROF_WORD_COUNT; word++)
         pprof_string(writer, pprof_words[word]);
     pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, PPROF_SAMPLES, PPROF_COUNT);
+    uint32_t name = PPROF_CPU, unit = PPROF_NANOSECONDS;
+    writer->whole = prof_all_ns(tally);
+    if (prof_recording_of(tally->profile)) {
+        name = pprof_string(writer, prof_unit_of(tally->profile->recording).text);
+        unit = PPROF_COUNT;
+        writer->whole = prof_all_events(tally);
+    }
     /* Where the port cannot tell the time, pprof would show a profile of zeroes. */
-    if (tally->duration_ns)
-        pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, PPROF_CPU, PPROF_NANOSECONDS);
-    pprof_value_type(writer, PROF_PB_PERIOD_TYPE, PPROF_CPU, PPROF_NANOSECONDS);
-    pprof_number(writer, PROF_PB_PERIOD, prof_scale(prof_all_ns(tally), 1, tally->looked_at));
+    if (pprof_has_amounts(tally))
+        pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, name, unit);
+    pprof_value_type(writer, PROF_PB_PERIOD_TYPE, name, unit);
+    pprof_number(writer, PROF_PB_PERIOD, prof_scale(writer->whole, 1, tally->looked_at));
     pprof_number(writer, PROF_PB_DURATION, tally->duration_ns);
 
     pprof_comment(writer, "mode=", prof_clock_name(&tally->profile->clock));
@@ -223,7 +237,7 @@ static void pprof_label(struct prof_message *message, uint32_t key, uint32_t val
 }
 
 static void pprof_sample(struct pprof_writer *writer, const struct prof_distinct_stack *stack,
-                         uint64_t ns)
+                         uint64_t amount)
 {
     struct prof_message *message = &writer->message;
     uint32_t index = prof_sample_task(stack->sample);
@@ -244,8 +258,8 @@ static void pprof_sample(struct pprof_writer *writer, const struct prof_distinct
 
     list = prof_message_begin(message, PROF_PB_SAMPLE_VALUES);
     prof_message_varint(message, stack->weight);
-    if (writer->tally->duration_ns)
-        prof_message_varint(message, ns);
+    if (pprof_has_amounts(writer->tally))
+        prof_message_varint(message, amount);
     prof_message_end(message, list);
 
     pprof_label(message, PPROF_CPU, stack->cpu, PPROF_ID);
@@ -255,15 +269,18 @@ static void pprof_sample(struct pprof_writer *writer, const struct prof_distinct
     pprof_finish(writer, mark);
 }
 
-/* Times are differences of a running sum, so that rounding does not change their total. */
+/* Amounts are differences of a running sum, so that rounding does not change their total. */
 static void pprof_samples(struct pprof_writer *writer, const struct prof_distinct_stack *stack)
 {
+    const struct prof_tally *tally = writer->tally;
     uint64_t parts = 0;
     for (; stack && !prof_cancelled(writer->message.out); stack = stack->next) {
-        uint64_t ns_before = prof_whole_ns(parts);
-        parts += prof_task_ns_parts(writer->tally, stack->cpu, prof_sample_task(stack->sample),
-                                    stack->samples);
-        pprof_sample(writer, stack, prof_whole_ns(parts) - ns_before);
+        uint64_t before = prof_whole_ns(parts);
+        parts += prof_recording_of(tally->profile)
+                     ? prof_scale(writer->whole, stack->weight * PROF_NS_PARTS, tally->looked_at)
+                     : prof_task_ns_parts(tally, stack->cpu, prof_sample_task(stack->sample),
+                                          stack->samples);
+        pprof_sample(writer, stack, prof_whole_ns(parts) - before);
     }
 }
 

@@ -203,17 +203,26 @@ static void svg_draw_heading(struct prof_sink *out, const struct prof_tally *tal
     }
     prof_put(out, "</text>\n<text class=\"s\" x=\"%u\" y=\"46\">%u samples", PROF_SVG_MARGIN,
              tally->samples);
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    if (recording)
+        prof_put(out, " of %lu %s", prof_all_events(tally), prof_unit_of(recording).text);
     if (tally->looked_at < tally->seen)
         prof_put(out, " · thinned to %u of %lu", tally->looked_at, tally->seen);
     if (tally->profile->rate_hz)
         prof_put(out, " · %u Hz", tally->profile->rate_hz);
     if (tally->duration_ns)
         prof_put(out, " · %s s", prof_decimal(tally->duration_ns / 1000000, 3).text);
-    prof_put(out, " · %u of %u CPU%s · %s clock", tally->cpu_count, tally->profile->cpu_count,
-             tally->profile->cpu_count == 1 ? "" : "s", prof_clock_name(&tally->profile->clock));
+    prof_put(out, " · %u of %u CPU%s · ", tally->cpu_count, tally->profile->cpu_count,
+             tally->profile->cpu_count == 1 ? "" : "s");
+    if (recording)
+        prof_put_string(out, "recorded by the emulator, with address spaces for tasks");
+    else
+        prof_put(out, "%s clock", prof_clock_name(&tally->profile->clock));
     if (tally->missed)
         prof_put(out, " · %lu ticks missed", tally->missed);
-    if (tally->profile->depth == 0)
+    if (tally->profile->depth == 0 && recording)
+        prof_put_string(out, " · it has no callers");
+    else if (tally->profile->depth == 0)
         prof_put(out, " · depth 0 records no callers; start with Prof depth=%u",
                  tally->profile->advised_depth);
     prof_put_string(out, "</text>\n");
@@ -238,10 +247,14 @@ static uint32_t svg_draw_warnings(struct prof_sink *out, const struct prof_tally
 
 static void svg_draw_key(struct prof_sink *out, const struct prof_tally *tally, uint32_t y)
 {
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out,
              "<text class=\"s\" x=\"%u\" y=\"%u\">Callers are below their callees. Width "
-             "is a share of %s time, and left to right is not order. Blue: tasks. ",
-             PROF_SVG_MARGIN, y, tally->idle ? "busy" : "sampled");
+             "is a share of %s, and left to right is not order. Blue: tasks. ",
+             PROF_SVG_MARGIN, y,
+             recording     ? prof_unit_of(recording).text
+             : tally->idle ? "busy time"
+                           : "sampled time");
     if (tally->profile->map.images) {
         prof_put_string(out, "Yellow: ");
         prof_put_name(out, tally->profile->map.images->name, PROF_SYNTAX_XML);

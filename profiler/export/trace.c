@@ -178,7 +178,9 @@ static void lay_out_timeline(struct timeline *timeline, const struct prof_ranked
     const struct prof_tally *tally = timeline->tally;
     const struct prof_cpu_tally *counts = &tally->cpus[timeline->cpu];
     uint64_t samples = (uint64_t)counts->quota + counts->idle_quota;
-    uint64_t ns = timeline_ns(tally, tally->profile->cycles);
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    uint64_t ns = recording ? prof_cpu_counts(&recording->cpus[timeline->cpu]).instructions
+                            : timeline_ns(tally, tally->profile->cycles);
     bool is_random = timeline_is_thinned(tally) || tally->profile->has_own_timer;
     timeline->period =
         prof_max(prof_scale(ns, 1, prof_samples_seen(tally->kind, timeline->cpu) * 1000), 1);
@@ -240,10 +242,13 @@ static void write_trace_header(struct prof_sink *out, const struct prof_tally *t
              "{\"ph\":\"M\",\"pid\":%u,\"tid\":1,\"ts\":0,\"name\":\"process_name\","
              "\"args\":{\"name\":\"Samples",
              PROF_TRACE_SAMPLES);
+    if (prof_recording_of(tally->profile))
+        prof_put(out, " of %s, with each CPU's instructions for nanoseconds",
+                 prof_unit_of(tally->profile->recording).text);
+    else if (!tally->duration_ns)
+        prof_put_string(out, ", with cycles for nanoseconds");
     if (timeline_is_thinned(tally))
         prof_put(out, ", thinned to %u of %lu", tally->looked_at, tally->seen);
-    if (!tally->duration_ns)
-        prof_put_string(out, ", with cycles for nanoseconds");
     if (lacks_idle_spans(tally))
         prof_put_string(out, ", with early idle time estimated");
     for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {

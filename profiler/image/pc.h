@@ -15,6 +15,10 @@
 /* Addresses that no code can have. */
 #define PROF_ADDRESS_IDLE ((uint64_t)1 << 60)
 #define PROF_ADDRESS_USER (PROF_ADDRESS_IDLE + 1)
+/* A recording has these, and the one above, for code with no symbol. */
+#define PROF_ADDRESS_FIRMWARE (PROF_ADDRESS_IDLE + 2)
+#define PROF_ADDRESS_BOOT (PROF_ADDRESS_IDLE + 3)
+#define PROF_ADDRESS_UNNAMED (PROF_ADDRESS_IDLE + 4)
 #define PROF_ADDRESS_IMAGES ((uint64_t)1 << 61)
 #define PROF_ADDRESS_IMAGE_SHIFT 33
 

@@ -5,6 +5,7 @@
 
 #include "profiler/base/config.h"
 #include "profiler/base/hash.h"
+#include "profiler/profile/recording.h"
 #include "profiler/profile/sections.h"
 
 #define PROF_CAPTURE_END 0x444E4554U /* "TEND" */
@@ -228,6 +229,8 @@ static void code_profile(struct prof_coder *coder, struct prof_profile *profile,
     if (sections)
         prof_code_sections(coder, sections);
 #endif
+    if (PROF_WITH_RECORDINGS && coder->version >= PROF_RECORDING_VERSION)
+        prof_code_recording(coder, profile);
     prof_code_end(coder);
 }
 
@@ -252,8 +255,9 @@ static bool checksum_sink_cancelled(const struct prof_sink *sink)
 enum prof_status prof_write_capture(const struct prof_profile *profile, struct prof_arena *arena,
                                     struct prof_sink *out)
 {
-    static const struct capture_header header = {{'T', 'I', 'C', 'K', 'P', 'R', 'O', 'F'},
-                                                 PROF_CAPTURE_VERSION};
+    struct capture_header header = {{'T', 'I', 'C', 'K', 'P', 'R', 'O', 'F'},
+                                    prof_recording_of(profile) ? PROF_RECORDING_VERSION
+                                                               : PROF_CAPTURE_VERSION};
     struct prof_sample_model *model = prof_new_sample_model(arena, profile);
     if (!model)
         return PROF_ERROR_MEMORY;
@@ -278,7 +282,7 @@ const char *prof_read_capture(const void *bytes, size_t size, struct prof_arena 
         return "is empty";
     if (__builtin_memcmp(bytes, PROF_CAPTURE_MAGIC, prof_min(size, sizeof header->magic)) != 0)
         return "is not a capture";
-    if (size >= sizeof *header && header->version > PROF_CAPTURE_VERSION)
+    if (size >= sizeof *header && header->version > PROF_RECORDING_VERSION)
         return "is from a newer version of Tickprof";
 
     const uint8_t *start = bytes;

@@ -7,7 +7,8 @@
 
 #define PROF_CAPTURE_NAME "profile.tick"
 #define PROF_CAPTURE_MAGIC "TICKPROF"
-#define PROF_CAPTURE_VERSION 2
+#define PROF_CAPTURE_VERSION 2   /* of a profile of ticks */
+#define PROF_RECORDING_VERSION 3 /* the same, and then a recording's part */
 
 /* What a capture may hold. */
 #define PROF_CAPTURE_MAX_SAMPLE_BYTES ((uint64_t)2 << 30) /* once they are read */

@@ -11,6 +11,10 @@ static const char *name_without_symbol(struct prof_arena *arena, uint64_t addres
         return "idle";
     if (address == PROF_ADDRESS_USER)
         return "[user]";
+    if (PROF_WITH_RECORDINGS && address >= PROF_ADDRESS_FIRMWARE && address <= PROF_ADDRESS_UNNAMED)
+        return address == PROF_ADDRESS_FIRMWARE ? PROF_FIRMWARE
+               : address == PROF_ADDRESS_BOOT   ? PROF_BOOT_CODE
+                                                : PROF_NO_SYMBOL;
     char *name = prof_alloc(arena, 1, PROF_HEX_NAME_SIZE);
     return name ? prof_format_string(name, PROF_HEX_NAME_SIZE, "0x%016lX", address) : NULL;
 }
@@ -208,6 +212,20 @@ static bool prepare_labels(struct prof_tally *tally)
 }
 #endif
 
+const struct prof_location *prof_add_location(struct prof_tally *tally, uint64_t pc)
+{
+    return location_for(tally, pc);
+}
+
+bool prof_name_functions(struct prof_tally *tally)
+{
+#if PROF_SHOWS_INLINED
+    if (!prepare_labels(tally))
+        return false;
+#endif
+    return mark_shared_names(tally);
+}
+
 bool prof_count_samples(struct prof_tally *tally)
 {
     uint32_t depth = tally->profile->depth;
@@ -226,9 +244,5 @@ bool prof_count_samples(struct prof_tally *tally)
         leaf->self += weight;
     }
     sum_counts(tally);
-#if PROF_SHOWS_INLINED
-    if (!prepare_labels(tally))
-        return false;
-#endif
-    return mark_shared_names(tally);
+    return prof_name_functions(tally);
 }

@@ -7,8 +7,6 @@
 #include "profiler/image/name.h"
 #include "profiler/profile/times.h"
 
-#define PROF_NO_SYMBOL "[no symbol]"
-
 const char *const prof_time_kind_names[] = {"self", "total", NULL};
 
 /* How the two sides use one name, or one family. */
@@ -53,7 +51,8 @@ bool prof_gather_times(const struct prof_tally *tally, struct prof_function_time
                 (struct prof_function_time){at->name,
                                             prof_function_module(at),
                                             {(uint32_t)at->self, (uint32_t)at->total.weight},
-                                            {ns[at->index].self, ns[at->index].total.weight}};
+                                            {ns[at->index].self, ns[at->index].total.weight},
+                                            0};
     }
     return true;
 }
@@ -189,6 +188,7 @@ static bool add_to_change(struct diff_builder *builder, const struct prof_functi
     change->is_present[side] = true;
     change->samples[side] += function->samples[diff->time];
     change->ns[side] += function->ns[diff->time];
+    change->calls[side] += function->calls;
     return rename_row(builder->changes.arena, change, name);
 }
 
@@ -220,9 +220,13 @@ static uint64_t judge_change(const struct prof_diff *diff, struct prof_change *c
     const uint64_t *ns = change->ns;
     weigh_as_row(&comparison.before, samples[PROF_BEFORE], ns[PROF_BEFORE]);
     weigh_as_row(&comparison.after, samples[PROF_AFTER], ns[PROF_AFTER]);
-    change->noise_ns = prof_noise_ns(
-        &comparison, (uint32_t)prof_min(samples[PROF_BEFORE], comparison.before.samples),
-        (uint32_t)prof_min(samples[PROF_AFTER], comparison.after.samples));
+    bool is_exact = diff->is_counted && (diff->time == PROF_TIME_SELF || change == &diff->all);
+    change->noise_ns =
+        is_exact
+            ? 0
+            : prof_noise_ns(&comparison,
+                            (uint32_t)prof_min(samples[PROF_BEFORE], comparison.before.samples),
+                            (uint32_t)prof_min(samples[PROF_AFTER], comparison.after.samples));
     enum prof_side longer = ns[PROF_AFTER] > ns[PROF_BEFORE] ? PROF_AFTER : PROF_BEFORE;
     if (change->noise_ns != UINT64_MAX)
         change->noise_ns += prof_scale(ns[longer], diff->overhead[longer], 10000);
@@ -242,7 +246,7 @@ static void judge_changes(struct prof_diff *diff, struct prof_comparison compari
             continue;
         }
         comparison.tests += prof_is_testable(change->samples[0], change->samples[1]);
-        if (change->samples[0] || change->samples[1])
+        if (change->samples[0] || change->samples[1] || change->ns[0] || change->ns[1])
             diff->changes[count++].item = change;
     }
     diff->count = count;

@@ -16,7 +16,8 @@ extern const char *const prof_time_kind_names[]; /* ended by NULL */
 struct prof_function_time {
     const char *name, *module; /* the module is "" if there is none */
     uint32_t samples[2];       /* these two by enum prof_time_kind */
-    uint64_t ns[2];
+    uint64_t ns[2];            /* of a recording, its events */
+    uint64_t calls;            /* only a recording knows them */
 };
 
 /* One side of a comparison. Idle is in its extent, but is not among the functions. */
@@ -38,9 +39,9 @@ struct prof_change {
     const uint32_t *number; /* for a view to set; see label.h */
     bool is_sum;            /* on some side, of several functions that cannot be told apart */
     bool is_marked;         /* the change is larger than the noise */
-    bool is_present[2];     /* these three by enum prof_side */
+    bool is_present[2];     /* these four by enum prof_side */
     uint64_t samples[2];
-    uint64_t ns[2];
+    uint64_t ns[2], calls[2];
     uint64_t noise_ns; /* UINT64_MAX if the samples are too few to tell */
 };
 
@@ -50,6 +51,7 @@ struct prof_diff {
      * build, has odds of 1,000. */
     bool is_gate;
     bool has_no_floor; /* else no change under 1 % is marked */
+    bool is_counted;   /* self times are exact counts, so they have no sampling noise */
     /* By side, in hundredths of a percent: how much of its times may be the cost of sampling. */
     uint32_t overhead[2];
 

@@ -106,6 +106,7 @@ PROF_INLINE uint16_t prof_code_sum(const uint8_t *block)
 }
 
 struct prof_section_profile;
+struct prof_recording;
 
 struct prof_profile {
     uint64_t number; /* counts the starts: 0 before the first */
@@ -129,6 +130,7 @@ struct prof_profile {
     struct prof_code_page *code_pages; /* only for and from a capture */
     struct prof_image_map map;
     const struct prof_section_profile *sections; /* or NULL */
+    const struct prof_recording *recording;      /* likewise; see recording.h */
 };
 
 PROF_INLINE bool prof_cpu_is_sampled(const struct prof_profile *profile, uint32_t cpu)

@@ -1,7 +1,7 @@
 /* Chooses the samples of a tally, and runs a view on it. */
 #include "profiler/profile/tally.h"
 
-#include "profiler/base/config.h"
+#include "profiler/profile/recording.h"
 #include "profiler/profile/times.h"
 
 #define PROF_MOST_LOOKED_AT (UINT32_MAX / 2)
@@ -147,12 +147,14 @@ static enum prof_status fill_tally(struct prof_tally *tally, struct prof_sink *o
     enum prof_status status = choose_cpus(tally, out);
     if (status != PROF_OK)
         return status;
-    if (tally->seen == 0)
+    /* A recording has its exact counts all the same. */
+    if (tally->seen == 0 &&
+        !(prof_recording_of(tally->profile) && tally->filter->may_choose_no_sample))
         return PROF_ERROR_NO_SAMPLES;
 
     set_quotas(tally, halvings);
     tally->duration_ns = profile_duration_ns(tally);
-    if (tally->looked_at == 0 || !prof_count_samples(tally))
+    if ((tally->looked_at == 0 && tally->seen) || !prof_count_samples(tally))
         return PROF_ERROR_MEMORY;
     prof_find_warnings(tally);
 #if PROF_WITH_VIEWS || PROF_WITH_EXPORTS

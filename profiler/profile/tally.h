@@ -27,6 +27,11 @@ PROF_INLINE void prof_add_once(struct prof_total *total, const struct prof_sampl
 /* Sets a function's key apart from every offset of its image. */
 #define PROF_FUNCTION_KEY ((uint64_t)1 << 32)
 
+/* The names of code that has none. */
+#define PROF_FIRMWARE "[firmware]"
+#define PROF_BOOT_CODE "[boot code]"
+#define PROF_NO_SYMBOL "[no symbol]"
+
 /* A function; or idle, [user], or an address with no symbol. */
 struct prof_function {
     struct prof_hash_entry entry;
@@ -223,6 +228,11 @@ PROF_INLINE struct prof_place prof_place_of(const struct prof_tally *tally,
 
 /* prof_run_view's pass over the samples that it has chosen. False if scratch memory has run out. */
 bool prof_count_samples(struct prof_tally *tally);
+
+/* For code that no sample may have met: these two add it to a tally, and then tell the tally's
+ * functions of one name apart again. NULL or false if scratch memory has run out. */
+const struct prof_location *prof_add_location(struct prof_tally *tally, uint64_t pc);
+bool prof_name_functions(struct prof_tally *tally);
 
 /* Sets the warnings of a tally that has been counted. */
 void prof_find_warnings(struct prof_tally *tally);

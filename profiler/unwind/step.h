@@ -1,5 +1,5 @@
 /* The unwinder's general step: from one frame to its caller, under any rule of rule.h.
- * It is part of unwind.c, and inline to keep the tick's stack small.
+ * It is part of unwind.c and of the plugin's walk.c, and inline to keep the tick's stack small.
  *
  * A step leaves the registers at the caller, or else returns why the stack ends. */
 #ifndef PROF_UNWIND_STEP_H
@@ -28,9 +28,14 @@ enum {
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) prof_stack_word;
 
+/* The QEMU plugin walks a guest's stack, and has its own way to read that. */
+#ifndef PROF_READ_STACK
+#define PROF_READ_STACK(address) (*(const prof_stack_word *)(address))
+#endif
+
 PROF_INLINE uint64_t stack_word(uint64_t cfa, int64_t slot)
 {
-    return *(const prof_stack_word *)(cfa + (uint64_t)slot * PROF_WORD);
+    return PROF_READ_STACK(cfa + (uint64_t)slot * PROF_WORD);
 }
 
 /* The end of the context's stack that holds rsp, or 0 if neither does. */

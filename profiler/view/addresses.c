@@ -66,7 +66,11 @@ static bool sort_address_rows(const struct prof_tally *tally, struct prof_ranked
 
 static void print_total_time(struct prof_sink *out, const struct prof_tally *tally)
 {
-    if (tally->duration_ns)
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    if (recording)
+        prof_put(out, "Total:%lu %s, for which %%Time stands here\n", prof_all_events(tally),
+                 prof_unit_of(recording).text);
+    else if (tally->duration_ns)
         prof_put(out, "Total Time:%ss\n",
                  prof_decimal(prof_scale(tally->duration_ns, 1, 1000), 6).text);
     else

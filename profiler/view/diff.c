@@ -48,6 +48,9 @@ static struct prof_baseline *new_baseline(struct prof_arena *arena,
 enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out, const void *given)
 {
     const struct prof_diff_options *options = given;
+    if (prof_recording_of(tally->profile))
+        return prof_put_error(out, PROF_ERROR_UNSUPPORTED,
+                              "ProfKeep: a recording has no times; tickprof diff compares two");
     if (!tally->duration_ns)
         return prof_put_error(
             out, PROF_ERROR_UNSUPPORTED,

@@ -69,6 +69,10 @@ static void print_idle_and_tasks(struct prof_sink *out, uint64_t idle, uint64_t 
 
 void prof_put_cpu_lines(struct prof_sink *out, const struct prof_tally *tally)
 {
+    if (prof_recording_of(tally->profile)) {
+        prof_put_recorded_cpus(out, tally);
+        return;
+    }
     bool knows_tasks = false;
     for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++) {
         const struct prof_cpu_tally *counts = &tally->cpus[cpu];
@@ -95,8 +99,11 @@ void prof_put_cpu_lines(struct prof_sink *out, const struct prof_tally *tally)
 
 static void print_sample_counts(struct prof_sink *out, const struct prof_tally *tally)
 {
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out, "%lu sample%s at ", tally->seen, tally->seen == 1 ? "" : "s");
-    if (tally->profile->rate_hz)
+    if (recording)
+        prof_put(out, "one in %u %s", recording->period, prof_unit_of(recording).text);
+    else if (tally->profile->rate_hz)
         prof_put(out, "%u Hz", tally->profile->rate_hz);
     else if (tally->duration_ns)
         prof_put(
@@ -116,6 +123,11 @@ static void print_sample_counts(struct prof_sink *out, const struct prof_tally *
 static void print_stack_notes(struct prof_sink *out, const struct prof_tally *tally)
 {
     uint64_t busy = tally->busy;
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    if (recording && tally->profile->depth == 0) {
+        prof_put_no_callers_note(out, recording);
+        return;
+    }
     if (tally->profile->depth == 0) {
         prof_put_note(out, "depth 0 records no callers; start with Prof depth=%u",
                       tally->profile->advised_depth);
@@ -136,8 +148,8 @@ static void print_scarcity_notes(struct prof_sink *out, const struct prof_tally 
     uint64_t busy = tally->busy;
     uint64_t negligible = shares == PROF_SHARES_OF_ALL_SAMPLES ? tally->weight / 100 : 0;
     if (tally->samples < PROF_ENOUGH_SAMPLES)
-        prof_put_note(out, "too few samples (%u) to trust; run for longer or raise rate",
-                      tally->samples);
+        prof_put_note(out, "too few samples (%u) to trust; run for longer or %s", tally->samples,
+                      prof_recording_of(tally->profile) ? "lower --period" : "raise rate");
     else if (busy < PROF_ENOUGH_SAMPLES && busy > negligible)
         prof_put_note(out,
                       "too few busy samples (%lu) to rank functions; run for longer or raise rate",
@@ -217,6 +229,10 @@ void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, 
     print_sampling_notes(out, tally, shares);
     if (shows_stacks)
         print_stack_notes(out, tally);
+    if (prof_recording_of(tally->profile)) {
+        prof_put_recording_line(out, tally->profile->recording);
+        return;
+    }
     bool is_fixed = !tally->profile->has_own_timer;
     print_caveat(out, is_fixed && shares != PROF_SHARES_BY_CLOCK,
                  "A fixed tick misplaces work that is in step with it, or has interrupts off.");

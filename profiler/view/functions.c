@@ -22,26 +22,11 @@ static void print_function_row(struct prof_sink *out, const struct prof_tally *t
     prof_put(out, "\n");
 }
 
-static uint32_t function_name_columns(struct prof_sink *out, const struct prof_ranked *ranked,
-                                      size_t count)
-{
-    uint64_t name = sizeof "Function" - 1;
-    uint64_t module = sizeof "Module" - 1;
-    for (size_t i = 0; i < count; i++) {
-        const struct prof_function *function = ranked[i].item;
-        name = prof_max(name, prof_string_columns(function->name));
-        module = prof_max(module, prof_string_columns(prof_function_module(function)) +
-                                      (function->is_inlined ? PROF_INLINED_MARK_COLUMNS : 0));
-    }
-    uint64_t room = prof_columns_beside(out, PROF_FUNCTION_FIGURES_COLUMNS + 2 + module);
-    return (uint32_t)prof_min(name, prof_max(room, 16));
-}
-
 static void print_function_table(struct prof_sink *out, const struct prof_tally *tally,
                                  const struct prof_ranked *ranked, size_t count, size_t shown)
 {
     uint64_t busy = tally->busy;
-    uint32_t name_columns = function_name_columns(out, ranked, shown);
+    uint32_t name_columns = prof_name_columns(out, ranked, shown, PROF_FUNCTION_FIGURES_COLUMNS);
     uint64_t left_out = busy;
 
     prof_put(out, PROF_BOLD "  Self%%  +/-95%%  Total%%   Samples  %-*s  Module" PROF_PLAIN "\n",

@@ -69,6 +69,21 @@ uint32_t prof_put_plain_label(struct prof_sink *out, const char *name, uint32_t 
     return columns;
 }
 
+uint32_t prof_name_columns(const struct prof_sink *out, const struct prof_ranked *functions,
+                           size_t count, uint32_t used)
+{
+    uint64_t name = sizeof "Function" - 1;
+    uint64_t module = sizeof "Module" - 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct prof_function *function = functions[i].item;
+        name = prof_max(name, prof_string_columns(function->name));
+        module = prof_max(module, prof_string_columns(prof_function_module(function)) +
+                                      (function->is_inlined ? PROF_INLINED_MARK_COLUMNS : 0));
+    }
+    uint64_t room = prof_columns_beside(out, used + 2 + module);
+    return (uint32_t)prof_min(name, prof_max(room, 16));
+}
+
 void prof_put_name_cell(struct prof_sink *out, const struct prof_tally *tally,
                         const struct prof_function *function, uint32_t columns)
 {
@@ -101,10 +116,14 @@ static void print_function_summary(struct prof_sink *out, const struct prof_tall
 void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, const char *title,
                       const struct prof_function *focus)
 {
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out, PROF_BOLD "%s" PROF_PLAIN ": shares of ", title);
     if (tally->filter->task.length)
-        prof_put(out, "task %.*s, which is %s%% of all time\n", PROF_TEXT_ARGS(tally->filter->task),
-                 prof_percent(tally->samples, tally->looked_at).text);
+        prof_put(out, "task %.*s, which is %s%% of all %s\n", PROF_TEXT_ARGS(tally->filter->task),
+                 prof_percent(tally->samples, tally->looked_at).text,
+                 recording ? prof_unit_of(recording).text : "time");
+    else if (recording)
+        prof_put(out, "%s\n", prof_unit_of(recording).text);
     else if (tally->knows_tasks)
         prof_put(out, "busy time; idle %s%%\n", prof_percent(tally->idle, tally->weight).text);
     else

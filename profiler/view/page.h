@@ -2,6 +2,7 @@
 #ifndef PROF_VIEW_PAGE_H
 #define PROF_VIEW_PAGE_H
 
+#include "profiler/profile/recording.h"
 #include "profiler/view/view.h"
 
 /* "CPU 0: idle 75.00%, tasks 25.00% (zlib 25.00%)" for each CPU, and for all together. */
@@ -28,6 +29,11 @@ PROF_INLINE void prof_put_footer(struct prof_sink *out, const struct prof_tally 
 {
     prof_put_footer_for(out, tally, shows_stacks, PROF_SHARES_OF_BUSY_SAMPLES);
 }
+
+/* A recording's forms of the CPUs' lines, of the clock's line, and of the note on depth 0. */
+void prof_put_recorded_cpus(struct prof_sink *out, const struct prof_tally *tally);
+void prof_put_recording_line(struct prof_sink *out, const struct prof_recording *recording);
+void prof_put_no_callers_note(struct prof_sink *out, const struct prof_recording *recording);
 
 /* ---- Titles, and the names of functions ---- */
 
@@ -61,7 +67,10 @@ uint32_t prof_put_label(struct prof_sink *out, const struct prof_tally *tally,
 /* For a name that is no function's, such as a task's: its end is cut. */
 uint32_t prof_put_plain_label(struct prof_sink *out, const char *name, uint32_t columns);
 
-/* For a table with a column of modules: the name, padded to `columns`; and the row's end. */
+/* For a table of functions with a column of modules: the room for names beside `used` columns of
+ * figures; the name, padded to `columns`; and the row's end. */
+uint32_t prof_name_columns(const struct prof_sink *out, const struct prof_ranked *functions,
+                           size_t count, uint32_t used);
 void prof_put_name_cell(struct prof_sink *out, const struct prof_tally *tally,
                         const struct prof_function *function, uint32_t columns);
 void prof_put_inlined_mark(struct prof_sink *out, const struct prof_tally *tally, bool is_inlined);

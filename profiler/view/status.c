@@ -1,5 +1,5 @@
 /* ProfStatus: the profile's state, and what is wrong with the port. */
-#include "profiler/view/view.h"
+#include "profiler/view/page.h"
 
 /* Of each array, enough to judge the port by. */
 #define PROF_SAMPLES_TO_INSPECT 4096
@@ -45,6 +45,12 @@ static void print_profile_settings(struct prof_sink *out, const struct prof_prof
 {
     if (!profile->number) {
         prof_put(out, "State:    not started\n");
+        return;
+    }
+    const struct prof_recording *recording = prof_recording_of(profile);
+    if (recording) {
+        prof_put(out, "Settings: depth %u, a sample for %u %s\n", profile->depth, recording->period,
+                 prof_unit_of(recording).text);
         return;
     }
     prof_put(out, "State:    %s", profile->is_running ? "running" : "stopped");
@@ -163,6 +169,10 @@ void prof_view_status(const struct prof_profile *profile, struct prof_sink *out)
     print_profile_settings(out, profile);
     print_array_use(out, profile);
     print_images(out, profile);
+    if (prof_recording_of(profile)) {
+        prof_put_recording_line(out, profile->recording);
+        return;
+    }
     prof_put_clock_line(out, &profile->clock, profile->cpu_count);
     diagnose_tick(out, profile, &evidence);
     diagnose_samples(out, profile, &evidence);

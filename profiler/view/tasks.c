@@ -20,6 +20,7 @@ struct task_table {
     size_t count;
     uint64_t whole; /* the amount of all tasks, chosen or not */
     uint64_t whole_ns;
+    bool is_of_spaces; /* a recording's, which has CR3 in place of the time */
 };
 
 static bool add_task_shares(struct task_table *table, struct prof_hash *shares,
@@ -31,7 +32,8 @@ static bool add_task_shares(struct task_table *table, struct prof_hash *shares,
         uint64_t amount = by_clock ? task->cycles : counts->tasks[i].weight;
         table->whole += by_clock ? amount : 0;
         bool has_run = amount || counts->tasks[i].weight;
-        if (!counts->tasks[i].chosen || (!has_run && i != PROF_TASK_IDLE))
+        bool is_always_shown = i == PROF_TASK_IDLE && !table->is_of_spaces;
+        if (!counts->tasks[i].chosen || !(has_run || is_always_shown))
             continue;
 
         uint64_t key = prof_string_hash(task->name) + task->id;
@@ -95,6 +97,7 @@ static bool build_task_table(struct task_table *table, const struct prof_tally *
         most +=
             wanted_cpu == PROF_ALL_CPUS || wanted_cpu == cpu ? tally->cpus[cpu].chosen_count : 0;
     struct prof_hash shares;
+    table->is_of_spaces = prof_recording_of(tally->profile) != NULL;
     table->ranked = prof_alloc(tally->arena, most, sizeof *table->ranked);
     if (!table->ranked || !prof_hash_init(&shares, tally->arena))
         return false;
@@ -121,12 +124,17 @@ static void print_task_share(struct prof_sink *out, const struct task_table *tab
     uint64_t microseconds = prof_scale(table->whole_ns, share->amount, table->whole) / 1000;
     prof_put(out, "  ");
     prof_put_fitted(out, share->task->name, PROF_TASK_NAME_COLUMNS);
+    bool has_id = !share->is_many && share->task->id != PROF_NO_TASK_ID;
+    struct prof_number figure = {"-"};
+    if (table->whole_ns)
+        figure = prof_decimal(microseconds, 3);
+    else if (table->is_of_spaces && has_id)
+        prof_format_string(figure.text, sizeof figure.text, "0x%X000", share->task->id);
     prof_put(out, " %5s %7s %11s %8lu ",
-             share->is_many                       ? "many"
-             : share->task->id == PROF_NO_TASK_ID ? "-"
-                                                  : prof_decimal(share->task->id, 0).text,
-             prof_percent(share->amount, table->whole).text,
-             table->whole_ns ? prof_decimal(microseconds, 3).text : "-", share->samples);
+             has_id           ? prof_decimal(share->task->id, 0).text
+             : share->is_many ? "many"
+                              : "-",
+             prof_percent(share->amount, table->whole).text, figure.text, share->samples);
     prof_put_style(out, share->is_idle ? PROF_BLUE : PROF_GREEN);
     uint64_t room = prof_columns_beside(out, PROF_TASK_FIGURES_COLUMNS + 2);
     prof_put_bar(out, share->amount, table->whole, (uint32_t)prof_min(room, 50));
@@ -166,16 +174,18 @@ enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out
         if (tally->cpus[cpu].cpu && !build_task_table(&tables[cpu], tally, cpu))
             return PROF_ERROR_MEMORY;
     }
-    if (!knows_tasks)
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    if (!knows_tasks && !recording)
         return prof_put_error(out, PROF_ERROR_UNSUPPORTED,
                               "this port reports no tasks; give prof_tick task_name and idle");
     if (tally->cpu_count > 1 && !build_task_table(overall, tally, PROF_ALL_CPUS))
         return PROF_ERROR_MEMORY;
 
-    prof_put(out, PROF_BOLD "Tasks" PROF_PLAIN ": shares of all time, by %s\n",
+    prof_put(out, PROF_BOLD "Tasks" PROF_PLAIN ": shares of all %s, by %s\n",
+             recording ? prof_unit_of(recording).text : "time",
              tally->lacks_task_times ? "samples" : "the clock");
-    prof_put(out, PROF_BOLD "  %-*s    Id  Share%%   Time (ms)  Samples" PROF_PLAIN "\n",
-             PROF_TASK_NAME_COLUMNS, "Task");
+    prof_put(out, PROF_BOLD "  %-*s    Id  Share%% %11s  Samples" PROF_PLAIN "\n",
+             PROF_TASK_NAME_COLUMNS, "Task", recording ? "CR3" : "Time (ms)");
     for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++) {
         if (tables[cpu].count)
             prof_put(out, PROF_BOLD "CPU %u" PROF_PLAIN "\n", cpu);
@@ -184,6 +194,8 @@ enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out
     if (overall->count)
         prof_put(out, PROF_BOLD "All CPUs" PROF_PLAIN "\n");
     print_task_table(out, overall);
+    if (recording)
+        prof_put_recorded_cpus(out, tally);
     prof_put_footer_for(out, tally, false,
                         tally->lacks_task_times ? PROF_SHARES_OF_ALL_SAMPLES
                                                 : PROF_SHARES_BY_CLOCK);

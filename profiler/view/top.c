@@ -143,7 +143,8 @@ enum prof_status prof_view_top(struct prof_tally *tally, struct prof_sink *out, 
     /* A panel has no room for rows that are longer than the console is wide. */
     struct prof_sink *picture = out->keeps_names_whole ? out : &panel->sink;
     print_top_title(picture, tally, options);
-    print_cpu_loads(picture, tally, samples_in_window);
+    if (!prof_recording_of(tally->profile))
+        print_cpu_loads(picture, tally, samples_in_window);
     print_top_functions(picture, tally, ranked, prof_min(count, functions));
     if (!in_line)
         prof_panel_rule(panel);

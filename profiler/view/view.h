@@ -68,6 +68,13 @@ prof_view prof_view_functions;
         .top = PROF_DEFAULT_ROWS, .brief = true, .with_cpu_lines = true                            \
     }
 
+/* ProfCounts. It needs a tally `by_symbol`, whose filter has no task and may choose no sample. */
+struct prof_counts_options {
+    uint32_t top;
+    bool by_calls;
+};
+prof_view prof_view_counts;
+
 /* No options. Let its filter choose no sample: a task that no tick met has time by the clock. */
 prof_view prof_view_tasks;
 

@@ -89,6 +89,7 @@ static enum prof_status send_export(const struct prof_report *report, enum expor
         return prof_send_section_trace(report);
 #endif
     filter->by_symbol |= format == EXPORT_CSV;
+    filter->may_choose_no_sample = format == EXPORT_CSV && prof_recording_of(report->profile);
     return prof_run_view(report, filter, send_tally, &sample_exports[format]);
 }
 

@@ -57,6 +57,9 @@ static const struct prof_command *const sampling_command_list[] = {
     &prof_functions_command,
     &prof_tasks_command,
 #endif
+#if PROF_WITH_RECORDINGS
+    &prof_counts_command,
+#endif
     NULL};
 
 const struct prof_command_group prof_sampling_commands = {"Sampling", sampling_command_list};

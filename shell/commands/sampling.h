@@ -37,5 +37,6 @@ PROF_INLINE struct prof_filter prof_argument_frame_filter(const struct prof_argu
 /* The group's commands that other files hold. */
 extern const struct prof_command prof_start_command, prof_stop_command, prof_profile_command;
 extern const struct prof_command prof_status_command, prof_functions_command, prof_tasks_command;
+extern const struct prof_command prof_counts_command;
 
 #endif

@@ -12,6 +12,7 @@ import debug_data
 import host_reports
 import launcher_run
 import ports
+import recording
 import scaling
 import targets
 
@@ -24,6 +25,7 @@ PARTS = {
     "host-reports": host_reports.print_host_reports,
     "debug-data": debug_data.print_debug_data,
     "run": launcher_run.print_run_times,
+    "record": recording.print_recording,
     "accuracy": accuracy.print_accuracy,
 }
 

@@ -10,7 +10,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS ?= $(FUZZ_NAMES)
 FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_CFLAGS = $(COMMON_CFLAGS) -O1 $(FUZZ_SANITIZERS) -fsanitize=fuzzer-no-link \
-              -DPROF_TEST_MACHINE -D_GNU_SOURCE -Iprofiler/include
+              -DPROF_TEST_MACHINE -DPROF_WITH_RECORDINGS=1 -D_GNU_SOURCE -Iprofiler/include
 FUZZ_LIBRARY := $(FUZZ)/library.a
 FUZZ_LIBS := -lcmocka -lz
 

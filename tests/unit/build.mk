@@ -2,7 +2,8 @@
 # under the sanitizers, on the machine of tests/unit/support/.
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_CFLAGS := $(COMMON_CFLAGS) -O1 $(SANITIZERS) -DPROF_TEST_MACHINE -Iprofiler/include
+UNIT_CFLAGS := $(COMMON_CFLAGS) -O1 $(SANITIZERS) -DPROF_TEST_MACHINE -DPROF_WITH_RECORDINGS=1 \
+    -Iprofiler/include
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_LIBRARY := $(BUILD)/unit/library.a
 # support/samples.c steps in for the unwinder while it feeds the tick a made-up stack.

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "profiler/host/cli/compile.h"
+#include "profiler/host/qemu/keys.h"
 #include "profiler/host/qemu/script.h"
 #include "profiler/host/report/images.h"
 #include "profiler/host/report/sources.h"
@@ -11,16 +12,13 @@
 #include "profiler/host/system/text.h"
 
 enum {
-    KEY_CTRL_C = 0x03,
-    KEY_LEAVE = 0x1D, /* Ctrl-] */
     MAX_FILES = 200
 };
 
 struct session {
     struct dialogue dialogue;
     const char *folder;
-    bool has_lost_export, has_left;
-    GString *keys; /* typed before the kernel could read them */
+    bool has_lost_export;
 };
 
 /* A capture is saved with the images and sources that are known, for `report`. */
@@ -83,38 +81,6 @@ static void add_guest_file(const struct options *options, char *path, struct fil
     file_set_put(files, name, is_script ? script : content);
 }
 
-static void read_keys(struct session *session)
-{
-    struct dialogue *dialogue = &session->dialogue;
-    struct relay *relay = &dialogue->guest.relay;
-    char keys[BUFSIZ];
-    ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
-    if (count < 0 && errno == EAGAIN)
-        return;
-    if (count <= 0 || memchr(keys, KEY_LEAVE, (size_t)count))
-        session->has_left = true;
-    else if (relay->awaits_banner && memchr(keys, KEY_CTRL_C, (size_t)count))
-        dialogue->stop_status = STATUS_INTERRUPTED; /* no guest could take it yet */
-    else
-        g_string_append_len(session->keys, keys, count);
-}
-
-static void type_keys(struct session *session)
-{
-    struct dialogue *dialogue = &session->dialogue;
-    struct guest *guest = &dialogue->guest;
-    while (!session->has_left && !dialogue->stop_status && !dialogue_is_over(dialogue)) {
-        if (dialogue_poll(dialogue, STDIN_FILENO))
-            read_keys(session);
-        if (!session->keys->len || guest->relay.awaits_banner)
-            continue;
-        guest->relay.protects_screen = false;
-        guest->is_at_prompt = false;
-        guest_send(guest, session->keys->str, session->keys->len);
-        g_string_truncate(session->keys, 0);
-    }
-}
-
 /* `Profile` has printed its report by now, but a plain `Prof` is still sampling. */
 static void report_profile_so_far(struct dialogue *dialogue)
 {
@@ -127,18 +93,12 @@ static void report_profile_so_far(struct dialogue *dialogue)
 static int finish(struct session *session, int script_status)
 {
     struct guest *guest = &session->dialogue.guest;
-    /* Through a device such as isa-debug-exit, another kernel chooses QEMU's status. */
-    if (is_other_kernel(guest->machine) && guest->has_ended && guest->has_printed &&
-        guest->qemu_status > 0 && guest->qemu_status < STATUS_SIGNAL && !guest->has_exited) {
-        guest->has_exited = true;
-        guest->exit_status = guest->qemu_status;
-    }
     int status = dialogue_finish(&session->dialogue);
     terminal_restore();
     if (status || script_status)
         return status ? status : script_status;
-    if (guest->has_exited && guest->exit_status)
-        return (uint8_t)guest->exit_status ? (uint8_t)guest->exit_status : STATUS_MODULE_FAILED;
+    if (dialogue_exit_status(&session->dialogue))
+        return dialogue_exit_status(&session->dialogue);
     if (guest->background_status && !guest->machine->is_interactive) {
         print_note("A background task failed, as shown above.");
         return status_for_module(guest->background_status);
@@ -155,7 +115,6 @@ int boot_command(const struct options *options)
         fail(STATUS_USAGE, "%u files are too many; the limit is %d", options->files->len,
              MAX_FILES);
     int input = file_open_input(options->script ? options->script : "-");
-    session.keys = g_string_new("");
     machine = options->machine;
     machine.has_window &= is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
     machine.lacks_screen =
@@ -177,7 +136,7 @@ int boot_command(const struct options *options)
     dialogue_start(dialogue, &machine);
     int status = STATUS_OK;
     if (machine.is_interactive)
-        type_keys(&session);
+        keys_type(dialogue);
     else
         status =
             script_type(dialogue, input, input == STDIN_FILENO ? "the input" : options->script);

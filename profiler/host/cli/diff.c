@@ -7,7 +7,8 @@
 #define BYTES_PER_FUNCTION 1024 /* more than prof_compare takes, beside copies of names */
 #define BYTES_PER_NAME_BYTE 32  /* every few may be a twin */
 
-static const double least_share_shown = 0.01; /* of a function that did not change */
+static const double least_share_shown = 0.01;   /* of a function that did not change */
+static const double least_count_shown = 0.0001; /* of the whole, for a change in an exact count */
 /* In percent of the whole: a function that grew by less cannot fail a job. */
 static const double least_growth = 1;
 static const double ns_per_ms = 1e6;
@@ -19,6 +20,7 @@ struct comparison {
     /* Where both results have simulated cycles, those say what is slower, and times do not. */
     bool has_cycles;
     double cycles[2]; /* of one run, by enum prof_side */
+    const char *unit; /* of two recordings, whose counts stand for the nanoseconds; else NULL */
 };
 
 static void print_source(const char *label, const struct result *result)
@@ -32,6 +34,12 @@ static void print_source(const char *label, const struct result *result)
 
 static void print_what_counts(const struct comparison *comparison, bool counts_instructions)
 {
+    if (comparison->unit) {
+        printf("%s %s, without the firmware's and the boot code's.\n",
+               comparison->diff.time == PROF_TIME_SELF ? "Exact counts of" : "Sampled totals of",
+               comparison->unit);
+        return;
+    }
     if (counts_instructions)
         puts("Times count instructions, so cache and branch misses do not show in them.");
     if (comparison->has_cycles)
@@ -75,23 +83,51 @@ static double cycles_growth_percent(const struct comparison *comparison)
     return 100 * (comparison->cycles[PROF_AFTER] / comparison->cycles[PROF_BEFORE] - 1);
 }
 
-static void print_row(const struct comparison *comparison, const struct prof_change *change)
+/* With too few samples to tell, all of a change may be noise. */
+static uint64_t noise_of(const struct prof_change *change)
 {
-    static const char *const marks[2][2] = {{"faster", "slower"}, {"less", "more"}};
-    bool is_slower = growth_ms(change) > 0;
-    bool has_color = change->is_marked && !comparison->has_cycles && wants_color(STDOUT_FILENO);
-    if (has_color)
-        fputs(is_slower ? COLOR_RED : COLOR_GREEN, stdout);
+    return change->noise_ns == UINT64_MAX ? MAX(change->ns[0], change->ns[1]) : change->noise_ns;
+}
+
+static void print_times(const struct prof_change *change)
+{
     printf("%10.3f %10.3f ", ms_of(change, PROF_BEFORE), ms_of(change, PROF_AFTER));
     if (change->ns[PROF_BEFORE])
         printf("%+8.1f%%", growth_percent(change));
     else
         printf("%9s", "new");
-    /* With too few samples to tell, all of a change may be noise. */
-    double noise_ns = (double)(change->noise_ns == UINT64_MAX ? MAX(change->ns[0], change->ns[1])
-                                                              : change->noise_ns);
-    printf(" %9.3f  %-6s  ", noise_ns / ns_per_ms,
-           change->is_marked ? marks[comparison->has_cycles][is_slower] : "");
+    printf(" %9.3f", (double)noise_of(change) / ns_per_ms);
+}
+
+/* An exact count has no noise, so the change in calls has that column. */
+static void print_counts(const struct prof_diff *diff, const struct prof_change *change)
+{
+    int64_t calls = (int64_t)(change->calls[PROF_AFTER] - change->calls[PROF_BEFORE]);
+    printf("%12lu %12lu ", change->ns[PROF_BEFORE], change->ns[PROF_AFTER]);
+    if (change->ns[PROF_BEFORE])
+        printf("%+8.2f%%", growth_percent(change));
+    else
+        printf("%9s", "new");
+    if (diff->time == PROF_TIME_TOTAL)
+        printf(" %9lu", noise_of(change));
+    else
+        printf(calls ? " %+9ld" : "          ", calls);
+}
+
+static void print_row(const struct comparison *comparison, const struct prof_change *change)
+{
+    static const char *const marks[2][2] = {{"faster", "slower"}, {"less", "more"}};
+    bool is_slower = growth_ms(change) > 0;
+    bool is_no_speed = comparison->has_cycles ||
+                       (comparison->unit && g_str_has_suffix(comparison->unit, "misses"));
+    bool has_color = change->is_marked && !comparison->has_cycles && wants_color(STDOUT_FILENO);
+    if (has_color)
+        fputs(is_slower ? COLOR_RED : COLOR_GREEN, stdout);
+    if (comparison->unit)
+        print_counts(&comparison->diff, change);
+    else
+        print_times(change);
+    printf("  %-6s  ", change->is_marked ? marks[is_no_speed][is_slower] : "");
     print_name(change);
     puts(has_color ? COLOR_PLAIN : "");
 }
@@ -107,22 +143,34 @@ static void print_cycles(const struct comparison *comparison)
         printf("%+.1f%%, within the noise\n", growth);
 }
 
+static bool is_shown(const struct comparison *comparison, const struct prof_change *change)
+{
+    double whole_ms = ms_of(&comparison->diff.all, PROF_BEFORE);
+    return ms_of(change, PROF_BEFORE) >= least_share_shown * whole_ms ||
+           (change->is_marked &&
+            (!comparison->unit || fabs(growth_ms(change)) >= least_count_shown * whole_ms));
+}
+
 static void print_table(const struct comparison *comparison)
 {
     const struct prof_diff *diff = &comparison->diff;
-    printf("\n%10s %10s %9s %9s  %-6s  Function (%s time in one run)\n", "Old ms", "New ms",
-           "Change", "Noise ms", "", diff->time == PROF_TIME_TOTAL ? "total" : "own");
+    bool is_total = diff->time == PROF_TIME_TOTAL, is_exact_count = comparison->unit && !is_total;
+    if (comparison->unit)
+        printf("\n%12s %12s %9s %9s  %-6s  Function (%s, one run)\n", "Old", "New", "Change",
+               is_total ? "Noise" : "Calls", "", is_total ? "total" : "own");
+    else
+        printf("\n%10s %10s %9s %9s  %-6s  Function (%s time in one run)\n", "Old ms", "New ms",
+               "Change", "Noise ms", "", is_total ? "total" : "own");
     size_t left_out = 0;
     for (size_t i = 0; i < diff->count; i++) {
-        const struct prof_change *change = diff->changes[i].item;
-        if (change->is_marked ||
-            ms_of(change, PROF_BEFORE) >= least_share_shown * ms_of(&diff->all, PROF_BEFORE))
-            print_row(comparison, change);
+        if (is_shown(comparison, diff->changes[i].item))
+            print_row(comparison, diff->changes[i].item);
         else
             left_out++;
     }
     if (left_out)
-        printf("%51s(%zu small, within the noise)\n", "", left_out);
+        printf("%*s(%zu small%s)\n", comparison->unit ? 55 : 51, "", left_out,
+               is_exact_count ? "" : ", within the noise");
     print_row(comparison, &diff->all);
     if (diff->left_out)
         printf("Note: " PROF_LEFT_OUT_NOTE "\n", diff->left_out);
@@ -146,6 +194,17 @@ static bool has_whole_grown_by(const struct comparison *comparison, double perce
                                   : has_grown_by(&comparison->diff.all, percent);
 }
 
+/* What the functions that are gone used to take. */
+static double vanished_ms(const struct prof_diff *diff)
+{
+    double ms = 0;
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct prof_change *change = diff->changes[i].item;
+        ms += change->ns[PROF_AFTER] ? 0 : ms_of(change, PROF_BEFORE);
+    }
+    return ms;
+}
+
 static bool is_regression(const struct comparison *comparison, const struct prof_change *change,
                           double percent)
 {
@@ -155,16 +214,31 @@ static bool is_regression(const struct comparison *comparison, const struct prof
     /* A new function may only be old work under a new name, so the total judges it. */
     if (!change->is_present[PROF_BEFORE] && !has_whole_grown_by(comparison, percent))
         return false;
+    /* So it does for an exact count that may only have gained what was inlined into it. */
+    if (comparison->unit && growth_ms(change) <= vanished_ms(&comparison->diff) &&
+        !has_whole_grown_by(comparison, percent))
+        return false;
     double least_ms = ms_of(&comparison->diff.all, PROF_BEFORE) * fmin(percent, least_growth) / 100;
     return has_grown_by(change, percent) && growth_ms(change) >= least_ms;
 }
 
-static void print_regression(const struct prof_change *change, double percent)
+static void print_growth(const struct comparison *comparison, double growth, double percent)
+{
+    if (comparison->unit)
+        printf(" has %.2f%% more %s (the limit is %g%%)\n", growth, comparison->unit, percent);
+    else
+        printf(" is %.1f%% slower (the limit is %g%%)\n", growth, percent);
+}
+
+static void print_regression(const struct comparison *comparison, const struct prof_change *change,
+                             double percent)
 {
     fputs("REGRESSION: ", stdout);
     print_name(change);
     if (change->ns[PROF_BEFORE])
-        printf(" is %.1f%% slower (the limit is %g%%)\n", growth_percent(change), percent);
+        print_growth(comparison, growth_percent(change), percent);
+    else if (comparison->unit)
+        printf(" is new, and has %lu %s\n", change->ns[PROF_AFTER], comparison->unit);
     else
         printf(" is new, and takes %.3f ms\n", ms_of(change, PROF_AFTER));
 }
@@ -224,19 +298,26 @@ static int judge(const struct comparison *comparison, double percent)
     putchar('\n');
     for (size_t i = 0; i < diff->count; i++) {
         if (is_regression(comparison, diff->changes[i].item, percent)) {
-            print_regression(diff->changes[i].item, percent);
+            print_regression(comparison, diff->changes[i].item, percent);
             has_regressed = true;
         }
     }
-    if (has_regressed && !has_whole_grown_by(comparison, percent))
+    if (has_regressed && !has_whole_grown_by(comparison, percent) && !comparison->unit)
         report_vanished(diff);
-    if (has_whole_grown_by(comparison, percent))
-        printf("REGRESSION: the whole run is %.1f%% slower (the limit is %g%%)\n",
-               comparison->has_cycles ? cycles_growth_percent(comparison)
-                                      : growth_percent(&diff->all),
-               percent);
+    if (has_whole_grown_by(comparison, percent)) {
+        fputs("REGRESSION: the whole run", stdout);
+        print_growth(comparison,
+                     comparison->has_cycles ? cycles_growth_percent(comparison)
+                                            : growth_percent(&diff->all),
+                     percent);
+    }
     if (has_regressed)
         return STATUS_REGRESSION;
+    if (comparison->unit && diff->time == PROF_TIME_SELF) {
+        printf("Passed: neither the whole nor a function that matters grew by more than %g%%.\n",
+               percent);
+        return STATUS_OK;
+    }
     printf("Passed: no slowdown of more than %g%% stands out from the noise.\n", percent);
     if (comparison->has_cycles && percent < cycles_noise)
         printf("In cycles, noise hides a change under %g%%.\n", cycles_noise);
@@ -255,6 +336,7 @@ static struct prof_function_times side_of(const struct result *result, size_t *b
     for (guint i = 0; i < count; i++) {
         rows[i].ns[PROF_TIME_SELF] /= result->facts.repeats;
         rows[i].ns[PROF_TIME_TOTAL] /= result->facts.repeats;
+        rows[i].calls /= result->facts.repeats;
         *bytes += BYTES_PER_FUNCTION + BYTES_PER_NAME_BYTE * strlen(rows[i].name);
     }
     return (struct prof_function_times){
@@ -272,6 +354,7 @@ static struct prof_diff compare(const struct result *old, const struct result *n
     struct prof_function_times before = side_of(old, &size), after = side_of(new, &size);
     struct prof_diff diff = {.time = time,
                              .is_gate = true,
+                             .is_counted = old->times.unit,
                              .has_no_floor = have_same_ticks(old, new),
                              .overhead = {sampling_overhead(old, new), sampling_overhead(new, old)},
                              .all.name = "Total"};
@@ -298,8 +381,10 @@ int diff_command(const struct options *options)
     struct comparison comparison = {.diff = compare(&old, &new, options->time),
                                     .has_cycles = check_cycles(&old, &new),
                                     .cycles = {(double)old.facts.cycles / old.facts.repeats,
-                                               (double)new.facts.cycles / new.facts.repeats}};
-    if (split_inlined_functions((struct result *[]){&old, &new}, &comparison.diff))
+                                               (double)new.facts.cycles / new.facts.repeats},
+                                    .unit = old.times.unit};
+    if (!comparison.unit &&
+        split_inlined_functions((struct result *[]){&old, &new}, &comparison.diff))
         comparison.diff = compare(&old, &new, options->time);
     print_source("Old", &old);
     print_source("New", &new);

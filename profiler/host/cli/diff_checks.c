@@ -67,17 +67,25 @@ static void check_repeats(const struct options *options, const struct result *re
 
 static void check_result(const struct options *options, const struct result *result)
 {
-    if (result->times.busy_samples == 0 || result->times.busy_ns == 0)
+    bool needs_samples = !result->times.unit || options->time == PROF_TIME_TOTAL;
+    if (result->times.unit && !result->times.busy_ns)
+        fail(STATUS_FAILURE, "%s counted no %s to compare", result->folder, result->times.unit);
+    if ((needs_samples && result->times.busy_samples == 0) || result->times.busy_ns == 0)
         fail(STATUS_FAILURE, "%s holds no samples%s; let it run for longer, as with run --repeat",
              result->folder, result->times.idle_samples ? " but idle ones" : "");
     if (options->time == PROF_TIME_TOTAL)
         check_totals(options, result);
+    if (!result->facts.is_complete && !options->force && result->times.unit)
+        fail(STATUS_FAILURE,
+             "%s was cut off, so its counts depend on when (status %d).\n"
+             "End both recordings at the same point, by --until or a --script." FORCE_HINT,
+             result->folder, result->facts.status);
     if (!result->facts.is_complete && !options->force)
         fail(STATUS_FAILURE, "%s is from a run that did not finish (status %d)." FORCE_HINT,
              result->folder, result->facts.status);
     if (folder_has(result->folder, PARTIAL_FOLDER "/" RESULT_CSV))
         print_note(RESULT_IS_OLDER, result->folder);
-    if (!*result->facts.mode)
+    if (!*result->facts.mode && !result->times.unit)
         print_note("The mode of %s is unknown. Save ProfExport pprof beside its CSV.",
                    result->folder);
     for (guint i = 0; i < result->warnings->len; i++)
@@ -113,13 +121,33 @@ static void check_sampling_cost(const struct result *old, const struct result *n
                    old->facts.rate, new->facts.rate);
 }
 
+static void check_recordings(const struct options *options, const struct result *old,
+                             const struct result *new)
+{
+    const struct run_facts *before = &old->facts, *after = &new->facts;
+    if (old->has_facts && new->has_facts && strcmp(before->caches, after->caches) != 0 &&
+        !options->force)
+        fail(STATUS_FAILURE,
+             "the simulated caches differ: give both the same --icache and --dcache." FORCE_HINT);
+    if (old->has_facts && new->has_facts && before->plugin_api != after->plugin_api)
+        print_note("They are from different versions of QEMU, which count `rep` differently.");
+    if (!is_exact(old) || !is_exact(new))
+        print_note(
+            "Outside exact mode, the host's speed decides how often timers and spin loops run.");
+}
+
 void check_pair(const struct options *options, const struct result *old, const struct result *new)
 {
+    const char *before = old->times.unit, *after = new->times.unit;
+    if (g_strcmp0(before, after) != 0)
+        fail(STATUS_FAILURE,
+             "%s counts %s, and %s counts %s.\nMake both with the same command and --by",
+             old->folder, before ? before : "time", new->folder, after ? after : "time");
     check_result(options, old);
     check_result(options, new);
     check_repeats(options, old, new);
     check_repeats(options, new, old);
-    check_modes(options, old, new);
+    (before ? check_recordings : check_modes)(options, old, new);
     if (is_strict_gate(options) && (old->warnings->len || new->warnings->len))
         fail(STATUS_FAILURE,
              "the times of %s are in doubt, so --fail-over cannot judge." FORCE_HINT,

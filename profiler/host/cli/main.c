@@ -6,20 +6,18 @@
 #include "profiler/host/system/watchdog.h"
 #include "profiler/include/tickprof.h"
 
-#define COMMAND_NAMES "run, report, annotate, boot, diff, extract or embed.\nSee tickprof --help"
+#define COMMAND_NAMES                                                                              \
+    "run, record, report, annotate, boot, diff,\nextract or embed. See tickprof --help"
 
 static const struct {
     const char *name;
     enum command command;
     int (*run)(const struct options *options);
 } commands[] = {
-    {"boot", COMMAND_BOOT, boot_command},
-    {"run", COMMAND_RUN, run_command},
-    {"diff", COMMAND_DIFF, diff_command},
-    {"extract", COMMAND_EXTRACT, extract_command},
-    {"embed", COMMAND_EMBED, embed_command},
-    {"report", COMMAND_REPORT, report_command},
-    {"annotate", COMMAND_ANNOTATE, annotate_command},
+    {"boot", COMMAND_BOOT, boot_command},          {"run", COMMAND_RUN, run_command},
+    {"record", COMMAND_RECORD, record_command},    {"diff", COMMAND_DIFF, diff_command},
+    {"extract", COMMAND_EXTRACT, extract_command}, {"embed", COMMAND_EMBED, embed_command},
+    {"report", COMMAND_REPORT, report_command},    {"annotate", COMMAND_ANNOTATE, annotate_command},
 };
 
 /* If one of the three were closed, a socket to QEMU would take its number. */

@@ -10,6 +10,9 @@
 
 #define SEE_HELP "; see tickprof --help"
 #define MACHINE_COMMANDS (COMMAND_BOOT | COMMAND_RUN)
+#define QEMU_COMMANDS (MACHINE_COMMANDS | COMMAND_RECORD)
+#define RECORDING_COMMANDS (COMMAND_RUN | COMMAND_RECORD)
+#define OTHER_KERNEL_COMMANDS (COMMAND_BOOT | COMMAND_RECORD)
 #define READING_COMMANDS (COMMAND_REPORT | COMMAND_ANNOTATE)
 
 /* "-" keeps the files in order among the options, and ":" tells a missing value. */
@@ -18,6 +21,8 @@
 
 enum {
     MAX_DECIMAL = 1000000,
+    MAX_PERIOD = 1000000000,
+    DEFAULT_RATE = 10000,
     KEY_FILE = 1,       /* from getopt */
     KEY_FIRST_ROW = 256 /* above every letter */
 };
@@ -26,7 +31,7 @@ static struct options parsed = {.machine = {.cpus = 1,
                                             .mode = MODE_BEST,
                                             .icache = CACHE_DEFAULT_SHAPE,
                                             .dcache = CACHE_DEFAULT_SHAPE},
-                                .rate = 10000,
+                                .recording.event = PROF_EVENT_INSTRUCTIONS,
                                 .depth = 63,
                                 .repeat = 1,
                                 .fail_over_percent = -1};
@@ -36,8 +41,9 @@ struct option_row {
     unsigned commands;
     void (*take)(const struct option_row *row, const char *text); /* NULL sets a bool */
     void *value;
-    uint32_t min, max; /* of a whole number */
-    const char *unit;  /* which may follow a decimal number */
+    uint32_t min, max;   /* of a whole number */
+    const char *unit;    /* which may follow a decimal number */
+    bool needs_own_qemu; /* the launcher must make the command */
 };
 
 static void take_text(const struct option_row *row, const char *text)
@@ -104,30 +110,52 @@ static void take_cache(const struct option_row *row, const char *text)
     const char *problem = cache_parse_shape(text, row->value);
     if (problem)
         fail(STATUS_USAGE, "--%s is \"%s\", but %s", row->name, text, problem);
-    parsed.machine.counters = true;
+    parsed.has_cache_shape = true;
+}
+
+static void take_event(const struct option_row *row, const char *text)
+{
+    static const enum prof_event events[] = {PROF_EVENT_INSTRUCTIONS,  PROF_EVENT_CYCLES,
+                                             PROF_EVENT_DCACHE_MISSES, PROF_EVENT_ICACHE_MISSES,
+                                             PROF_EVENT_DTLB_MISSES,   PROF_EVENT_BRANCH_MISSES};
+    const char *names[G_N_ELEMENTS(events)];
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+        names[i] = prof_event_names[events[i]];
+    *(enum prof_event *)row->value = events[find_choice(row, text, names, G_N_ELEMENTS(events))];
+    parsed.records = true;
 }
 
 static const struct option_row table[] = {
-    {"out", MACHINE_COMMANDS | COMMAND_EXTRACT | COMMAND_REPORT, take_text, .value = &parsed.out},
+    {"out", QEMU_COMMANDS | COMMAND_EXTRACT | COMMAND_REPORT, take_text, .value = &parsed.out},
     {"cpus", MACHINE_COMMANDS, take_whole, &parsed.machine.cpus, .min = 1, .max = 16},
-    {"mode", MACHINE_COMMANDS, take_mode, .value = &parsed.machine.mode},
-    {"uefi", MACHINE_COMMANDS, .value = &parsed.machine.uefi},
+    {"cpus", COMMAND_RECORD, take_whole, &parsed.machine.cpus, .min = 1,
+     .max = PROF_SHARED_MAX_CPUS, .needs_own_qemu = true},
+    {"mode", QEMU_COMMANDS, take_mode, .value = &parsed.machine.mode, .needs_own_qemu = true},
+    {"uefi", QEMU_COMMANDS, .value = &parsed.machine.uefi, .needs_own_qemu = true},
     {"counters", MACHINE_COMMANDS, .value = &parsed.machine.counters},
-    {"icache", MACHINE_COMMANDS, take_cache, .value = &parsed.machine.icache},
-    {"dcache", MACHINE_COMMANDS, take_cache, .value = &parsed.machine.dcache},
+    {"icache", QEMU_COMMANDS, take_cache, .value = &parsed.machine.icache},
+    {"dcache", QEMU_COMMANDS, take_cache, .value = &parsed.machine.dcache},
     {"events", COMMAND_RUN, take_preset, .value = &parsed.events},
-    {"timeout", MACHINE_COMMANDS, take_decimal, &parsed.machine.timeout_seconds, .unit = "s"},
-    {"qemu-arg", MACHINE_COMMANDS, take_list_item, .value = &parsed.machine.qemu_arguments},
-    {"window", COMMAND_BOOT, .value = &parsed.machine.has_window},
-    {"iso", COMMAND_BOOT, take_text, .value = &parsed.machine.iso},
-    {"disk", COMMAND_BOOT, take_text, .value = &parsed.machine.disk},
-    {"script", COMMAND_BOOT, take_text, .value = &parsed.script},
-    {"prompt", COMMAND_BOOT, take_text, .value = &parsed.machine.prompt},
+    {"timeout", QEMU_COMMANDS, take_decimal, &parsed.machine.timeout_seconds, .unit = "s"},
+    {"qemu-arg", QEMU_COMMANDS, take_list_item, .value = &parsed.machine.qemu_arguments,
+     .needs_own_qemu = true},
+    {"window", OTHER_KERNEL_COMMANDS, .value = &parsed.machine.has_window, .needs_own_qemu = true},
+    {"iso", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.iso},
+    {"disk", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.disk},
+    {"script", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.script, .needs_own_qemu = true},
+    {"prompt", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.prompt,
+     .needs_own_qemu = true},
+    {"by", RECORDING_COMMANDS, take_event, .value = &parsed.recording.event},
+    {"period", RECORDING_COMMANDS, take_whole, &parsed.recording.period, .min = 1,
+     .max = MAX_PERIOD},
+    {"from", RECORDING_COMMANDS, take_text, .value = &parsed.recording.from},
+    {"until", RECORDING_COMMANDS, take_text, .value = &parsed.recording.until},
     {"rate", COMMAND_RUN, take_whole, &parsed.rate, .min = 50, .max = 20000},
-    {"depth", COMMAND_RUN, take_whole, &parsed.depth, .max = PROF_MAX_DEPTH},
+    {"depth", RECORDING_COMMANDS, take_whole, &parsed.depth, .max = PROF_MAX_DEPTH},
     {"repeat", COMMAND_RUN, take_whole, &parsed.repeat, .min = 1, .max = MAX_REPEAT},
-    {"symbols", READING_COMMANDS, take_list_item, .value = &parsed.symbols},
-    {"debug", READING_COMMANDS | COMMAND_EMBED, take_list_item, .value = &parsed.debug_paths},
+    {"symbols", READING_COMMANDS | COMMAND_RECORD, take_list_item, .value = &parsed.symbols},
+    {"debug", READING_COMMANDS | COMMAND_RECORD | COMMAND_EMBED, take_list_item,
+     .value = &parsed.debug_paths},
     {"sources", COMMAND_ANNOTATE, take_list_item, .value = &parsed.source_folders},
     {"all", COMMAND_ANNOTATE, .value = &parsed.shows_all},
     {"shell", COMMAND_REPORT, .value = &parsed.has_shell},
@@ -140,12 +168,31 @@ static const struct option_row table[] = {
 /* Under KVM no plugin runs, and the CPU's own counters need no option. */
 static void resolve_counters(struct machine *machine)
 {
+    machine->counters |= parsed.has_cache_shape;
     if (machine->counters && machine->mode == MODE_KVM)
         fail(STATUS_USAGE, "simulated counters need --mode exact or fast. With kvm, leave out\n"
                            "--counters, --icache and --dcache: the CPU's own counters are used");
     if (machine->counters && !parsed.events)
         parsed.events = prof_preset_names[PROF_PRESET_CACHE];
     machine->counters = parsed.events && machine->mode != MODE_KVM;
+}
+
+static void resolve_recording(void)
+{
+    struct recorder_request *request = &parsed.recording;
+    request->depth = parsed.depth;
+    if (!parsed.records && (request->period || request->from || request->until))
+        fail(STATUS_USAGE, "--period, --from and --until need --by, as in --by instructions");
+    if (!parsed.records)
+        return;
+    if (parsed.machine.mode == MODE_KVM)
+        fail(STATUS_USAGE, "a recording needs QEMU's emulation: give --mode exact or fast");
+    if (parsed.rate)
+        fail(STATUS_USAGE, "--by samples without the tick, so give --period in place of --rate");
+    if (parsed.machine.counters || parsed.events)
+        fail(STATUS_USAGE, "--by and --counters or --events each need a run of their own");
+    if (parsed.has_cache_shape && request->event == PROF_EVENT_INSTRUCTIONS)
+        fail(STATUS_USAGE, "--icache and --dcache need a simulated event, as in --by cycles");
 }
 
 static void take_letter(int letter, const char *value)
@@ -183,6 +230,8 @@ static void take_options(enum command command, int argc, char **argv)
             fail(STATUS_USAGE, "%s has no option %s" SEE_HELP, argv[0], word);
         if (key == ':' || (row && optarg && !*optarg))
             fail(STATUS_USAGE, "%s needs a value" SEE_HELP, word);
+        if (row && row->needs_own_qemu)
+            parsed.machine_option = row->name;
         if (key == KEY_FILE)
             g_ptr_array_add(parsed.files, optarg);
         else if (key == 'c')
@@ -208,11 +257,15 @@ const struct options *options_parse(enum command command, int argc, char **argv)
     parsed.module_arguments = g_ptr_array_new();
     parsed.machine.qemu_arguments = g_ptr_array_new();
     take_options(command, argc, argv);
-    GPtrArray *after_dashes = command == COMMAND_BOOT  ? parsed.machine.qemu_arguments
-                              : command == COMMAND_RUN ? parsed.module_arguments
-                                                       : parsed.files;
+    GPtrArray *after_dashes = command & OTHER_KERNEL_COMMANDS ? parsed.machine.qemu_arguments
+                              : command == COMMAND_RUN        ? parsed.module_arguments
+                                                              : parsed.files;
     while (optind < argc)
         g_ptr_array_add(after_dashes, argv[optind++]);
-    resolve_counters(&parsed.machine);
+    parsed.records |= command == COMMAND_RECORD;
+    resolve_recording();
+    if (!parsed.records)
+        resolve_counters(&parsed.machine);
+    parsed.rate = parsed.rate ? parsed.rate : DEFAULT_RATE;
     return &parsed;
 }

@@ -16,7 +16,8 @@ enum command {
     COMMAND_EXTRACT = 1 << 3,
     COMMAND_EMBED = 1 << 4,
     COMMAND_REPORT = 1 << 5,
-    COMMAND_ANNOTATE = 1 << 6
+    COMMAND_ANNOTATE = 1 << 6,
+    COMMAND_RECORD = 1 << 7
 };
 
 /* The arrays hold strings. A text that was not given is NULL. */
@@ -24,10 +25,16 @@ struct options {
     GPtrArray *files;
     const char *out;
 
-    /* run and boot */
+    /* run, boot and record */
     struct machine machine;
+    const char *machine_option; /* one that was given, and that a wrapped command cannot take */
+    bool has_cache_shape;
     GPtrArray *compiler_flags, *library_flags;
     const char *script;
+
+    /* record, and run with --by */
+    bool records;
+    struct recorder_request recording;
 
     /* run */
     uint32_t rate, depth, repeat;
@@ -56,6 +63,7 @@ const struct options *options_parse(enum command command, int argc, char **argv)
 /* The commands. Each returns the exit status. */
 int boot_command(const struct options *options);
 int run_command(const struct options *options);
+int record_command(const struct options *options);
 int report_command(const struct options *options);
 int annotate_command(const struct options *options);
 int diff_command(const struct options *options);

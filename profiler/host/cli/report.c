@@ -26,9 +26,8 @@ static struct capture *open_source(const struct options *options, const char *so
 
     folder_lock lock = folder_lock_to_read(source);
     struct capture *capture = capture_load(source, folder);
-    images_name(capture, &(struct image_search){.symbols = options->symbols,
-                                                .debug_paths = options->debug_paths,
-                                                .folder = *folder});
+    g_autoptr(GArray) given = given_files_read(options->symbols, options->debug_paths);
+    images_name(capture, &(struct image_search){.given = given, .folder = *folder});
     if (*folder)
         exports_note_repeats(result_print_notes(*folder));
     close(lock);

@@ -1,14 +1,9 @@
 /* tickprof run: from source files to a report and a folder of exports. */
-#include "profiler/base/port.h"
-#include "profiler/host/cli/advice.h"
 #include "profiler/host/cli/compile.h"
+#include "profiler/host/cli/save.h"
 #include "profiler/host/qemu/dialogue.h"
-#include "profiler/host/report/exports.h"
 #include "profiler/host/report/images.h"
-#include "profiler/host/report/report.h"
-#include "profiler/host/report/sources.h"
-#include "profiler/host/result/function_times.h"
-#include "profiler/host/system/process.h"
+#include "profiler/host/system/installed.h"
 
 enum {
     MAX_RUN_LINE = 4000, /* the shell's limit, less the words of Profile */
@@ -21,7 +16,6 @@ struct run {
     struct machine machine;
     struct dialogue dialogue;
     struct capture *capture;
-    struct file_set exports;
     struct run_facts facts;
 };
 
@@ -36,6 +30,33 @@ static void add_word(GString *line, const char *word)
             g_string_append_c(line, *word);
     }
     g_string_append_c(line, '"');
+}
+
+static void add_image(GArray *images, const char *path, const GString *content)
+{
+    const char *problem;
+    struct given_file given = {
+        .file =
+            image_file_new(content, (struct tables_request){.path = path}, NOTE_NOTHING, &problem)};
+    if (!given.file)
+        fail(STATUS_FAILURE, "%s %s", path, problem);
+    g_array_append_val(images, given);
+}
+
+/* Unless the user names other functions, it records what the tick would: the program alone. */
+static void prepare_recorder(struct run *run, const GString *module)
+{
+    GArray *images = g_array_new(false, false, sizeof(struct given_file));
+    g_autofree char *kernel_path = installed_file("images/kernel.elf");
+    g_autofree char *module_path = g_strconcat(run->name, ".o", NULL);
+    g_autoptr(GString) kernel = file_read(kernel_path);
+    add_image(images, kernel_path, kernel);
+    add_image(images, module_path, module);
+    struct recorder_request request = run->options->recording;
+    request.repeats = true;
+    request.from = request.from ? request.from : "kernel:libc_start_main";
+    request.until = request.until ? request.until : "kernel:prof_program_end";
+    run->machine.recorder = recorder_new(request, images);
 }
 
 /* Builds the guest's files, and returns the line that profiles them. */
@@ -56,6 +77,10 @@ static char *prepare(struct run *run)
     g_autoptr(GString) module =
         compile_module(options, (char **)options->files->pdata, options->files->len);
     file_set_put(&run->machine.files, run->name, module);
+    if (options->records) {
+        prepare_recorder(run, module);
+        return g_strconcat("Bench", run_line->str, NULL);
+    }
     return g_strdup_printf("Profile report=OFF rate=%u depth=%u %s%s Bench%s", options->rate,
                            options->depth, options->events ? "Counters " : "",
                            options->events ? options->events : "", run_line->str);
@@ -80,22 +105,13 @@ static bool boot_and_load(struct run *run)
     return is_loaded && !dialogue->stop_status;
 }
 
-/* A CPU's own counters are left out: there, the time shows what its caches cost. */
-static void keep_cycles(struct run *run)
-{
-    const struct prof_cache_shape *code = &run->machine.icache, *data = &run->machine.dcache;
-    run->facts.cycles = run->machine.counters ? run->dialogue.guest.cycles : 0;
-    snprintf(run->facts.caches, sizeof run->facts.caches, "%u:%u:%u/%u:%u:%u", code->size,
-             code->ways, code->line_size, data->size, data->ways, data->line_size);
-}
-
 /* Returns false if the module never ran. */
 static bool profile(struct run *run, const char *line)
 {
     struct dialogue *dialogue = &run->dialogue;
     struct guest *guest = &dialogue->guest;
     dialogue->runs_planned = run->options->repeat;
-    if (!dialogue_type(dialogue, line, "profiling"))
+    if (!dialogue_type(dialogue, line, "profiling") && !run->machine.recorder)
         return false;
     run->facts.status = status_for_module(guest->module_status);
     run->facts.repeats = (uint32_t)guest->modules_ended;
@@ -103,7 +119,8 @@ static bool profile(struct run *run, const char *line)
                              guest->module_status != MODULE_FAULTED && !dialogue->stop_status;
     if (!guest->modules_ended && dialogue->stop_status)
         run->facts.repeats = 1;
-    keep_cycles(run);
+    /* A CPU's own counters are left out: there, the time shows what its caches cost. */
+    run->facts.cycles = run->machine.counters ? guest->cycles : 0;
     return run->facts.repeats > 0;
 }
 
@@ -127,102 +144,6 @@ static void fetch_capture(struct run *run)
         relay_show_hidden(&dialogue->guest.relay);
 }
 
-static bool has_rows(const GString *csv)
-{
-    const char *header_end = strchr(csv->str, '\n');
-    return header_end && header_end[1];
-}
-
-static bool has_samples(const struct prof_profile *profile)
-{
-    uint64_t seen = 0;
-    for (uint32_t cpu = 0; cpu < profile->cpu_count; cpu++)
-        seen += profile->kinds[PROF_KIND_TIME].arrays[cpu].seen;
-    return seen > 0;
-}
-
-/* A program that ends before its first tick still has sections, and replaces an earlier result. */
-static bool make_exports(struct run *run)
-{
-    g_autoptr(GString) printed = g_string_new(""), no_rows = g_string_new(FUNCTION_TIMES_HEADER);
-    report_divert(printed);
-    exports_to_memory(&run->exports);
-    exports_note_repeats(run->facts.repeats);
-    bool is_good = true;
-    if (has_samples(&run->capture->profile))
-        is_good = prof_command("ProfExport folded; ProfExport pprof; ProfExport svg; "
-                               "ProfExport csv; ProfExport trace") == PROF_OK;
-    else
-        file_set_put(&run->exports, RESULT_CSV, no_rows);
-    is_good = is_good && prof_command("ProfExport sections") == PROF_OK;
-    report_divert(NULL);
-    if (!is_good)
-        print_error("the exports failed:\n%s", printed->str);
-    else if (!has_rows(file_set_find(&run->exports, SECTIONS_CSV)))
-        file_set_truncate(&run->exports, run->exports.count - 1);
-    file_set_put(&run->exports, PROF_CAPTURE_NAME, run->capture->bytes);
-    return is_good;
-}
-
-static bool save(struct run *run, const char *folder)
-{
-    const struct prof_profile *profile = &run->capture->profile;
-    g_strlcpy(run->facts.mode, prof_clock_name(&profile->clock), sizeof run->facts.mode);
-    run->facts.rate = profile->rate_hz;
-    run->facts.depth = profile->depth;
-    static struct file_set copies;
-    images_add_copies(run->capture, &copies);
-    sources_add_copies(run->capture, &run->machine.files, &copies);
-    return make_exports(run) && result_save(folder, &run->exports, &copies, &run->facts);
-}
-
-static void print_report(const struct run *run)
-{
-    static const struct prof_function_options summary = PROF_SUMMARY_OPTIONS;
-    enum prof_status status =
-        prof_show(&(struct prof_filter){.cpu = PROF_ALL_CPUS}, prof_view_functions, &summary);
-    if (status == PROF_ERROR_NO_SAMPLES && run->facts.status == STATUS_OK)
-        prof_note(PROF_TOO_SHORT_NOTE);
-    if (file_set_find(&run->exports, SECTIONS_CSV)) {
-        putchar('\n');
-        prof_command("Sections");
-    }
-}
-
-static void print_files(const struct file_set *exports, const char *folder)
-{
-    if (file_set_find(exports, RESULT_SVG))
-        printf("Flame graph: %s/" RESULT_SVG "\nBeside it:  ", folder);
-    else
-        printf("There are no samples, so %s has only:", folder);
-    for (size_t i = 0; i < exports->count; i++)
-        if (strcmp(exports->files[i].name, RESULT_SVG) != 0)
-            printf(" %s", exports->files[i].name);
-    putchar('\n');
-}
-
-/* It saves first, since whoever reads the output may not read all of it. */
-static int save_and_report(struct run *run, const char *folder)
-{
-    images_name(run->capture, &(struct image_search){.guest_files = &run->machine.files});
-    report_open(run->capture);
-    folder_lock lock = folder_lock_to_write(folder);
-    bool keeps_earlier = run->facts.status != STATUS_OK && result_is_good(folder);
-    g_autofree char *written = g_strconcat(folder, keeps_earlier ? "/" PARTIAL_FOLDER : "", NULL);
-    bool is_saved = save(run, written);
-    close(lock);
-
-    signals_release();
-    print_report(run);
-    if (!is_saved)
-        return STATUS_FAILURE;
-    if (keeps_earlier)
-        printf("The run failed, so the earlier result in %s is kept.\n", folder);
-    print_files(&run->exports, written);
-    print_advice(&run->facts);
-    return run->facts.status;
-}
-
 int run_command(const struct options *options)
 {
     if (!options->files->len)
@@ -235,15 +156,21 @@ int run_command(const struct options *options)
     folder_require_writable(folder);
     g_autofree char *line = prepare(&run);
     bool has_run = boot_and_load(&run) && profile(&run, line);
-    if (has_run)
+    if (has_run && !options->records)
         fetch_capture(&run);
 
     int early_status = dialogue_finish(&run.dialogue);
     if (early_status)
         run.facts.status = early_status;
     if (run.capture)
-        return save_and_report(&run, folder);
-    if (!early_status)
+        images_name(run.capture, &(struct image_search){.guest_files = &run.machine.files});
+    else if (has_run && options->records)
+        run.capture = recorder_finish(run.machine.recorder);
+    if (run.capture)
+        return save_and_report(
+            &(struct outcome){run.capture, &run.machine, run.facts, run.facts.status != STATUS_OK},
+            folder);
+    if (!early_status && !(has_run && options->records))
         print_error("%s",
                     has_run ? "the profile could not be fetched" : "the module could not be run");
     print_note("Nothing was written to %s.", folder);

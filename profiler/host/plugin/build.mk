@@ -1,18 +1,14 @@
-# The QEMU plugin that simulates event counters.
+# The QEMU plugin, which simulates event counters and records the guest.
 
 PLUGIN := $(BUILD)/tickprof-counters.so
-PLUGIN_SOURCES := $(wildcard profiler/host/plugin/*.c)
+PLUGIN_SOURCES := $(wildcard profiler/host/plugin/*.c) \
+    $(addprefix profiler/image/,tables.c parts.c build/decode.c build/encoding.c build/reader.c)
 
-# QEMU's own header, if there is one that compiles: since QEMU 9.0 it needs glib's.
-PLUGIN_API_FLAGS = $(shell $(CC) $(CPPFLAGS) $(GLIB_FLAGS) -fsyntax-only -include qemu-plugin.h \
-                       -xc /dev/null 2>/dev/null && echo -DHAVE_QEMU_PLUGIN_H)
-
-# It runs for every instruction of the guest, so the models are inlined across files.
-$(PLUGIN): $(PLUGIN_SOURCES) $(wildcard profiler/host/plugin/*.h profiler/include/*.h) \
-           profiler/x86/pmu/shared_counts.h
+# It runs for every block of the guest, so it is inlined across files.
+$(PLUGIN): $(PLUGIN_SOURCES) $(LIBRARY_HEADERS) $(wildcard profiler/host/plugin/*.h)
 	$(call step,CC)
-	$(CC) $(filter-out -MMD -MP,$(LAUNCHER_CFLAGS)) $(CPPFLAGS) $(PLUGIN_API_FLAGS) $(PLUGIN_LTO) \
-	    -fPIC -fvisibility=hidden -shared $(LDFLAGS) $(PLUGIN_SOURCES) -ldl -o $@
+	$(CC) $(filter-out -MMD -MP,$(LAUNCHER_CFLAGS)) $(CPPFLAGS) $(PLUGIN_LTO) -fPIC \
+	    -fvisibility=hidden -shared $(LDFLAGS) $(PLUGIN_SOURCES) $(GLIB_LIBS) -ldl -lm -o $@
 
 PLUGIN_LTO = $(if $(findstring clang,$(shell $(CC) --version)),,-flto)
 

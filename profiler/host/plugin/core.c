@@ -79,12 +79,18 @@ static void fetch(struct core *core, uint64_t address, uint32_t size)
     }
 }
 
-void core_execute(struct core *core, struct instruction instruction)
+void core_finish(struct core *core, uint64_t next)
 {
     if (core->current.kind == INSTRUCTION_LOADS_CR3)
         flush_tlbs(core);
     else if (core->current.kind != INSTRUCTION_PLAIN)
-        finish_branch(core, instruction.address);
+        finish_branch(core, next);
+    core->current.kind = INSTRUCTION_PLAIN;
+}
+
+void core_execute(struct core *core, struct instruction instruction)
+{
+    core_finish(core, instruction.address);
     core->current = instruction;
     core->operand.end = 0;
     core->events[PROF_EVENT_INSTRUCTIONS]++;

@@ -42,6 +42,9 @@ void core_destroy(struct core *core);
 /* Call it as each instruction starts. That also tells where the one before went. */
 void core_execute(struct core *core, struct instruction instruction);
 
+/* Tells only the latter, so that a missed branch is counted before the next instruction starts. */
+void core_finish(struct core *core, uint64_t next);
+
 /* Call it for each load and store of that instruction. */
 void core_access(struct core *core, uint64_t address, uint32_t size, bool is_store);
 

@@ -1,11 +1,9 @@
-/* QEMU's plugin interface: its own header where the build found one, and otherwise the few
- * declarations that we use, which hold from version 1 (QEMU 6.0) to version 6. */
+/* What we use of QEMU's plugin interface, from version 1 (QEMU 6.0) to version 7 (QEMU 11.1).
+ *
+ * These functions are the same in all of them. qemu.c and guest.c call those that changed, or that
+ * only some have, so one build serves every QEMU and needs none of its headers. */
 #ifndef PLUGIN_QEMU_API_H
 #define PLUGIN_QEMU_API_H
-
-#ifdef HAVE_QEMU_PLUGIN_H
-#include <qemu-plugin.h>
-#else
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,6 +29,7 @@ typedef struct {
 
 enum {
     QEMU_PLUGIN_CB_NO_REGS = 0,
+    QEMU_PLUGIN_CB_R_REGS = 1,
     QEMU_PLUGIN_MEM_RW = 3
 };
 
@@ -38,8 +37,8 @@ extern QEMU_PLUGIN_EXPORT int qemu_plugin_version;
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,
                                            char **argv);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(qemu_plugin_id_t id,
-                                           void (*call)(qemu_plugin_id_t, struct qemu_plugin_tb *));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *block,
+                                          void (*call)(unsigned, void *), int flags, void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *instruction,
                                             void (*call)(unsigned, void *), int flags, void *data);
 void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *instruction,
@@ -51,9 +50,7 @@ size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *instruction);
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *instruction);
-const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *instruction); /* to version 2 */
 unsigned qemu_plugin_mem_size_shift(qemu_plugin_meminfo_t access);
 bool qemu_plugin_mem_is_store(qemu_plugin_meminfo_t access);
 
-#endif
 #endif

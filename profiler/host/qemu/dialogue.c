@@ -45,6 +45,7 @@ bool dialogue_is_over(const struct dialogue *dialogue)
 {
     const struct guest *guest = &dialogue->guest;
     return dialogue->has_given_up || guest->has_ended ||
+           (guest->machine->recorder && recorder_has_ended(guest->machine->recorder)) ||
            ((guest->has_exited || guest->has_panicked) && !dialogue_is_guessing(dialogue));
 }
 
@@ -63,6 +64,7 @@ static void stop_early(struct dialogue *dialogue, int status)
     dialogue->stop_status = status;
     dialogue->stop_time = seconds_now();
     if (dialogue_is_guessing(dialogue) || dialogue->guest.relay.awaits_banner ||
+        dialogue->guest.machine->recorder ||
         (status != STATUS_TIMEOUT && status != STATUS_INTERRUPTED))
         dialogue->has_given_up = true;
     else
@@ -126,10 +128,17 @@ static void show_progress(struct dialogue *dialogue, double now)
 {
     const struct guest *guest = &dialogue->guest;
     double elapsed = now - dialogue->activity_start;
-    if ((guest->relay.is_mid_line && guest->relay.is_terminal) || elapsed < progress_delay ||
-        now - dialogue->last_progress < progress_period)
+    const struct recorder *recorder = guest->machine->recorder;
+    bool lacks_line = guest->relay.is_mid_line && guest->relay.is_terminal;
+    if (elapsed < progress_delay || now - dialogue->last_progress < progress_period)
         return;
     dialogue->last_progress = now;
+    if (recorder && !guest->relay.is_muted) {
+        recorder_show_progress(recorder, elapsed, lacks_line || guest->machine->is_interactive);
+        return;
+    }
+    if (lacks_line)
+        return;
     size_t bytes;
     const char *export = block_reader_progress(&guest->relay.blocks, &bytes);
     if (export)
@@ -218,14 +227,17 @@ bool dialogue_type_quietly(struct dialogue *dialogue, const char *line, const ch
 int dialogue_finish(struct dialogue *dialogue)
 {
     struct guest *guest = &dialogue->guest;
+    /* Through a device such as isa-debug-exit, another kernel chooses QEMU's status. */
+    if (is_other_kernel(guest->machine) && guest->has_ended && guest->has_printed &&
+        guest->qemu_status > 0 && guest->qemu_status < STATUS_SIGNAL && !guest->has_exited) {
+        guest->has_exited = true;
+        guest->exit_status = guest->qemu_status;
+    }
     /* Our kernel always says when it powers off. */
     bool has_vanished = guest->has_ended && !guest->has_exited && !guest->was_closed &&
                         !dialogue_is_guessing(dialogue);
     guest_stop(guest);
-    if (dialogue->stop_status == STATUS_TIMEOUT)
-        print_error("timed out after %g s (--timeout)", dialogue->guest.machine->timeout_seconds);
-    else if (dialogue->stop_status == STATUS_INTERRUPTED)
-        print_note("Interrupted.");
+    print_stop(dialogue->stop_status, guest->machine->timeout_seconds);
     int failure = guest_report_failure(guest);
     if (!failure && has_vanished) {
         relay_show_hidden(&guest->relay);
@@ -233,6 +245,12 @@ int dialogue_finish(struct dialogue *dialogue)
         failure = STATUS_CRASH;
     }
     return dialogue->stop_status ? dialogue->stop_status : failure;
+}
+
+int dialogue_exit_status(const struct dialogue *dialogue)
+{
+    int status = dialogue->guest.has_exited ? dialogue->guest.exit_status : 0;
+    return status && !(uint8_t)status ? STATUS_MODULE_FAILED : (uint8_t)status;
 }
 
 int status_for_module(int module_status)

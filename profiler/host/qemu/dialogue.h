@@ -20,6 +20,7 @@ struct dialogue {
     double stop_time;
     unsigned ctrl_c_count;
     bool has_given_up;
+    bool has_own_end; /* so a guest that is silent, or was given no line, is left to run */
 
     /* For a kernel with no debug console. */
     GString *prompt;
@@ -47,6 +48,9 @@ bool dialogue_type_quietly(struct dialogue *dialogue, const char *line, const ch
 
 /* Ends QEMU. If the dialogue ended early or badly, says why and returns the exit status; else 0. */
 int dialogue_finish(struct dialogue *dialogue);
+
+/* After that: the status that the guest chose as it powered off, or 0. */
+int dialogue_exit_status(const struct dialogue *dialogue);
 
 /* The launcher's exit status for a module's. */
 int status_for_module(int module_status);

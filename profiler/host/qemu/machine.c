@@ -3,12 +3,12 @@
 
 #include <sys/mman.h>
 
+#include "profiler/host/qemu/plugin.h"
 #include "profiler/host/symbols/tables.h"
 #include "profiler/host/system/installed.h"
 #include "profiler/host/system/process.h"
 #include "profiler/host/system/terminal.h"
 
-#define QEMU_PROGRAM "qemu-system-x86_64"
 #define VERSION_PREFIX "QEMU emulator version "
 #define FAIR_VERSION "8.1"
 #define QCOW2_MAGIC "QFI\xFB"
@@ -35,13 +35,6 @@ bool is_other_kernel(const struct machine *machine)
 
 #define add_option(command, flag, ...)                                                             \
     (command_add(command, flag), command_printf(command, __VA_ARGS__))
-
-/* In QEMU's options a comma is written twice. */
-static char *escape_commas(const char *text)
-{
-    g_auto(GStrv) parts = g_strsplit(text, ",", -1);
-    return g_strjoinv(",,", parts);
-}
 
 /* Under -icount the CPUs take turns. Before 8.1, the first busy one took all of every turn. */
 static bool can_starve_a_cpu(const struct machine *machine)
@@ -88,9 +81,12 @@ static void add_processors(const struct machine *machine, GStrvBuilder *command)
     } else if (machine->needs_newest_cpu) {
         command_add(command, "-cpu", "max");
     }
-    if (counts_instructions(machine))
+    bool uses_icount = counts_instructions(machine);
+    if (uses_icount)
         command_add(command, "-icount",
                     machine->is_interactive ? "shift=3,sleep=on" : "shift=3,sleep=off");
+    if (machine->recorder)
+        machine->recorder->uses_icount = uses_icount;
 }
 
 static void add_firmware(const struct machine *machine, GStrvBuilder *command)
@@ -181,22 +177,6 @@ static void add_files(const struct machine *machine, GStrvBuilder *command)
             add_file_with_tables(command, &set->files[i]);
 }
 
-/* A trial run, since in the real one this failure would look like any other. */
-static void require_plugin(const char *plugin)
-{
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_autoptr(GString) printed = g_string_new("");
-    command_add(command, QEMU_PROGRAM, "-nodefaults", "-display", "none", "-S", "-plugin", plugin);
-    /* Devices come after plugins, and this one ends QEMU. */
-    command_add(command, "-device", "no-such-device");
-    if (process_run(command, printed, NULL) >= 0 && !strstr(printed->str, "no-such-device"))
-        fail(STATUS_FAILURE,
-             "this QEMU cannot load the plugin that --counters needs. It says:\n%s"
-             "It must be 6.0 or later, built with --enable-plugins. If it is newer than the\n"
-             "plugin, build Tickprof again with that QEMU's qemu-plugin.h installed",
-             printed->str);
-}
-
 static void add_shared_memory(GStrvBuilder *command, const char *name, uint32_t size, int file)
 {
     add_option(command, "-object",
@@ -210,16 +190,13 @@ static void add_counters(const struct machine *machine, GStrvBuilder *command)
 {
     if (!machine->counters)
         return;
-    g_autofree char *path = installed_file("tickprof-counters.so"), *escaped = escape_commas(path);
     int file = memfd_create("tickprof-counters", 0);
     if (file < 0)
         fail(STATUS_FAILURE, "cannot make the memory for --counters: %s", strerror(errno));
-    const struct prof_cache_shape *code = &machine->icache, *data = &machine->dcache;
-    g_autofree char *plugin = g_strdup_printf(
-        "file=%s,counts=/proc/self/fd/%d,icache=%u:%u:%u,dcache=%u:%u:%u", escaped, file,
-        code->size, code->ways, code->line_size, data->size, data->ways, data->line_size);
-    require_plugin(plugin);
-    command_add(command, "-plugin", plugin);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+    g_autofree char *option = plugin_option(machine, "counts", path);
+    plugin_require(QEMU_PROGRAM, "--counters");
+    command_add(command, "-plugin", option);
     add_shared_memory(command, "counts", PROF_SIMULATED_COUNTERS_SIZE, file);
 }
 
@@ -253,6 +230,8 @@ GStrvBuilder *machine_command(const struct machine *machine, const struct channe
     add_drives(machine, command);
     add_files(machine, command);
     add_counters(machine, command);
+    if (machine->recorder)
+        plugin_add_recorder(machine, QEMU_PROGRAM, command);
     add_channels(channels, command);
     for (guint i = 0; i < machine->qemu_arguments->len; i++)
         command_add(command, machine->qemu_arguments->pdata[i]);

@@ -3,7 +3,7 @@
 #define HOST_MACHINE_H
 
 #include "profiler/host/qemu/channels.h"
-#include "profiler/host/system/file.h"
+#include "profiler/host/recorder/recorder.h"
 #include "profiler/x86/pmu/shared_counts.h"
 
 #define QEMU_FILE_PREFIX "opt/tickprof/"
@@ -25,11 +25,12 @@ struct machine {
     uint32_t cpus;
     enum mode mode;
     bool uefi, has_window;
-    bool needs_newest_cpu; /* the default lacks POPCNT, SSE4 and AVX */
-    bool lacks_screen;     /* nobody could see one, and drawing it would show in profiles */
-    bool has_export_ring;  /* exports then bypass the serial port */
-    bool is_interactive;   /* somebody types at a terminal */
-    bool counters;         /* simulated, by the plugin */
+    bool needs_newest_cpu;     /* the default lacks POPCNT, SSE4 and AVX */
+    bool lacks_screen;         /* nobody could see one, and drawing it would show in profiles */
+    bool has_export_ring;      /* exports then bypass the serial port */
+    bool is_interactive;       /* somebody types at a terminal */
+    bool counters;             /* simulated, by the plugin */
+    struct recorder *recorder; /* or NULL */
     struct prof_cache_shape icache, dcache;
     const char *iso, *disk, *prompt; /* of another kernel */
     double timeout_seconds;          /* 0 for none */

@@ -83,8 +83,10 @@ static int type_line(struct script *script, struct dialogue *dialogue)
 /* A kernel that shows no prompt may still be working, so it gets time to finish. */
 static void await_last_prompt(struct dialogue *dialogue)
 {
-    while (!dialogue_sees_prompt(dialogue) && !dialogue_is_over(dialogue)) {
+    bool runs_on = dialogue->has_own_end && !dialogue->guest.has_received;
+    while ((runs_on || !dialogue_sees_prompt(dialogue)) && !dialogue_is_over(dialogue)) {
         if (dialogue_is_guessing(dialogue) && dialogue->guest.machine->timeout_seconds == 0 &&
+            !dialogue->has_own_end &&
             guest_quiet_seconds(&dialogue->guest) > SILENT_SECONDS_AT_END) {
             relay_end_line(&dialogue->guest.relay);
             print_note("Powering off: the input has ended, and the guest was silent for %d s.\n"

@@ -13,7 +13,7 @@
 #define SMALLEST_ARENA ((size_t)16 << 20)
 
 /* Under a limit on address space, it settles for less. */
-static void map_arena(struct prof_arena *arena)
+void capture_map_arena(struct prof_arena *arena)
 {
     for (size_t size = LARGEST_ARENA; size >= SMALLEST_ARENA; size /= 4) {
         void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -44,7 +44,7 @@ struct capture *capture_new(const GString *bytes, const char **problem)
     struct capture *capture = g_new0(struct capture, 1);
     capture->bytes = g_string_new_len(bytes->str, (gssize)bytes->len);
     capture->files = g_ptr_array_new();
-    map_arena(&capture->arena);
+    capture_map_arena(&capture->arena);
     *problem = prof_read_capture(bytes->str, bytes->len, &capture->arena, &capture->profile);
     if (*problem)
         g_clear_pointer(&capture, capture_free);

@@ -13,6 +13,9 @@ struct capture {
     GPtrArray *files;                  /* struct image_file: those that images_name has read */
 };
 
+/* Room for any profile and its views. A failure ends the program. */
+void capture_map_arena(struct prof_arena *arena);
+
 /* Copies the bytes. Returns NULL and sets `problem`, as in "is cut short". */
 struct capture *capture_new(const GString *bytes, const char **problem);
 void capture_free(struct capture *capture);

@@ -3,6 +3,7 @@
 
 #include "profiler/base/port.h"
 #include "profiler/export/export.h"
+#include "profiler/host/report/string_sink.h"
 #include "profiler/host/result/pprof_comments.h"
 #include "profiler/host/result/result.h"
 #include "profiler/library/block.h"
@@ -116,8 +117,8 @@ static bool csv_would_mislead_diff(void)
     g_autoptr(GString) csv = folder_read_hidden(out_folder, RESULT_CSV);
     if (folder_has(out_folder, RESULT_FACTS))
         return !result_describes(out_folder, csv);
-    g_autoptr(GString) whole = g_string_new("");
-    struct file_sink sink = {.sink.write = write_file, .held = whole, .output = -1};
+    struct string_sink sink = string_sink_new();
+    g_autoptr(GString) whole = sink.text;
     prof_run_view(&(struct prof_report){&exported->profile, &exported->arena, &sink.sink},
                   &(struct prof_filter){.cpu = PROF_ALL_CPUS, .by_symbol = true}, prof_export_csv,
                   NULL);

@@ -33,43 +33,6 @@ static const char *offer_file(struct prof_image *image, const struct image_file 
 
 /* ---- The files of --symbols ---- */
 
-struct given_file {
-    struct image_file *file;
-    bool has_address;
-    uint64_t address;
-};
-
-static struct given_file read_given_file(struct capture *capture, const char *option,
-                                         const GPtrArray *debug_paths)
-{
-    struct given_file given = {0};
-    const char *at = strrchr(option, '@');
-    given.has_address = at && access(option, F_OK) != 0 && !strchr(at, '/');
-    if (given.has_address &&
-        (g_ascii_strncasecmp(at, "@0x", strlen("@0x")) != 0 ||
-         !g_ascii_string_to_unsigned(at + strlen("@0x"), 16, 0, UINT64_MAX, &given.address, NULL)))
-        fail(STATUS_USAGE,
-             "--symbols is \"%s\", which is no file. An address is written as in "
-             "kernel.elf@0x200000",
-             option);
-
-    g_autofree char *path =
-        g_strndup(option, given.has_address ? (size_t)(at - option) : strlen(option));
-    g_autoptr(GString) content = file_read(path);
-    const char *problem;
-    given.file = image_file_new(content, (struct tables_request){path, debug_paths, false},
-                                NOTE_MISSING_DEBUG_DATA, &problem);
-    if (!given.file)
-        fail(STATUS_FAILURE, "%s %s", path, problem);
-    if (!prof_tables_summarize(given.file->tables).symbol_count)
-        fail(STATUS_FAILURE,
-             "%s has no symbols. Give the file as it was before it was stripped,\n"
-             "or its debug file, as --symbols",
-             path);
-    g_ptr_array_add(capture->files, given.file);
-    return given;
-}
-
 static bool overlaps(uint64_t start, uint64_t size, uint64_t other_start, uint64_t other_size)
 {
     return start - other_start < other_size || other_start - start < size;
@@ -100,13 +63,18 @@ static void use_given_file(struct capture *capture, const struct given_file *giv
     if (is_listed)
         return;
 
-    uint64_t bias = given->has_address ? given->address - lowest_loaded_address(file) : 0;
+    uint64_t bias = given_file_bias(given);
     const struct prof_image *image = intended_image(&capture->profile.map, given, bias);
     if (image)
         fail(STATUS_FAILURE,
              "%s is not the build of \"%s\" that was profiled: its %s differ.\n"
              "Give the file that ran, or take the profile again",
              file->path, image->name, difference_of(image, file));
+    if (capture->profile.recording)
+        fail(STATUS_FAILURE,
+             "%s is none of the files that ran in this recording, which keeps no addresses\n"
+             "of other code. Record again, and give it to tickprof record",
+             file->path);
     if (file->is_object)
         fail(STATUS_FAILURE,
              "%s is none of the modules that were profiled, or is another build of one.\n"
@@ -115,31 +83,18 @@ static void use_given_file(struct capture *capture, const struct given_file *giv
     unlisted_image_add(capture, file, bias);
 }
 
-static void require_debug_file_used(const struct capture *capture, const char *path)
-{
-    for (guint i = 0; i < capture->files->len; i++)
-        if (g_strcmp0(((const struct image_file *)capture->files->pdata[i])->debug_path, path) == 0)
-            return;
-    file_require(path);
-    fail(STATUS_FAILURE, "%s is not the debug file of a program that --symbols gives", path);
-}
-
 /* Two modules may differ only in what is not hashed, so each first gets the file of its name. */
-static void use_given_files(struct capture *capture, const GPtrArray *options,
-                            const GPtrArray *debug_paths)
+static void use_given_files(struct capture *capture, const GArray *files)
 {
-    struct given_file *given = g_new(struct given_file, options->len);
-    for (guint i = 0; i < options->len; i++) {
-        given[i] = read_given_file(capture, options->pdata[i], debug_paths);
+    const struct given_file *given = (const void *)files->data;
+    for (guint i = 0; i < files->len; i++) {
+        g_ptr_array_add(capture->files, given[i].file);
         for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
             if (strcmp(image->name, given[i].file->name) == 0)
                 offer_file(image, given[i].file);
     }
-    for (guint i = 0; i < debug_paths->len; i++)
-        require_debug_file_used(capture, debug_paths->pdata[i]);
-    for (guint i = 0; i < options->len; i++)
+    for (guint i = 0; i < files->len; i++)
         use_given_file(capture, &given[i]);
-    g_free(given);
 }
 
 /* ---- The files that are found by an image's name ---- */
@@ -202,8 +157,8 @@ static void find_image(struct capture *capture, struct prof_image *image,
 void images_name(struct capture *capture, const struct image_search *search)
 {
     g_ptr_array_set_free_func(capture->files, image_file_free);
-    if (search->symbols)
-        use_given_files(capture, search->symbols, search->debug_paths);
+    if (search->given)
+        use_given_files(capture, search->given);
     for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
         if (!is_named(image))
             find_image(capture, image, search);

@@ -3,18 +3,17 @@
 #define HOST_IMAGES_H
 
 #include "profiler/host/report/capture.h"
-#include "profiler/host/report/image_file.h"
+#include "profiler/host/report/given_files.h"
 
 /* Where to look, in this order; the launcher's own kernel and demos come last. Each may be NULL. */
 struct image_search {
-    const GPtrArray *symbols;           /* the values of --symbols */
-    const GPtrArray *debug_paths;       /* those of --debug, which go with them */
+    const GArray *given;                /* struct given_file; the capture takes their files */
     const struct file_set *guest_files; /* what the launcher gave to the kernel */
     const char *folder;                 /* a result folder */
     bool is_quiet;                      /* no note for an image that is not found */
 };
 
-/* A file of `symbols` that does not fit ends the program. */
+/* A `given` file that does not fit ends the program. */
 void images_name(struct capture *capture, const struct image_search *search);
 
 /* NULL if the image was not found. */

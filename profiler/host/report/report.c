@@ -139,7 +139,7 @@ enum prof_status prof_show_top(const struct prof_filter *filter,
                          "ProfTop: only a running kernel can watch a command; leave it out");
     struct prof_top_options options = {&prof_view_state.pinned, PROF_PANEL_IN_LINE, 0};
     enum prof_status status = prof_show(filter, prof_view_top, &options);
-    if (opened->profile.number && !opened->profile.is_running)
+    if (opened->profile.number && !opened->profile.is_running && !opened->profile.recording)
         prof_note(PROF_NOT_LIVE_NOTE);
     return status;
 }

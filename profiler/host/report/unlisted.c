@@ -9,21 +9,6 @@
 
 #define ADDRESS_ADVICE "give it as FILE@ADDRESS, with the address at which its first segment runs"
 
-uint64_t lowest_loaded_address(const struct image_file *file)
-{
-    const GString *content = file->content;
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)content->str;
-    uint64_t lowest = UINT64_MAX, at = header->e_phoff;
-    Elf64_Phdr segment;
-    for (uint32_t i = 0; i < header->e_phnum && at <= content->len - sizeof segment; i++) {
-        memcpy(&segment, content->str + at, sizeof segment);
-        if (segment.p_type == PT_LOAD && segment.p_memsz)
-            lowest = MIN(lowest, segment.p_vaddr);
-        at += sizeof segment;
-    }
-    return lowest == UINT64_MAX ? prof_tables_summarize(file->tables).code_address : lowest;
-}
-
 /* From a link address to the end of its section. Empty unless that is code. */
 static struct prof_bytes code_at(const struct prof_elf *elf, uint64_t address)
 {

@@ -5,9 +5,6 @@
 #include "profiler/host/report/capture.h"
 #include "profiler/host/report/image_file.h"
 
-/* Of a linked file's segments. The user's @ADDRESS says where this one runs. */
-uint64_t lowest_loaded_address(const struct image_file *file);
-
 /* Adds a linked file as an image, which ran at its link address plus `bias`. If the capture shows
  * that it did not, the program ends. */
 void unlisted_image_add(struct capture *capture, const struct image_file *file, uint64_t bias);

@@ -51,7 +51,12 @@ GString *facts_format(const struct run_facts *facts, const GString *comments, ui
                     FACTS_VERSION, facts->mode, facts->rate, facts->depth, facts->repeats,
                     facts->status, facts->is_complete, facts->has_loader);
     if (facts->cycles)
-        g_string_append_printf(lines, "cycles=%lu\ncaches=%s\n", facts->cycles, facts->caches);
+        g_string_append_printf(lines, "cycles=%lu\n", facts->cycles);
+    if (facts->period)
+        g_string_append_printf(lines, "period=%u\nplugin-api=%u\n", facts->period,
+                               facts->plugin_api);
+    if (*facts->caches)
+        g_string_append_printf(lines, "caches=%s\n", facts->caches);
     g_auto(GStrv) each = g_strsplit(comments->str, "\n", -1);
     for (char **comment = each; *comment; comment++)
         if (g_str_has_prefix(*comment, FACT_WARNING) ||
@@ -79,12 +84,15 @@ bool facts_parse(const GString *lines, struct run_facts *facts)
                                 .status = (int)status,
                                 .is_complete = complete,
                                 .has_loader = facts_number(lines, "loader") != 0,
-                                .cycles = (uint64_t)MAX(cycles, 0)};
+                                .cycles = (uint64_t)MAX(cycles, 0),
+                                .period = (uint32_t)MAX(facts_number(lines, "period"), 0),
+                                .plugin_api = (uint32_t)MAX(facts_number(lines, "plugin-api"), 0)};
     g_strlcpy(facts->caches, caches, sizeof facts->caches);
     facts_parse_clock(lines, facts);
     return facts_number(lines, "tickprof-result") == FACTS_VERSION && *facts->mode &&
            repeats >= 1 && repeats <= UINT32_MAX && status >= 0 && complete >= 0 &&
-           (cycles > 0) == (*caches != '\0') && facts_number(lines, "csv-checksum") >= 0;
+           (facts->period || (cycles > 0) == (*caches != '\0')) &&
+           facts_number(lines, "csv-checksum") >= 0;
 }
 
 uint32_t facts_checksum(const GString *csv)

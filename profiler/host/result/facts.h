@@ -14,11 +14,12 @@
 struct run_facts {
     char mode[16]; /* empty if unknown */
     uint32_t rate, depth, repeats;
-    int status;       /* the launcher's */
-    bool is_complete; /* every repeat ran to its end */
-    bool has_loader;  /* loading the module is in the profile, as in release 1.0 */
-    uint64_t cycles;  /* simulated, of all repeats; 0 if they were not counted */
-    char caches[80];  /* the shapes that were simulated */
+    int status;                  /* the launcher's */
+    bool is_complete;            /* every repeat ran to its end */
+    bool has_loader;             /* loading the module is in the profile, as in release 1.0 */
+    uint64_t cycles;             /* simulated, of all repeats; 0 if they were not counted */
+    uint32_t period, plugin_api; /* of a recording, and of its QEMU; 0 for ticks */
+    char caches[80];             /* the shapes that were simulated */
 };
 
 /* -1 unless the key has one value, and that is a whole number. */

@@ -8,11 +8,14 @@ enum column {
     COLUMN_NANOSECONDS,
     COLUMN_TOTAL, /* these two may be missing */
     COLUMN_TOTAL_NANOSECONDS,
+    COLUMN_CALLS, /* only a recording has it */
     COLUMN_COUNT
 };
 
-static const char *const column_names[] = {"function", "module",        "self_samples",
-                                           "self_ns",  "total_samples", "total_ns"};
+static const char *const column_names[] = {"function",      "module",   "self_samples", "self_ns",
+                                           "total_samples", "total_ns", "calls"};
+
+#define SIMULATED_PREFIX "simulated_"
 
 /* A spreadsheet writes one as separators alone. */
 static void skip_empty_rows(const char **text)
@@ -58,16 +61,24 @@ static bool read_number(const char *text, uint64_t most, uint64_t *number)
     return g_ascii_string_to_unsigned(text, 10, 0, most, number, NULL);
 }
 
+/* The firmware and the boot loader mostly wait for devices, for as long as the host takes. */
+static bool is_left_out(const struct function_times *times, const char *function)
+{
+    if (!times->unit)
+        return strcmp(function, "idle") == 0;
+    return strcmp(function, PROF_FIRMWARE) == 0 || strcmp(function, PROF_BOOT_CODE) == 0;
+}
+
 static bool add_row(struct function_times *times, void *const *fields, const guint *columns)
 {
     const char *function = fields[columns[COLUMN_FUNCTION]],
                *module = fields[columns[COLUMN_MODULE]];
-    uint64_t samples, ns, total = 0, total_ns = 0;
+    uint64_t samples, ns, total = 0, total_ns = 0, calls = 0;
     if (!read_number(fields[columns[COLUMN_SAMPLES]],
                      UINT32_MAX - times->busy_samples - times->idle_samples, &samples) ||
         !read_number(fields[columns[COLUMN_NANOSECONDS]], UINT64_MAX - times->busy_ns, &ns))
         return false;
-    if (strcmp(function, "idle") == 0 && !*module) {
+    if (is_left_out(times, function) && !*module) {
         times->idle_samples += samples;
         return true;
     }
@@ -75,11 +86,42 @@ static bool add_row(struct function_times *times, void *const *fields, const gui
     times->busy_ns += ns;
     times->has_totals =
         times->has_totals && read_number(fields[columns[COLUMN_TOTAL]], UINT32_MAX, &total) &&
-        read_number(fields[columns[COLUMN_TOTAL_NANOSECONDS]], UINT64_MAX, &total_ns);
-    struct prof_function_time row = {
-        g_strdup(function), g_strdup(module), {(uint32_t)samples, (uint32_t)total}, {ns, total_ns}};
+        (times->unit ||
+         read_number(fields[columns[COLUMN_TOTAL_NANOSECONDS]], UINT64_MAX, &total_ns));
+    if (times->unit && columns[COLUMN_CALLS] != G_MAXUINT)
+        read_number(fields[columns[COLUMN_CALLS]], INT64_MAX, &calls);
+    struct prof_function_time row = {g_strdup(function),
+                                     g_strdup(module),
+                                     {(uint32_t)samples, (uint32_t)total},
+                                     {ns, total_ns},
+                                     calls};
     g_array_append_val(times->functions, row);
     return true;
+}
+
+/* A recording's exact count takes the place of the time: that of a simulated event, if any. */
+static void find_unit(struct function_times *times, const GPtrArray *header, guint *columns)
+{
+    for (guint i = 0; i < header->len; i++) {
+        const char *name = header->pdata[i];
+        if (!g_str_has_prefix(name, SIMULATED_PREFIX) &&
+            (times->unit || strcmp(name, "instructions") != 0))
+            continue;
+        g_free(times->unit);
+        times->unit = g_strdelimit(g_strdup(name), "_", '-');
+        if (g_str_has_prefix(name, SIMULATED_PREFIX))
+            times->unit[strlen(SIMULATED_PREFIX) - 1] = ' ';
+        columns[COLUMN_NANOSECONDS] = i;
+    }
+}
+
+/* Only samples tell what a function's callees add. */
+static void estimate_totals(struct function_times *times)
+{
+    struct prof_function_time *rows = (void *)times->functions->data;
+    for (guint i = 0; i < times->functions->len; i++)
+        rows[i].ns[PROF_TIME_TOTAL] =
+            prof_scale(times->busy_ns, rows[i].samples[PROF_TIME_TOTAL], times->busy_samples);
 }
 
 /* A sum that was added in a spreadsheet would double every time. Of our own rows with no module,
@@ -106,12 +148,16 @@ char *function_times_parse(const char *csv, struct function_times *times)
     times->as_exported = g_string_new("");
     append_as_exported(times->as_exported, header);
     times->has_totals = true;
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+    for (size_t i = 0; i < COLUMN_CALLS; i++) {
         times->has_totals &=
             g_ptr_array_find_with_equal_func(header, column_names[i], g_str_equal, &columns[i]);
         if (!times->has_totals && i < COLUMN_TOTAL)
             return g_strdup_printf("its first row has no column \"%s\"", column_names[i]);
     }
+    if (!g_ptr_array_find_with_equal_func(header, column_names[COLUMN_CALLS], g_str_equal,
+                                          &columns[COLUMN_CALLS]))
+        columns[COLUMN_CALLS] = G_MAXUINT;
+    find_unit(times, header, columns);
     for (size_t row = 2; *csv; row++) {
         g_autoptr(GPtrArray) fields = read_row(&csv, separator);
         append_as_exported(times->as_exported, fields);
@@ -119,9 +165,12 @@ char *function_times_parse(const char *csv, struct function_times *times)
             return g_strdup_printf("row %zu has %u fields, not %u", row, fields->len, header->len);
         if (!add_row(times, fields->pdata, columns))
             return g_strdup_printf(
-                "in row %zu, self_samples (%s) or self_ns (%s) is not a whole number in range", row,
+                "in row %zu, self_samples (%s) or %s (%s) is not a whole number in range", row,
                 (char *)fields->pdata[columns[COLUMN_SAMPLES]],
+                (char *)header->pdata[columns[COLUMN_NANOSECONDS]],
                 (char *)fields->pdata[columns[COLUMN_NANOSECONDS]]);
     }
+    if (times->unit)
+        estimate_totals(times);
     return ends_in_a_sum(times) ? g_strdup("its last row is a sum of the others; delete it") : NULL;
 }

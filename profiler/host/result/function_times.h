@@ -8,9 +8,11 @@
 #define FUNCTION_TIMES_HEADER "function,module,self_samples,total_samples,self_ns,total_ns\n"
 
 struct function_times {
-    GArray *functions; /* struct prof_function_time, without idle */
+    GArray *functions; /* struct prof_function_time, without idle; a recording's, without what comes
+                          before the kernel */
     uint64_t busy_samples, busy_ns, idle_samples;
-    bool has_totals;      /* depth 0 records none */
+    char *unit;      /* NULL for time; else a recording's, whose counts stand for the nanoseconds */
+    bool has_totals; /* depth 0 records none */
     GString *as_exported; /* the rows with the export's separators and quotes, and no line ends */
 };
 

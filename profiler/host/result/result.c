@@ -78,10 +78,12 @@ uint32_t result_print_notes(const char *folder)
     int64_t repeats = facts_number(lines, "repeats");
     if (folder_has(folder, PARTIAL_FOLDER "/" RESULT_CSV))
         print_note(RESULT_IS_OLDER, folder);
-    if (facts_number(lines, "complete") == 0)
+    /* Most recordings are ended from outside. */
+    if (facts_number(lines, "complete") == 0 && facts_number(lines, "period") < 0)
         print_note("%s is from a run that did not finish (status %ld).", folder,
                    facts_number(lines, "status"));
     else if (repeats > 1)
-        print_note("%s holds %ld repeats, and its times are their sum.", folder, repeats);
+        print_note("%s holds %ld repeats, and its %s are their sum.", folder, repeats,
+                   facts_number(lines, "period") < 0 ? "times" : "counts");
     return (uint32_t)CLAMP(repeats, 1, UINT32_MAX);
 }

@@ -1,7 +1,7 @@
 /* Errors, notes and progress. */
 #include "profiler/host/system/message.h"
 
-static bool progress_is_shown;
+static bool progress_is_shown, title_is_set;
 
 bool is_set(const char *variable)
 {
@@ -63,6 +63,31 @@ void progress_show(const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "\r%.79s\033[K", text); /* a line that wrapped could not be erased */
     progress_is_shown = true;
+}
+
+static void restore_title(void)
+{
+    fputs("\033[23;2t", stderr);
+}
+
+void progress_show_in_title(const char *format, ...)
+{
+    if (!is_capable_terminal(STDERR_FILENO) || g_strcmp0(getenv("TERM"), "linux") == 0)
+        return; /* Linux's console would print it */
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = format_printable(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s\033]2;tickprof: %s\a", title_is_set ? "" : "\033[22;2t", text);
+    title_is_set = title_is_set || atexit(restore_title) == 0;
+}
+
+void print_stop(int status, double timeout_seconds)
+{
+    if (status == STATUS_TIMEOUT)
+        print_error("timed out after %g s (--timeout)", timeout_seconds);
+    else if (status == STATUS_INTERRUPTED)
+        print_note("Interrupted.");
 }
 
 void progress_clear(void)

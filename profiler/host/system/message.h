@@ -45,4 +45,10 @@ G_GNUC_PRINTF(1, 2) void print_error(const char *format, ...);
 G_GNUC_PRINTF(1, 2) void progress_show(const char *format, ...);
 void progress_clear(void);
 
+/* The same in the window's title, which is put back when the program ends. */
+G_GNUC_PRINTF(1, 2) void progress_show_in_title(const char *format, ...);
+
+/* Says that --timeout or Ctrl-C stopped the work, if that is the status. */
+void print_stop(int status, double timeout_seconds);
+
 #endif

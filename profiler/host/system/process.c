@@ -17,12 +17,20 @@ void command_printf(GStrvBuilder *command, const char *format, ...)
     g_strv_builder_add(command, word);
 }
 
-static void set_up_child(void *launcher)
+struct child_setup {
+    pid_t launcher;
+    bool is_in_foreground;
+};
+
+static void set_up_child(void *data)
 {
+    const struct child_setup *setup = data;
     /* The second test covers a launcher that died before the first took effect. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != *(pid_t *)launcher)
+    if (prctl(PR_SET_PDEATHSIG, setup->is_in_foreground ? SIGTERM : SIGKILL) != 0 ||
+        getppid() != setup->launcher)
         _exit(STATUS_FAILURE);
-    setpgid(0, 0);
+    if (!setup->is_in_foreground)
+        setpgid(0, 0);
     signals_release();
     signal(SIGPIPE, SIG_DFL);
 }
@@ -30,11 +38,13 @@ static void set_up_child(void *launcher)
 GPid process_start(GStrvBuilder *command, int output, GError **error)
 {
     g_auto(GStrv) words = g_strv_builder_end(command);
-    GSpawnFlags flags =
-        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    GPid launcher = getpid(), child;
+    struct child_setup setup = {getpid(), output == IN_FOREGROUND};
+    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                        G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
+                        (setup.is_in_foreground ? G_SPAWN_CHILD_INHERITS_STDIN : 0);
+    GPid child;
     signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, there would be no status to wait for */
-    bool has_started = g_spawn_async_with_fds(NULL, words, NULL, flags, set_up_child, &launcher,
+    bool has_started = g_spawn_async_with_fds(NULL, words, NULL, flags, set_up_child, &setup,
                                               &child, -1, output, output, error);
     if (!has_started)
         g_prefix_error(error, "cannot run %s: ", words[0]);

@@ -12,6 +12,9 @@ G_GNUC_PRINTF(2, 3) void command_printf(GStrvBuilder *command, const char *forma
  * process group of its own, out of reach of the terminal's Ctrl-C. Returns -1 and sets `error`. */
 GPid process_start(GStrvBuilder *command, int output, GError **error);
 
+/* In place of `output`: the program shares the launcher's streams and process group. */
+#define IN_FOREGROUND (-1)
+
 /* Returns the exit status, or STATUS_SIGNAL plus the signal that ended the process. */
 int process_wait(GPid process);
 

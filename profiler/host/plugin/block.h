@@ -1,0 +1,67 @@
+/* A block: instructions that QEMU translated as one piece, and runs from first to last. Only its
+ * last can jump or call, so all of them have the same callers. */
+#ifndef PLUGIN_BLOCK_H
+#define PLUGIN_BLOCK_H
+
+#include "profiler/host/plugin/images.h"
+#include "profiler/host/plugin/qemu.h"
+
+enum block_exit {
+    EXIT_DIRECT, /* to `target`, or to the end of the block */
+    EXIT_CALL,   /* `target` is 0 if it is indirect */
+    EXIT_INDIRECT,
+    EXIT_RETURN,
+    EXIT_RESUME, /* iret and sysret */
+    EXIT_SYSCALL,
+    EXIT_HALT
+};
+
+/* Why a block needs more than its counts added. */
+enum {
+    BLOCK_IS_NEW = 1 << 0,
+    BLOCK_SPANS_SYMBOLS = 1 << 1,
+    BLOCK_IS_HANDLER = 1 << 2, /* an interrupt has entered it */
+    BLOCK_IS_REST = 1 << 3,    /* of one that QEMU cut short */
+    BLOCK_STARTS = 1 << 4,     /* the recording: it is the entry of --from */
+    BLOCK_ENDS = 1 << 5,
+    BLOCK_IS_RESET = 1 << 6,
+    BLOCK_IS_WATCHED = 1 << 7 /* the next block needs to know what ran before it */
+};
+
+struct block_instruction {
+    uint64_t address;
+    uint32_t slot;
+    uint8_t size;
+    uint8_t kind;  /* enum instruction_kind */
+    bool is_entry; /* of a function */
+};
+
+struct block {
+    /* All that most runs of it need. `slot` and `is_entry` are its first instruction's. */
+    _Atomic uint32_t flags;
+    uint32_t slot, length;
+    bool is_entry;
+
+    bool reenters; /* `target` is an entry of its own function, so going there is no call */
+    enum block_exit exit;
+    uint64_t address, end, target;
+    struct code_place place; /* it is known once the block has run */
+    struct block *older;
+    const uint8_t *bytes;
+    struct block_instruction instructions[];
+};
+
+/* As it is translated. Free it with g_free. */
+struct block *block_new(const struct qemu_plugin_tb *translated);
+
+/* As it first runs, finds its image and symbols. Returns the flags that follow from those. */
+uint32_t block_name(struct block *block, unsigned cpu);
+
+/* Whether it can go to that address by itself, as far as its code tells. */
+PROF_INLINE bool block_leads_to(const struct block *block, uint64_t address)
+{
+    return (block->exit == EXIT_DIRECT || block->exit == EXIT_CALL) &&
+           (address == block->target || (block->exit == EXIT_DIRECT && address == block->end));
+}
+
+#endif

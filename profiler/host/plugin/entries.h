@@ -1,0 +1,52 @@
+/* Entries into the kernel: interrupts, faults and system calls.
+ *
+ * A stub that saves the registers and changes stacks seldom has rules to unwind it by. But from
+ * here the entry can be watched. So the registers of the code that was left are kept, under the rsp
+ * at which the stub makes its first call. A walk that comes to the stub near that rsp goes on with
+ * them, however the kernel has switched tasks since:
+ *
+ *     ring 3: main -> write, `syscall`     entry_begin: rip, rsp and rbp are kept
+ *     stub:   swapgs; mov rsp, ...; push
+ *             call handle_syscall          entry_file: under this rsp
+ *
+ * Hold the recorder's lock for all of these. */
+#ifndef PLUGIN_ENTRIES_H
+#define PLUGIN_ENTRIES_H
+
+#include "profiler/host/plugin/block.h"
+
+/* The registers that a walk starts from. */
+struct walk_start {
+    uint64_t pc, rsp, rbp, r10, r11;
+};
+
+struct walk_start walk_start_read(unsigned cpu, uint64_t pc);
+
+struct entry {
+    struct walk_start from;
+    bool is_from_user;
+    uint64_t frame; /* where the CPU pushed rip; 0 for `syscall`, which pushes nothing */
+    uint64_t space; /* the user's memory can be read only while this address space is on */
+    uint64_t stub_rsp, number;
+    uint32_t stub_slot;
+};
+
+void entries_start(void);
+
+/* As `block` starts after `previous`: false unless that is an entry. */
+bool entry_begin(struct entry *entry, unsigned cpu, const struct block *previous,
+                 const struct block *block);
+
+/* As the function starts that the stub has called. */
+void entry_file(struct entry *entry, unsigned cpu, uint32_t stub_slot);
+
+/* For an entry that cannot be filed. An older one would pass for it. */
+void entries_distrust(void);
+
+bool entries_have_stub(uint32_t slot);
+
+/* The entry whose stub is at `rsp`, or NULL. With `in_any_slot`, it may have run on to another
+ * symbol. */
+const struct entry *entries_find(unsigned cpu, uint32_t slot, uint64_t rsp, bool in_any_slot);
+
+#endif

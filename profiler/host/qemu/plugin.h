@@ -1,0 +1,22 @@
+/* Our plugin on QEMU's command line. */
+#ifndef HOST_QEMU_PLUGIN_H
+#define HOST_QEMU_PLUGIN_H
+
+#include "profiler/host/qemu/machine.h"
+
+#define QEMU_PROGRAM "qemu-system-x86_64"
+
+/* The value of -plugin, to be freed. `job` is "counts" or "record", and `path` that job's file. */
+char *plugin_option(const struct machine *machine, const char *job, const char *path);
+
+/* Ends the program unless that QEMU can load the plugin. `purpose` is as in "--counters". */
+void plugin_require(const char *program, const char *purpose);
+
+/* Adds the plugin for the machine's recorder, and tries it in `program` unless that is NULL. Words
+ * of the user's that rule out a recording end the program. */
+void plugin_add_recorder(const struct machine *machine, const char *program, GStrvBuilder *command);
+
+/* In QEMU's options a comma is written twice. Free the result. */
+char *escape_commas(const char *text);
+
+#endif

@@ -1,8 +1,8 @@
 /* What a profile has in addition if the emulator recorded it, and no tick did.
  *
  * Its samples stand for events and not for time, so it has no clock and no idle task. A sample's
- * time is its CPU's count of instructions. Its task is an address space, whose id is the number of
- * the page that CR3 points to. */
+ * time is about its CPU's count of instructions. Its task is an address space, whose id is the
+ * number of the page that CR3 points to. */
 #ifndef PROF_PROFILE_RECORDING_H
 #define PROF_PROFILE_RECORDING_H
 

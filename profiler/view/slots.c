@@ -107,8 +107,11 @@ static void print_misses(struct prof_sink *out, const struct histogram *histogra
             hottest = hottest && hottest->self >= at->self ? hottest : at;
         }
     }
-    prof_put(out, "Hits: %lu. Misses: %lu (%s%%) outside the range, %lu of them idle\n",
-             histogram->hits, misses, prof_percent(misses, tally->weight).text, tally->idle);
+    prof_put(out, "Hits: %lu. Misses: %lu (%s%%) outside the range", histogram->hits, misses,
+             prof_percent(misses, tally->weight).text);
+    if (!prof_recording_of(tally->profile))
+        prof_put(out, ", %lu of them idle", tally->idle);
+    prof_put(out, "\n");
     if (hottest)
         prof_put(out, PROF_DIM "%lu are in other modules: try ProfSlots module=%s" PROF_PLAIN "\n",
                  elsewhere, hottest->image->name);

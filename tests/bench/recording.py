@@ -8,7 +8,7 @@ from machine import BUILD
 
 ROUNDS = 5
 TARGET = 1.4
-WORK = "Run zlib 40; Run stb 10"
+WORK = "Run zlib 40; Run stb 12"
 SYMBOLS = [BUILD / "kernel.elf", BUILD / "modules/zlib.o", BUILD / "modules/stb.o"]
 
 
@@ -21,10 +21,10 @@ def used_by(command):
     return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
-def qemu(folder, line, cpus):
+def qemu(folder, line, cpus, accelerator="tcg"):
     (folder / "startup").write_text(f"{line}\nExit\n")
-    return ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none", "-vga",
-            "none", "-no-reboot", "-m", 640, "-smp", cpus, "-boot", "d", "-cdrom",
+    return ["qemu-system-x86_64", "-accel", accelerator, "-nic", "none", "-display", "none",
+            "-vga", "none", "-no-reboot", "-m", 640, "-smp", cpus, "-boot", "d", "-cdrom",
             BUILD / "tickprof.iso", "-fw_cfg", f"name=opt/tickprof/startup,file={folder}/startup"]
 
 
@@ -36,7 +36,9 @@ def recorded(folder, command, *options):
 def print_costs(options):
     print(f"CPU seconds, median of {ROUNDS}   Plain  Recorded  Ratio  Lowest  Highest")
     for cpus in 1, 2, 4:
-        command = qemu(options.folder, WORK, cpus)
+        shared = "".join(f"Spawn cpu={cpu} Run zlib {40 // cpus}; Spawn cpu={cpu} Run stb "
+                         f"{12 // cpus}; " for cpu in range(cpus))
+        command = qemu(options.folder, shared + "Wait", cpus)
         pairs = [(used_by(command)[0], used_by(recorded(options.folder, command))[0])
                  for _ in range(ROUNDS)]
         plain, with_plugin = map(statistics.median, zip(*pairs))
@@ -53,9 +55,10 @@ def print_costs(options):
 
 
 def print_memory(options):
+    """QEMU's own translations would grow to 1 GiB, and ours with them, so they get 8 MiB."""
     print("\nMiB at the peak             Plain  Recorded")
-    for times in 1, 10:
-        command = qemu(options.folder, "\n".join([WORK] * times), 1)
+    for times in 3, 15:
+        command = qemu(options.folder, "\n".join([WORK] * times), 1, "tcg,tb-size=8")
         plain, with_plugin = (used_by(it)[1] for it in (command, recorded(options.folder, command)))
         print(f"{f'The work, {times} times':24}{plain:9.0f}{with_plugin:10.0f}", flush=True)
 

@@ -46,6 +46,9 @@ static void show_samples(const struct prof_report *report)
     for (size_t i = 0; i < PROF_COUNT_OF(views); i++)
         prof_run_view(report, &(struct prof_filter){.cpu = PROF_ALL_CPUS}, views[i].view,
                       views[i].options);
+    struct prof_filter exact = {PROF_ALL_CPUS, .by_symbol = true, .may_choose_no_sample = true};
+    prof_run_view(report, &exact, prof_view_counts, &(struct prof_counts_options){20, false});
+    prof_run_view(report, &exact, prof_export_csv, NULL);
 }
 
 static void show_sections(const struct prof_report *report)

@@ -35,7 +35,7 @@ def test_run_prints_counts_exports_them_and_leaves_no_file_behind(tmp_path):
 
 
 def test_qemu_gets_the_plugin_only_when_asked_and_shares_no_named_file(tmp_path):
-    path = wrapped_qemu(tmp_path, 'echo "$@" >> lines; echo "$@"; exit 1')
+    path = wrapped_qemu(tmp_path, 'echo "$@" >> lines; echo "tickprof-counters: no"; exit 1')
     tickprof("boot", cwd=tmp_path, PATH=path)
     assert not re.search("-plugin|ivshmem", (tmp_path / "lines").read_text())
     tickprof("boot", "--counters", cwd=tmp_path, PATH=path)
@@ -79,18 +79,14 @@ def test_the_plugin_leaves_a_file_that_is_not_its_own(tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
-@pytest.mark.parametrize("version, with_header", [(1, False), (2, False), (4, False), (7, True)])
-def test_other_versions_of_the_interface(tmp_path, version, with_header):
+@pytest.mark.parametrize("version, release", [(1, "7.2.0"), (2, "9.0.0"), (4, "10.0.0"),
+                                              (6, "11.0.3"), (7, "11.1.0")])
+def test_one_file_serves_every_version_of_the_interface(tmp_path, version, release):
     """The mock runs a loop of two instructions, which it hands over as that version would."""
     programs = ROOT / "tests/host/programs/mock_qemu"
-    flags = [f"-DMOCK_VERSION={version}", f"-I{programs}"]
-    subprocess.run(["gcc", *flags, "-rdynamic", programs / "main.c", "-ldl", "-o",
-                    tmp_path / "mock"], check=True)
-    plugin = tmp_path / PLUGIN.name
-    subprocess.run(["make", "-s", "-C", ROOT, f"BUILD={tmp_path}", plugin,
-                    "CPPFLAGS=" + " ".join(flags) if with_header else "PLUGIN_API_FLAGS="],
-                   check=True, env={"PATH": "/usr/bin:/bin"})
-    subprocess.run([tmp_path / "mock", plugin, f"counts={tmp_path}/counts"], check=True)
+    subprocess.run(["gcc", f"-DMOCK_VERSION={version}", f'-DMOCK_RELEASE="{release}"', "-rdynamic",
+                    programs / "main.c", "-ldl", "-o", tmp_path / "mock"], check=True)
+    subprocess.run([tmp_path / "mock", PLUGIN, f"counts={tmp_path}/counts"], check=True)
     events = memoryview((tmp_path / "counts").read_bytes()[128:256]).cast("Q")
     instructions, accesses, branches = events[1], events[5], events[12]
     assert (instructions, accesses, branches) == (200, 100, 99)

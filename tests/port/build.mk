@@ -12,7 +12,7 @@ $(SECOND)/%.o: tests/port/%.c $(BUILD)/dist/tickprof.h
 	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $< -o $@
 
-$(SECOND)/entry.o: tests/port/entry.asm
+$(SECOND)/entry.o $(SECOND)/user.o: $(SECOND)/%.o: tests/port/%.asm tests/port/user.asm
 	$(call step,NASM)
 	nasm -f elf64 $< -o $@
 
@@ -45,6 +45,20 @@ $(SECOND)/tiers.linked $(SECOND)/halting.linked: tests/port/link.ld
 	$(call step,LD)
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
+# With no Tickprof in it, for `tickprof record`; and its program as a file of its own.
+$(SECOND)/plain/main.o: tests/port/main.c
+	$(call step,CC)
+	$(CC) -Itests/port/plain $(SECOND_CFLAGS) -c $< -o $@
+
+$(SECOND)/plain.elf: $(addprefix $(SECOND)/,entry.o plain/main.o plain/profiler.o bytes.o gates.o \
+                         serial.o tasks.o work.o) tests/port/link.ld
+	$(call step,LD)
+	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
+
+$(SECOND)/looper.elf: $(SECOND)/user.o
+	$(call step,LD)
+	$(LD) -Ttext=0x200000 -e 0x200000 $< -o $@
+
 # For `make bench`.
 $(SECOND)/guide_port.o: tests/bench/guide_port.c $(SECOND)/guide.c $(BUILD)/dist/tickprof.h
 	$(call step,CC)
@@ -75,4 +89,5 @@ $(SECOND)/unnamed.img: $(SECOND)/full.linked $(SECOND)/boot.bin
 
 .SECONDARY: $(SECOND_OBJECTS) $(SECOND)/minimal.linked $(SECOND)/full.elf $(SECOND)/minimal.elf
 
-TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img halting.img unnamed.img)
+TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img halting.img unnamed.img \
+                   plain.img looper.elf)

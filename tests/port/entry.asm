@@ -42,9 +42,6 @@ fault_entry:
         ud2
 
         section .rodata
-user_program:
-        inc rax
-        jmp user_program
-user_program_end:
+%include "tests/port/user.asm"
 
         section .note.GNU-stack noalloc noexec nowrite progbits

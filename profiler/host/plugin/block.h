@@ -37,11 +37,14 @@ struct block_instruction {
 };
 
 struct block {
-    /* All that most runs of it need. `slot` and `is_entry` are its first instruction's. */
-    _Atomic uint32_t flags;
-    uint32_t slot, length;
-    bool is_entry;
+    /* All that most runs of it need. */
+    _Atomic uint32_t
+        quick_slot; /* as an offset in bytes: `slot` if it has no flags, else SLOT_NONE */
+    uint32_t length;
+    bool is_entry; /* this and `slot` are its first instruction's */
 
+    uint32_t slot;
+    _Atomic uint32_t flags;
     bool reenters; /* `target` is an entry of its own function, so going there is no call */
     enum block_exit exit;
     uint64_t address, end, target;

@@ -1,4 +1,4 @@
-/* What the recorder keeps for one CPU. Only that CPU's thread touches it. */
+/* What the recorder keeps for one CPU. Only that CPU's thread touches it, but for `quick_slots`. */
 #ifndef PLUGIN_CPU_H
 #define PLUGIN_CPU_H
 
@@ -9,20 +9,18 @@
 
 struct cpu {
     /* All that most blocks need. */
-    _Alignas(128) struct prof_exact_counts *counts;
-    int64_t countdown;         /* events before the next that is sampled */
-    const struct block *block; /* the last that started */
-    uint32_t flags;            /* not 0 if the next block needs a closer look, whatever its own */
+    _Alignas(512) char *_Atomic quick_slots; /* the tape's; or zeros, for a closer look */
+    const struct block *block;               /* the last that started */
 
     unsigned index;
     struct tape_cpu *taped;
     uint64_t random;
-    uint64_t clock;           /* instructions up to the last sample */
     struct snapshot snapshot; /* its entry is kept up to date, and the rest when it is needed */
 
     /* For a simulated event. */
     struct core *core;
     const struct block_instruction *instruction; /* the last that started, or NULL */
+    int64_t countdown;                           /* events before the next that is sampled */
     uint64_t events[PROF_EVENT_KINDS], events_charged;
 };
 

@@ -23,7 +23,7 @@ static void charge(struct cpu *cpu)
     if (!events)
         return;
     cpu->events_charged += events;
-    cpu->counts[cpu->instruction->slot].events += events;
+    cpu->taped->slots[cpu->instruction->slot].counts.events += events;
     cpu->countdown -= (int64_t)events;
     if (cpu->countdown < 0 && cpu->snapshot.block)
         take_due_samples(cpu);

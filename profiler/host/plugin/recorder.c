@@ -1,9 +1,13 @@
 /* Records the guest onto the tape. QEMU calls in as each block starts.
  *
- * For most blocks that only adds to two counts, and takes the block's length off a random
- * countdown. Where that ends is the sample. Flags of the block or the CPU ask for anything more. */
+ * For most blocks that only adds the block's length to its function's count. Each instruction is
+ * sampled or not by itself, so each function can draw for itself at which count its next sample is.
+ *
+ * A block or a CPU that needs anything more is pointed to a slot of zeros, in which a sample always
+ * seems due. So one comparison serves for all. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,8 +23,10 @@
 struct cpu cpus[PROF_SHARED_MAX_CPUS];
 GMutex recorder_lock;
 
+static char *zero_slots;
 static struct block *newest_block;
-static const struct block no_block = {.exit = EXIT_INDIRECT, .place = {.image = NO_IMAGE}};
+static const struct block no_block = {
+    .flags = BLOCK_IS_WATCHED, .exit = EXIT_INDIRECT, .place = {.image = NO_IMAGE}};
 
 static uint64_t now_us(void)
 {
@@ -34,6 +40,8 @@ static void set_state(enum tape_state state)
     tape_advance_clock(tape, now_us());
     tape->has_started |= state == TAPE_RUNNING;
     tape->state = state;
+    for (uint32_t i = 0; i < tape->cpu_count; i++)
+        cpus[i].quick_slots = zero_slots;
 }
 
 /* ---- What is rare. It all holds the lock. ---- */
@@ -88,12 +96,11 @@ static void take_back(struct cpu *cpu, const struct block *block, uint64_t from)
 {
     for (uint32_t i = 0; i < block->length && tape->state == TAPE_RUNNING; i++) {
         const struct block_instruction *instruction = &block->instructions[i];
-        struct prof_exact_counts *counts = &cpu->counts[instruction->slot];
+        struct prof_exact_counts *counts = &cpu->taped->slots[instruction->slot].counts;
         if (instruction->address < from || !counts->instructions)
             continue;
         counts->instructions--;
         counts->calls -= instruction->is_entry && counts->calls;
-        cpu->countdown += !cpu->core;
     }
 }
 
@@ -135,6 +142,8 @@ static bool examine(struct cpu *cpu, const struct block *previous, struct block 
     if ((block->flags & BLOCK_IS_NEW) && block->is_entry && block->place.is_long_mode)
         walk_note_function(cpu->index, previous, block);
     block->flags &= ~(uint32_t)BLOCK_IS_NEW;
+    block->quick_slot =
+        (block->flags ? SLOT_NONE : block->slot) * (uint32_t)sizeof(struct tape_slot);
 
     bool is_reentry = calls_is_reentry(previous, block);
     if (!is_reentry && (block->flags & (BLOCK_STARTS | BLOCK_ENDS | BLOCK_IS_RESET)))
@@ -146,78 +155,76 @@ static bool examine(struct cpu *cpu, const struct block *previous, struct block 
 
 /* ---- Every block ---- */
 
-static PROF_NOINLINE void sample_instructions(struct cpu *cpu)
+/* The block's instructions from `first` on, which have one slot. */
+static void count_instructions(struct cpu *cpu, uint32_t first, uint32_t count, bool is_call)
 {
-    const struct block *block = cpu->block;
-    sample_take_snapshot(cpu);
-    while (cpu->countdown < 0) {
-        sample_add(cpu, block->instructions[block->length + cpu->countdown].address, cpu->clock);
-        int64_t gap = 1 + sample_draw_gap(cpu);
-        cpu->countdown += gap;
-        cpu->clock += (uint64_t)gap;
+    const struct block_instruction *instructions = &cpu->block->instructions[first];
+    struct tape_slot *slot = &cpu->taped->slots[instructions->slot];
+    uint64_t before = slot->counts.instructions;
+    slot->counts.instructions += count;
+    slot->counts.calls += is_call;
+    if (!slot->next_sample)
+        slot->next_sample = cpu->core ? UINT64_MAX : before + 1 + (uint64_t)sample_draw_gap(cpu);
+    for (; slot->next_sample <= before + count;
+         slot->next_sample += 1 + (uint64_t)sample_draw_gap(cpu)) {
+        sample_take_snapshot(cpu);
+        sample_add(cpu, instructions[slot->next_sample - before - 1].address,
+                   cpu->taped->seen * tape->period);
     }
 }
 
-PROF_INLINE void count_down(struct cpu *cpu, const struct block *block)
+/* A hot loop at a function's entry comes here for each round, so that alone takes no lock. */
+static bool needs_examining(const struct cpu *cpu, const struct block *block)
 {
-    cpu->countdown -= block->length;
-    if (PROF_UNLIKELY(cpu->countdown < 0))
-        sample_instructions(cpu);
+    const struct block *previous = cpu->block;
+    return (block->flags & ~(uint32_t)(BLOCK_IS_WATCHED | BLOCK_SPANS_SYMBOLS)) ||
+           block->exit == EXIT_HALT || cpu->snapshot.is_in_stub ||
+           ((previous->flags & BLOCK_IS_WATCHED) && !block_leads_to(previous, block->address));
 }
 
-/* A hot loop at a function's entry comes here for each round, so that alone takes no lock. */
-static PROF_NOINLINE void count_flagged_block(struct cpu *cpu, struct block *block)
+static PROF_NOINLINE void count_slowly(struct cpu *cpu, struct block *block)
 {
     const struct block *previous = cpu->block;
     bool is_call = block->is_entry && !(previous->reenters && previous->target == block->address);
-    if ((block->flags & ~(uint32_t)(BLOCK_IS_WATCHED | BLOCK_SPANS_SYMBOLS)) ||
-        block->exit == EXIT_HALT || cpu->snapshot.is_in_stub ||
-        (cpu->flags && !block_leads_to(previous, block->address))) {
+    if (needs_examining(cpu, block)) {
         g_mutex_lock(&recorder_lock);
         is_call = examine(cpu, previous, block);
         g_mutex_unlock(&recorder_lock);
     }
     cpu->block = block;
-    cpu->flags = (block->flags & BLOCK_IS_WATCHED) || cpu->snapshot.is_in_stub;
-    if (tape->state != TAPE_RUNNING)
+    bool is_running = tape->state == TAPE_RUNNING;
+    bool is_watching = (block->flags & BLOCK_IS_WATCHED) || cpu->snapshot.is_in_stub;
+    atomic_store_explicit(&cpu->quick_slots,
+                          is_running && !is_watching ? (char *)cpu->taped->slots : zero_slots,
+                          memory_order_relaxed);
+    if (is_running && !(block->flags & BLOCK_SPANS_SYMBOLS))
+        count_instructions(cpu, 0, block->length, is_call);
+    for (uint32_t i = 0; is_running && (block->flags & BLOCK_SPANS_SYMBOLS) && i < block->length;
+         i++)
+        count_instructions(cpu, i, 1, i ? block->instructions[i].is_entry : is_call);
+}
+
+/* A recording's cost follows the length of this: check a change with `make bench PARTS=record`. */
+static void on_block(unsigned index, void *data)
+{
+    struct cpu *cpu = &cpus[index];
+    struct block *block = data;
+    struct tape_slot *slot = (void *)(cpu->quick_slots + block->quick_slot);
+    uint64_t counted = slot->counts.instructions + block->length;
+    if (PROF_UNLIKELY(counted >= slot->next_sample)) {
+        count_slowly(cpu, block);
         return;
-    cpu->counts[block->slot].calls += is_call;
-    for (uint32_t i = 0; i < block->length; i++) {
-        const struct block_instruction *instruction = &block->instructions[i];
-        cpu->counts[instruction->slot].instructions++;
-        cpu->counts[instruction->slot].calls += i > 0 && instruction->is_entry;
     }
-    if (!cpu->core)
-        count_down(cpu, block);
-}
-
-/* False unless the block was an ordinary one, and was counted. */
-PROF_INLINE bool count_block(struct cpu *cpu, struct block *block)
-{
-    if (PROF_UNLIKELY(block->flags | cpu->flags)) {
-        count_flagged_block(cpu, block);
-        return false;
-    }
+    slot->counts.instructions = counted;
     cpu->block = block;
-    if (PROF_UNLIKELY(tape->state != TAPE_RUNNING))
-        return false;
-    struct prof_exact_counts *counts = &cpu->counts[block->slot];
-    counts->instructions += block->length;
-    if (block->is_entry)
-        counts->calls++;
-    return true;
-}
-
-static void on_block(unsigned index, void *block)
-{
-    if (count_block(&cpus[index], block))
-        count_down(&cpus[index], block);
+    if (PROF_UNLIKELY(block->is_entry))
+        slot->counts.calls++;
 }
 
 static void on_simulated_block(unsigned index, void *block)
 {
     events_end_block(&cpus[index], ((const struct block *)block)->address);
-    count_block(&cpus[index], block);
+    on_block(index, block);
     events_begin_block(&cpus[index]);
 }
 
@@ -294,14 +301,12 @@ static bool start_cpu(struct cpu *cpu, unsigned index, const struct plugin_setti
 {
     static const char *const fixed_names[PROF_FIXED_TASKS] = {"idle", "[interrupts]", "[other]"};
     struct tape_cpu *taped = tape_cpu_at(tape, index);
-    *cpu = (struct cpu){.counts = taped->counts,
+    *cpu = (struct cpu){.quick_slots = zero_slots,
                         .block = &no_block,
-                        .flags = true,
                         .index = index,
                         .taped = taped,
                         .random = (index + 1) * 0x9E3779B97F4A7C15U};
     cpu->countdown = sample_draw_gap(cpu);
-    cpu->clock = (uint64_t)cpu->countdown;
     taped->halted_since = now_us();
     for (; taped->task_count < PROF_FIXED_TASKS; taped->task_count++) {
         struct prof_task_entry *task = &taped->tasks[taped->task_count];
@@ -319,6 +324,7 @@ const char *recorder_start(const struct plugin_settings *settings)
     close(file);
     if (problem)
         return problem;
+    zero_slots = g_malloc0_n(tape->slot_count, sizeof(struct tape_slot));
     for (unsigned index = 0; index < tape->cpu_count; index++)
         if (!start_cpu(&cpus[index], index, settings))
             return strerror(ENOMEM);

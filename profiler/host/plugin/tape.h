@@ -1,7 +1,7 @@
 /* The tape: the memory that the launcher and the plugin share during a recording.
  *
  *     [ header | images | each image's tables, code and marks | CPU 0 | CPU 1 | ... ]
- *     a CPU:  [ struct tape_cpu | counts, by slot | samples ]
+ *     a CPU:  [ struct tape_cpu | slots | samples ]
  *
  * The launcher writes what comes before the CPUs. The plugin adds those, and keeps all that it
  * learns here and sound at every moment. So it has nothing to save, however QEMU ends. */
@@ -25,6 +25,7 @@ enum tape_state {
 
 /* A slot is a row of counts: these, and then every symbol of every image. */
 enum {
+    SLOT_NONE, /* it stays zero */
     SLOT_FIRMWARE,
     SLOT_BOOT,
     SLOT_USER,
@@ -80,17 +81,22 @@ struct tape {
     struct tape_image images[];
 };
 
+struct tape_slot {
+    struct prof_exact_counts counts;
+    uint64_t next_sample; /* which of its instructions, from 1; 0 until that has been drawn */
+};
+
 struct tape_cpu {
     uint64_t seen;
     uint64_t halted_us, halted_since; /* the second is 0 while the CPU runs */
     uint32_t task_count;
     struct prof_task_entry tasks[PROF_MAX_TASKS];
-    struct prof_exact_counts counts[];
+    _Alignas(32) struct tape_slot slots[];
 };
 
 PROF_INLINE size_t tape_counts_size(const struct tape *tape)
 {
-    return sizeof(struct tape_cpu) + tape->slot_count * sizeof(struct prof_exact_counts);
+    return sizeof(struct tape_cpu) + tape->slot_count * sizeof(struct tape_slot);
 }
 
 /* In whole pages, so that no two CPUs write to one cache line. */

@@ -1,6 +1,7 @@
 /* Prompts, time limits and interruptions. */
 #include "profiler/host/qemu/dialogue.h"
 
+#include "profiler/host/qemu/plugin.h"
 #include "profiler/host/qemu/prompt.h"
 #include "profiler/host/system/process.h"
 #include "profiler/host/system/watchdog.h"
@@ -238,6 +239,9 @@ int dialogue_finish(struct dialogue *dialogue)
                         !dialogue_is_guessing(dialogue);
     guest_stop(guest);
     print_stop(dialogue->stop_status, guest->machine->timeout_seconds);
+    const struct recorder *recorder = guest->machine->recorder;
+    if (recorder && recorder->tape->state == TAPE_UNUSED && !dialogue->stop_status)
+        plugin_require(QEMU_PROGRAM, "a recording");
     int failure = guest_report_failure(guest);
     if (!failure && has_vanished) {
         relay_show_hidden(&guest->relay);

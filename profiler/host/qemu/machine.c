@@ -213,7 +213,7 @@ static void add_channels(const struct channels *channels, GStrvBuilder *command)
     add_socket(command, "monitor", channels->theirs[CHANNEL_MONITOR]);
     command_add(command, "-serial", "chardev:tickprof-serial");
     command_add(command, "-device", "isa-debugcon,chardev=tickprof-debug");
-    command_add(command, "-mon", "chardev=tickprof-monitor,mode=control");
+    command_add(command, "-qmp", "chardev:tickprof-monitor");
     if (channels->ring)
         add_shared_memory(command, "exports", PROF_EXPORT_RING_SIZE, channels->ring_file);
 }
@@ -231,7 +231,7 @@ GStrvBuilder *machine_command(const struct machine *machine, const struct channe
     add_files(machine, command);
     add_counters(machine, command);
     if (machine->recorder)
-        plugin_add_recorder(machine, QEMU_PROGRAM, command);
+        plugin_add_recorder(machine, command);
     add_channels(channels, command);
     for (guint i = 0; i < machine->qemu_arguments->len; i++)
         command_add(command, machine->qemu_arguments->pdata[i]);

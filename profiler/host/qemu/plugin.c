@@ -66,11 +66,9 @@ static void check_words(struct recorder *recorder, const GPtrArray *words)
     }
 }
 
-void plugin_add_recorder(const struct machine *machine, const char *program, GStrvBuilder *command)
+void plugin_add_recorder(const struct machine *machine, GStrvBuilder *command)
 {
     check_words(machine->recorder, machine->qemu_arguments);
-    if (program)
-        plugin_require(program, "a recording");
     g_autofree char *path = recorder_path(machine->recorder);
     g_autofree char *option = plugin_option(machine, "record", path);
     command_add(command, "-plugin", option);

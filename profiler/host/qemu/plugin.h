@@ -12,9 +12,8 @@ char *plugin_option(const struct machine *machine, const char *job, const char *
 /* Ends the program unless that QEMU can load the plugin. `purpose` is as in "--counters". */
 void plugin_require(const char *program, const char *purpose);
 
-/* Adds the plugin for the machine's recorder, and tries it in `program` unless that is NULL. Words
- * of the user's that rule out a recording end the program. */
-void plugin_add_recorder(const struct machine *machine, const char *program, GStrvBuilder *command);
+/* For the machine's recorder. Words of the user's that rule out a recording end the program. */
+void plugin_add_recorder(const struct machine *machine, GStrvBuilder *command);
 
 /* In QEMU's options a comma is written twice. Free the result. */
 char *escape_commas(const char *text);

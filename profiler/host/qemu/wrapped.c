@@ -39,7 +39,7 @@ static GPid start(const struct machine *machine)
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     for (guint i = 0; i < words->len; i++)
         command_add(command, words->pdata[i]);
-    plugin_add_recorder(machine, qemu_program_of(words), command);
+    plugin_add_recorder(machine, command);
     GError *error = NULL;
     signals_catch();
     GPid child = process_start(command, IN_FOREGROUND, &error);
@@ -99,7 +99,10 @@ int wrapped_run(const struct machine *machine)
     end_qemu(machine->recorder, child);
     int qemu_status = process_wait(child);
     print_stop(stop_status, machine->timeout_seconds);
-    if (machine->recorder->tape->state == TAPE_UNUSED)
+    bool is_unused = machine->recorder->tape->state == TAPE_UNUSED;
+    if (is_unused && !stop_status && qemu_program_of(machine->qemu_arguments))
+        plugin_require(qemu_program_of(machine->qemu_arguments), "a recording");
+    if (is_unused)
         fail(stop_status ? stop_status : STATUS_FAILURE,
              "%s ended with status %d before it started the machine, so nothing was recorded.\n"
              "After -- comes a QEMU command that works by itself. -plugin is added at its end",

@@ -11,7 +11,7 @@
 
 enum {
     NS_PER_US = 1000,
-    NOTE_COLUMNS = 76
+    NAMES_COLUMNS = 52
 };
 
 static bool report_wrong_images(const struct recorder *recorder)
@@ -60,31 +60,38 @@ static bool report_failure(const struct recorder *recorder)
 }
 
 /* A program that never ran looks the same from here as another build of one that did. */
-static void print_notes(const struct recorder *recorder)
+static void note_unused_images(const struct tape *tape)
 {
-    const struct tape *tape = recorder->tape;
-    g_autoptr(GString) missing = g_string_new("");
+    g_autoptr(GString) names = g_string_new("");
+    uint32_t count = 0, unnamed = 0;
     bool may_be_stale = false;
-    for (uint32_t i = 0; i < tape->image_count; i++) {
-        const struct tape_image *image = &tape->images[i];
-        if (image->patched_address)
-            print_note("%s changed its code as it ran, as at 0x%lx. It keeps its names.",
-                       image->name, image->patched_address);
-        if (image->has_run)
+    for (const struct tape_image *at = tape->images; at < tape->images + tape->image_count; at++) {
+        if (at->has_run)
             continue;
-        const char *line = strrchr(missing->str, '\n');
-        bool is_full = strlen(line ? line : missing->str) + strlen(image->name) > NOTE_COLUMNS;
-        g_string_append_printf(missing, "%s%s",
-                               !missing->len ? ""
-                               : is_full     ? ",\n"
-                                             : ", ",
-                               image->name);
-        may_be_stale |= image->floats || image->met_other_user_code || image->met_other_kernel_code;
+        may_be_stale |= at->floats || at->met_other_user_code || at->met_other_kernel_code;
+        if (unnamed || names->len + strlen(at->name) > NAMES_COLUMNS)
+            unnamed++;
+        else
+            g_string_append_printf(names, "%s%s", count ? ", " : "", at->name);
+        count++;
     }
-    if (missing->len)
-        print_note("These never ran%s:\n%s",
-                   may_be_stale ? ", or else what ran was another build, and has no names" : "",
-                   missing->str);
+    if (unnamed)
+        g_string_append_printf(names, " and %u more", unnamed);
+    if (count)
+        print_note(
+            "Never ran: %s.%s", names->str,
+            may_be_stale
+                ? "\nIf one did, it was another build, and shows as [user] or " PROF_NO_SYMBOL "."
+                : "");
+}
+
+static void print_notes(const struct tape *tape)
+{
+    for (const struct tape_image *at = tape->images; at < tape->images + tape->image_count; at++)
+        if (at->patched_address)
+            print_note("%s changed its code as it ran, as at 0x%lx. It keeps its names.", at->name,
+                       at->patched_address);
+    note_unused_images(tape);
     if (tape->lacks_registers && tape->image_count > 1)
         print_note(
             "With no view of memory, a few instructions may be taken for another program's.");
@@ -137,19 +144,19 @@ static struct prof_recorded_cpu recorded_cpu(const struct recorder *recorder, ui
     const struct tape_cpu *taped = tape_cpu_at(tape, index);
     size_t used = 0;
     for (uint32_t slot = 0; slot < tape->slot_count; slot++)
-        used += taped->counts[slot].instructions > 0;
+        used += taped->slots[slot].counts.instructions > 0;
     struct prof_recorded_cpu cpu = {.halted_ns =
                                         recorder->uses_icount ? 0 : taped->halted_us * NS_PER_US,
                                     .code = allocate(arena, used, sizeof *cpu.code)};
     for (uint32_t slot = 0; slot < GROUP_SLOTS; slot++)
-        add_code(&cpu, tape, tape_group_address(slot), taped->counts[slot]);
+        add_code(&cpu, tape, tape_group_address(slot), taped->slots[slot].counts);
     for (uint32_t image = 0; image < tape->image_count; image++) {
         const struct prof_tables *tables = recorder_file(recorder, image)->tables;
-        const struct prof_exact_counts *counts = &taped->counts[tape->images[image].first_slot];
+        const struct tape_slot *slots = &taped->slots[tape->images[image].first_slot];
         for (uint32_t i = 0, count = prof_tables_summarize(tables).symbol_count; i < count; i++)
-            if (counts[i].instructions)
+            if (slots[i].counts.instructions)
                 add_code(&cpu, tape, prof_image_address(image, prof_tables_symbol(tables, i).start),
-                         counts[i]);
+                         slots[i].counts);
     }
     return cpu;
 }
@@ -205,7 +212,7 @@ struct capture *recorder_finish(struct recorder *recorder)
 {
     if (report_failure(recorder))
         return NULL;
-    print_notes(recorder);
+    print_notes(recorder->tape);
     struct tape *tape = mmap(NULL, tape_size(recorder->tape), PROT_READ | PROT_WRITE, MAP_SHARED,
                              recorder->file, 0);
     if (tape == MAP_FAILED)

@@ -11,8 +11,10 @@
 
 enum {
     MAX_IMAGES = 1000,
-    DEFAULT_PERIOD = 20000,
-    DEFAULT_PERIOD_OF_MISSES = 100
+    /* Events a sample. A walk takes as long as emulating some thousand instructions does. */
+    LONG_PERIOD = 100000,
+    SHORT_PERIOD = 10000,
+    PERIOD_OF_MISSES = 100
 };
 
 /* ---- The images ---- */
@@ -146,17 +148,21 @@ static struct tape_function find_function(const struct recorder *recorder, const
 
 /* ---- The tape ---- */
 
+/* What begins at a function is mostly brief, and beside the models a walk costs little. */
+static uint32_t default_period(const struct recorder_request *request)
+{
+    if (request->event == PROF_EVENT_INSTRUCTIONS)
+        return request->from ? SHORT_PERIOD : LONG_PERIOD;
+    return request->event == PROF_EVENT_CYCLES ? SHORT_PERIOD : PERIOD_OF_MISSES;
+}
+
 static struct tape header_for(const struct recorder *recorder)
 {
     const struct recorder_request *request = &recorder->request;
     const struct given_file *kernel = (const void *)recorder->images->data;
-    bool is_frequent =
-        request->event == PROF_EVENT_INSTRUCTIONS || request->event == PROF_EVENT_CYCLES;
     return (struct tape){.magic = TAPE_MAGIC,
                          .event = request->event,
-                         .period = request->period ? request->period
-                                   : is_frequent   ? DEFAULT_PERIOD
-                                                   : DEFAULT_PERIOD_OF_MISSES,
+                         .period = request->period ? request->period : default_period(request),
                          .depth = request->depth,
                          .from = find_function(recorder, "--from", request->from),
                          .until = find_function(recorder, "--until", request->until),

@@ -22,7 +22,10 @@ static struct given_file read_given_file(const char *option, const GPtrArray *de
     given.file = image_file_new(content, (struct tables_request){path, debug_paths, false},
                                 NOTE_MISSING_DEBUG_DATA, &problem);
     if (!given.file)
-        fail(STATUS_FAILURE, "%s %s", path, problem);
+        fail(STATUS_FAILURE, "%s %s%s", path, problem,
+             g_str_has_prefix(content->str, ELFMAG "\1")
+                 ? ".\nIf objcopy made it 32-bit for Multiboot, give the file that it was made from"
+                 : "");
     if (!prof_tables_summarize(given.file->tables).symbol_count)
         fail(STATUS_FAILURE,
              "%s has no symbols. Give the file as it was before it was stripped,\n"

@@ -36,6 +36,10 @@ size_t qemu_plugin_insn_data(const mock_instruction *it, void *to, size_t size)
 #else
 const void *qemu_plugin_insn_data(const mock_instruction *it) { return it->bytes; }
 #endif
+#if MOCK_VERSION >= 6
+void qemu_plugin_set_pc(uint64_t address) {}
+const char version_text[] = "QEMU emulator version " MOCK_RELEASE " (mock)";
+#endif
 #if MOCK_VERSION < 2
 int qemu_plugin_n_vcpus(void) { return 1; }
 #endif
@@ -44,6 +48,8 @@ void qemu_plugin_register_vcpu_insn_exec_cb(mock_instruction *it, mock_on_execut
                                             void *data) { it->on_execute = call; it->data = data; }
 void qemu_plugin_register_vcpu_mem_cb(mock_instruction *it, mock_on_access *call, int flags,
                                       int directions, void *data) { it->on_access = call; }
+void qemu_plugin_register_vcpu_tb_exec_cb(void) {}
+void qemu_plugin_register_flush_cb(void) {}
 size_t qemu_plugin_tb_n_insns(const mock_block *block) { return 2; }
 mock_instruction *qemu_plugin_tb_get_insn(const mock_block *b, size_t i) { return &loop.code[i]; }
 uint64_t qemu_plugin_insn_vaddr(const mock_instruction *it) { return it->address; }

@@ -1,0 +1,113 @@
+; A kernel that knows nothing of Tickprof, with stubs as hobby kernels write them: no unwind
+; rules, a jump to a common part, and a change of stacks. ../../port/boot.asm loads it.
+
+        default rel
+        extern kernel_main, on_interrupt, on_syscall, bss_start, bss_end, kernel_rsp
+        global start, timer_entry, page_fault_entry, syscall_entry, switch_stacks, enter_user
+        global spin, touch, straddle, spin_on_stack, alpha_image, beta_image
+
+%macro each 2-*
+%define %%operation %1
+%rep %0 - 1
+%rotate 1
+        %%operation %1
+%endrep
+%endmacro
+
+        section .text.start progbits alloc exec
+start:  lea rdi, [bss_start]
+        lea rcx, [bss_end]
+        sub rcx, rdi
+        xor eax, eax
+        rep stosb
+        lea rsp, [boot_stack_end]
+        jmp kernel_main                 ; with no return address
+
+        section .text
+timer_entry:
+        push 0
+        push 32
+        jmp interrupt_common
+
+page_fault_entry:
+        push 14
+        jmp interrupt_common
+
+interrupt_common:
+        each push, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp
+        mov rdi, [rsp + 80]
+        mov rbp, rsp
+        and rsp, -16
+        call on_interrupt
+        mov rsp, rbp
+        each pop, rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+        add rsp, 16
+        iretq
+
+syscall_entry:
+        mov rax, rsp
+        mov rsp, [kernel_rsp]
+        each push, rax, rcx, r11, r11
+        call on_syscall
+        each pop, r11, r11, rcx, rsp
+        o64 sysret
+
+; (where to save rsp, the rsp to go on with)
+switch_stacks:
+        each push, rbx, rbp, r12, r13, r14, r15
+        mov [rdi], rsp
+        mov rsp, rsi
+        each pop, r15, r14, r13, r12, rbp, rbx
+        ret
+
+; (rip, rsp)
+enter_user:
+        mov rcx, rdi
+        mov rsp, rsi
+        mov r11d, 0x202
+        o64 sysret
+
+; A loop back to the entry: 2 x rdi + 1 instructions.
+spin:   dec rdi
+        jnz spin
+        ret
+
+; An access that may fault or reach a device, in the midst of a block: 7 instructions.
+touch:  times 2 nop
+        mov eax, [rdi]
+        times 3 nop
+        ret
+
+; (rounds, rsp, rbp)
+spin_on_stack:
+        push rbp
+        mov rax, rsp
+        mov rsp, rsi
+        mov rbp, rdx
+.again: dec rdi
+        jnz .again
+        mov rsp, rax
+        pop rbp
+        ret
+
+; An instruction that crosses a page: 4 instructions.
+        align 4096
+        times 4096 - 4 int3
+straddle:
+        times 2 nop
+        mov eax, 0x12345678
+        ret
+
+        section .rodata
+alpha_image:
+        incbin "alpha.bin"
+beta_image:
+        incbin "beta.bin"
+
+        section .data
+        align 16
+        times 4096 db 0
+boot_stack_end:
+        dq 0x1234                       ; what kernel_main has for a return address
+
+        section .note.GNU-stack noalloc noexec nowrite progbits

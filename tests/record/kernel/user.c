@@ -1,0 +1,34 @@
+/* Built twice, as PROGRAM alpha and beta, at one address. Only WORK tells their code apart. */
+#define JOIN_NAMES(program, name) program##_##name
+#define JOIN(program, name) JOIN_NAMES(program, name)
+#define OWN(name) JOIN(PROGRAM, name)
+#define AS_WRITTEN __attribute__((noipa))
+
+static AS_WRITTEN void OWN(call)(long number)
+{
+    __asm__ volatile("syscall"
+                     : "+D"(number)
+                     :
+                     : "rax", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "memory");
+}
+
+static AS_WRITTEN void OWN(work)(void)
+{
+    for (int left = WORK; left; left--)
+        __asm__ volatile("");
+}
+
+static AS_WRITTEN void OWN(main)(void)
+{
+    for (int round = 0; round < 200; round++) {
+        OWN(work)();
+        OWN(call)(1);
+    }
+}
+
+__attribute__((section(".text.start"))) void user_start(void)
+{
+    OWN(main)();
+    for (;;)
+        OWN(call)(0);
+}

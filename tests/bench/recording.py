@@ -1,10 +1,12 @@
 """What `tickprof record` costs beside plain emulation of the same work, and the memory it takes."""
 
 import os
+import re
 import statistics
 import subprocess
 
 from machine import BUILD
+from record import recordings
 
 ROUNDS = 5
 TARGET = 1.4
@@ -63,6 +65,14 @@ def print_memory(options):
         print(f"{f'The work, {times} times':24}{plain:9.0f}{with_plugin:10.0f}", flush=True)
 
 
+def print_halted_time(options):
+    kernel = recordings.build(options.folder / "kernel")
+    done = recordings.record(kernel, "half", "--from", "half", "--until", "power_off", "--mode",
+                             "fast", cwd=options.folder)
+    print("\nA kernel that halts for every second tick:", re.search("halted .*", done.stdout)[0])
+
+
 def print_recording(options):
     print_costs(options)
     print_memory(options)
+    print_halted_time(options)

@@ -161,7 +161,8 @@ def test_a_qemu_without_plugins_says_what_is_needed(kernel, tmp_path, form):
 
 # ---- Bad input ----
 
-@pytest.mark.parametrize("change", [{"last_work": 1001}, {"flags": "-g -O1"}])
+@pytest.mark.parametrize("change", [{"last_work": 1001}, {"flags": "-g -O1"},
+                                    {"last_work": 1001, "link": ["-pie"]}])
 def test_another_build_is_an_error_and_the_earlier_result_stays(kernel, tmp_path, change):
     assert record(kernel, "counted", cwd=tmp_path).returncode == 0
     before = (tmp_path / "tickprof-out/profile.csv").read_bytes()

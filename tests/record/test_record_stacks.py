@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from host.launcher import tickprof
 from machine import BUILD
-from recordings import WITH_RULES, WITHOUT_RULES, build, record, rows, stacks
+from recordings import RUNS_AT, WITH_RULES, WITHOUT_RULES, build, record, rows, stacks
 from second_kernel import assert_share
 
 # Every path that kernel/kernel.c can take. Each function in one may be its end.
@@ -88,14 +88,77 @@ def test_address_spaces_are_the_tasks(kernel, tmp_path):
     assert "beta_work" in only and "alpha_work" not in only
 
 
-def test_blocks_that_are_cut_short_count_once(kernel, tmp_path):
+def play(kernel, scene, cwd, *options):
+    """Each function's calls and instructions in that scene; and the finished launcher."""
+    done = record(kernel, scene, "--from", scene, "--until", "power_off", *options, cwd=cwd)
+    assert done.returncode == 0, done.stderr
+    return {name: (row["calls"], row["instructions"])
+            for name, row in rows(cwd / "tickprof-out").items()}, done
+
+
+@pytest.mark.parametrize("mode", ["exact", "fast"])
+def test_blocks_that_are_cut_short_count_once(kernel, tmp_path, mode):
     """By a page fault, by a device, and by the end of a page."""
-    assert record(kernel, "counted", "--until", "power_off", cwd=tmp_path).returncode == 0
+    counts, _ = play(kernel, "counted", tmp_path, "--mode", mode)
+    assert counts["touch"] == (200, 200 * 7) and counts["touch_if"] == (101, 100 * 7 + 6)
+    assert counts["touch_pages"] == (1, 4 * 400 + 2) and counts["straddle"] == (100, 100 * 4)
+    assert counts["page_fault_entry"] == (500, 500 * 2)
+
+
+def test_an_interrupt_after_a_return_to_the_same_block_cuts_nothing(kernel, tmp_path):
+    counts, _ = play(kernel, "deep", tmp_path)
+    assert counts["timer_work"][0] > 100 and counts["recurse"] == (100000, 1000 * (6 * 100 - 3))
+
+
+def test_code_is_named_at_its_physical_address_too(kernel, tmp_path):
+    counts, _ = play(kernel, "alias", tmp_path)
+    assert counts["spin"] == (1002, 1001 * 21 + 2001)
+
+
+def test_code_that_is_patched_keeps_its_name(kernel, tmp_path):
+    counts, done = play(kernel, "edit", tmp_path)
+    assert counts["patched"] == (2, 4) and "kernel changed its code as it ran" in done.stderr
+
+
+def test_programs_in_ring_0_are_told_apart(kernel, tmp_path):
+    counts, _ = play(kernel, "programs", tmp_path, "--period", 10)
+    assert (counts["alpha_work"][0], counts["beta_work"][0]) == (2, 1)
+    assert ("[kernel]", "kernel_main", "programs", "user_start", "beta_work") in stacks(
+        tmp_path / "tickprof-out")
+
+
+def test_each_round_of_a_rep_can_miss(kernel, tmp_path):
+    play(kernel, "misses", tmp_path, "--by", "dcache-misses", "--period", 10, "--mode", "fast")
     counts = rows(tmp_path / "tickprof-out")
-    assert (counts["touch"]["calls"], counts["touch"]["instructions"]) == (200, 200 * 7)
-    assert (counts["straddle"]["calls"], counts["straddle"]["instructions"]) == (100, 100 * 4)
-    assert counts["page_fault_entry"]["calls"] == 100
+    assert counts["fill"]["simulated_dcache_misses"] == pytest.approx(1000 * 64, rel=0.02)
+    assert_share(counts["fill"]["self_samples"], sum(it["self_samples"] for it in counts.values()),
+                 counts["fill"]["simulated_dcache_misses"] /
+                 sum(it["simulated_dcache_misses"] for it in counts.values()))
+    assert not [stack for stack in stacks(tmp_path / "tickprof-out") if "[truncated]" in stack]
+
+
+def test_a_cpu_is_halted_only_from_a_hlt_or_until_it_is_started(kernel, tmp_path):
+    """How long a `hlt` lasts depends on the host, so the benchmark shows that."""
+    _, done = play(kernel, "counted", tmp_path, "--mode", "fast", "--cpus", 2)
+    assert re.findall(r"halted for ([\d.]+)%", done.stdout) == ["0.00", "100.00"]
+
+
+def test_what_runs_before_the_kernel_is_grouped(kernel, tmp_path):
+    assert record(kernel, "counted", "--until", "set_up", cwd=tmp_path).returncode == 0
+    counts = rows(tmp_path / "tickprof-out")
     assert counts["[firmware]"]["instructions"] > 100 * counts["[boot code]"]["instructions"] > 0
+
+
+def test_under_uefi_and_through_the_ticks_nmi(tmp_path):
+    done = tickprof("record", "--symbols", BUILD / "kernel.elf", BUILD / "modules/zlib.o", "--iso",
+                    BUILD / "tickprof.iso", "--uefi", "--from", "zlib:main", "--until",
+                    "zlib:uncompress", "--period", 500, "--depth", 31, "--mode", "exact",
+                    cwd=tmp_path, typed=b"Prof depth=15 rate=20000; Run zlib")
+    assert done.returncode == 0, done.stderr
+    found = stacks(tmp_path / "tickprof-out")
+    in_tick = [stack for stack in found if "prof_tick" in stack]
+    assert len(in_tick) > 10 and all("main" in stack for stack in in_tick)
+    assert not [stack for stack in found if "[truncated]" in stack or "[firmware]" in stack]
 
 
 @pytest.mark.parametrize("event", ["instructions", "cycles"])
@@ -109,19 +172,18 @@ def test_garbage_and_devices_for_a_stack_do_no_harm(kernel, tmp_path, event):
     assert counts["self_samples"] > 10000 and "could not be followed" in done.stdout
 
 
-def test_a_kernel_that_is_moved_needs_its_address_unless_it_is_position_independent(tmp_path):
+def test_a_kernel_that_is_moved_is_named(tmp_path):
     moved = build(tmp_path / "moved", base=0x40000000)
-    done = record(moved, "counted", cwd=tmp_path, symbols=["kernel.elf"])
-    assert done.returncode and "FILE@ADDRESS" in done.stderr
-
     anywhere = build(tmp_path / "pie", base=0, link=["-pie", "--no-dynamic-linker"])
     segments = subprocess.check_output(["readelf", "-lW", moved / "kernel.elf"], text=True)
-    first = int(re.search(r"LOAD +\S+ (\S+)", segments)[1], 16) - 0x40000000
-    for kernel, name in ((moved, f"kernel.elf@{0xFFFF800000010000 + first:#x}"),
+    first = RUNS_AT + int(re.search(r"LOAD +\S+ (\S+)", segments)[1], 16) - 0x40000000
+    for kernel, name in ((moved, f"kernel.elf@{first:#x}"), (moved, "kernel.elf"),
                          (anywhere, "kernel.elf")):
         found, counts = record_tasks(kernel, tmp_path, symbols=[name])
         assert counts["thread_work"]["calls"] == 200
         assert ("[kernel]", "thread_main", "thread_work", "spin") in found
+    done = record(moved, "counted", cwd=tmp_path, symbols=[f"kernel.elf@{first + 16:#x}"])
+    assert done.returncode and "FILE@ADDRESS" in done.stderr
 
 
 def test_the_second_kernel_with_no_tickprof_in_it(tmp_path):

@@ -36,14 +36,15 @@ static struct options parsed = {.machine = {.cpus = 1,
                                 .repeat = 1,
                                 .fail_over_percent = -1};
 
+static bool has_cache_shape;
+
 struct option_row {
     const char *name;
     unsigned commands;
     void (*take)(const struct option_row *row, const char *text); /* NULL sets a bool */
     void *value;
-    uint32_t min, max;   /* of a whole number */
-    const char *unit;    /* which may follow a decimal number */
-    bool needs_own_qemu; /* the launcher must make the command */
+    uint32_t min, max; /* of a whole number */
+    const char *unit;  /* which may follow a decimal number */
 };
 
 static void take_text(const struct option_row *row, const char *text)
@@ -110,7 +111,7 @@ static void take_cache(const struct option_row *row, const char *text)
     const char *problem = cache_parse_shape(text, row->value);
     if (problem)
         fail(STATUS_USAGE, "--%s is \"%s\", but %s", row->name, text, problem);
-    parsed.has_cache_shape = true;
+    has_cache_shape = true;
 }
 
 static void take_event(const struct option_row *row, const char *text)
@@ -129,22 +130,20 @@ static const struct option_row table[] = {
     {"out", QEMU_COMMANDS | COMMAND_EXTRACT | COMMAND_REPORT, take_text, .value = &parsed.out},
     {"cpus", MACHINE_COMMANDS, take_whole, &parsed.machine.cpus, .min = 1, .max = 16},
     {"cpus", COMMAND_RECORD, take_whole, &parsed.machine.cpus, .min = 1,
-     .max = PROF_SHARED_MAX_CPUS, .needs_own_qemu = true},
-    {"mode", QEMU_COMMANDS, take_mode, .value = &parsed.machine.mode, .needs_own_qemu = true},
-    {"uefi", QEMU_COMMANDS, .value = &parsed.machine.uefi, .needs_own_qemu = true},
+     .max = PROF_SHARED_MAX_CPUS},
+    {"mode", QEMU_COMMANDS, take_mode, .value = &parsed.machine.mode},
+    {"uefi", QEMU_COMMANDS, .value = &parsed.machine.uefi},
     {"counters", MACHINE_COMMANDS, .value = &parsed.machine.counters},
     {"icache", QEMU_COMMANDS, take_cache, .value = &parsed.machine.icache},
     {"dcache", QEMU_COMMANDS, take_cache, .value = &parsed.machine.dcache},
     {"events", COMMAND_RUN, take_preset, .value = &parsed.events},
     {"timeout", QEMU_COMMANDS, take_decimal, &parsed.machine.timeout_seconds, .unit = "s"},
-    {"qemu-arg", QEMU_COMMANDS, take_list_item, .value = &parsed.machine.qemu_arguments,
-     .needs_own_qemu = true},
-    {"window", OTHER_KERNEL_COMMANDS, .value = &parsed.machine.has_window, .needs_own_qemu = true},
+    {"qemu-arg", QEMU_COMMANDS, take_list_item, .value = &parsed.machine.qemu_arguments},
+    {"window", OTHER_KERNEL_COMMANDS, .value = &parsed.machine.has_window},
     {"iso", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.iso},
     {"disk", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.disk},
-    {"script", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.script, .needs_own_qemu = true},
-    {"prompt", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.prompt,
-     .needs_own_qemu = true},
+    {"script", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.script},
+    {"prompt", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.prompt},
     {"by", RECORDING_COMMANDS, take_event, .value = &parsed.recording.event},
     {"period", RECORDING_COMMANDS, take_whole, &parsed.recording.period, .min = 1,
      .max = MAX_PERIOD},
@@ -165,10 +164,14 @@ static const struct option_row table[] = {
     {"no-lines", COMMAND_EMBED, .value = &parsed.without_lines},
 };
 
+/* Those that need the launcher to make QEMU's command. */
+static const char *const machine_options[] = {"cpus",   "mode",   "uefi",   "qemu-arg",
+                                              "window", "script", "prompt", NULL};
+
 /* Under KVM no plugin runs, and the CPU's own counters need no option. */
 static void resolve_counters(struct machine *machine)
 {
-    machine->counters |= parsed.has_cache_shape;
+    machine->counters |= has_cache_shape;
     if (machine->counters && machine->mode == MODE_KVM)
         fail(STATUS_USAGE, "simulated counters need --mode exact or fast. With kvm, leave out\n"
                            "--counters, --icache and --dcache: the CPU's own counters are used");
@@ -191,7 +194,7 @@ static void resolve_recording(void)
         fail(STATUS_USAGE, "--by samples without the tick, so give --period in place of --rate");
     if (parsed.machine.counters || parsed.events)
         fail(STATUS_USAGE, "--by and --counters or --events each need a run of their own");
-    if (parsed.has_cache_shape && request->event == PROF_EVENT_INSTRUCTIONS)
+    if (has_cache_shape && request->event == PROF_EVENT_INSTRUCTIONS)
         fail(STATUS_USAGE, "--icache and --dcache need a simulated event, as in --by cycles");
 }
 
@@ -230,7 +233,7 @@ static void take_options(enum command command, int argc, char **argv)
             fail(STATUS_USAGE, "%s has no option %s" SEE_HELP, argv[0], word);
         if (key == ':' || (row && optarg && !*optarg))
             fail(STATUS_USAGE, "%s needs a value" SEE_HELP, word);
-        if (row && row->needs_own_qemu)
+        if (row && g_strv_contains(machine_options, row->name))
             parsed.machine_option = row->name;
         if (key == KEY_FILE)
             g_ptr_array_add(parsed.files, optarg);

@@ -28,13 +28,12 @@ struct options {
     /* run, boot and record */
     struct machine machine;
     const char *machine_option; /* one that was given, and that a wrapped command cannot take */
-    bool has_cache_shape;
     GPtrArray *compiler_flags, *library_flags;
     const char *script;
 
     /* record, and run with --by */
-    bool records;
     struct recorder_request recording;
+    bool records;
 
     /* run */
     uint32_t rate, depth, repeat;
@@ -44,8 +43,8 @@ struct options {
     /* report and annotate */
     GPtrArray *symbols, *commands;
     GPtrArray *debug_paths; /* of embed too */
-    bool has_shell;
     GPtrArray *source_folders;
+    bool has_shell;
     bool shows_all;
 
     /* diff */

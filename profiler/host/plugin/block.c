@@ -2,30 +2,16 @@
 
 #include <glib.h>
 
-#include "profiler/host/plugin/guest.h"
+#include "profiler/host/plugin/cpu_state.h"
 #include "profiler/image/build/decode.h"
 
 enum {
-    LONGEST_FIELD = 8, /* of an instruction, in bytes */
-    REP = 0xF3,
-    REPNE = 0xF2
+    LONGEST_FIELD = 8 /* of an instruction, in bytes */
 };
 
 static bool has_bytes(struct prof_bytes code, const char *wanted)
 {
     return code.size == strlen(wanted) && memcmp(code.start, wanted, code.size) == 0;
-}
-
-/* QEMU runs such an instruction again for each round, so it is a jump to itself. */
-static bool is_repeated_string(struct prof_bytes code)
-{
-    uint8_t opcode = code.start[code.size - 1];
-    bool is_string = (opcode >= 0xA4 && opcode <= 0xAF) || (opcode >= 0x6C && opcode <= 0x6F);
-    struct prof_reader reader = prof_reader_of(code, 0);
-    struct prof_encoding encoding;
-    return is_string && prof_read_encoding(&reader, &encoding) &&
-           encoding.map == PROF_MAP_ONE_BYTE && encoding.opcode == opcode &&
-           (memchr(code.start, REP, code.size) || memchr(code.start, REPNE, code.size));
 }
 
 static void set_exit(struct block *block, struct prof_bytes last)
@@ -37,7 +23,7 @@ static void set_exit(struct block *block, struct prof_bytes last)
         block->target = target;
     } else if (decoded.effect == PROF_EFFECT_CALL) {
         block->exit = EXIT_CALL;
-        bool is_indirect = block->instructions[block->length - 1].kind == INSTRUCTION_INDIRECT;
+        bool is_indirect = block_last(block)->kind == INSTRUCTION_INDIRECT;
         block->target = is_indirect ? 0 : target;
     } else if (decoded.effect == PROF_EFFECT_JUMP_INDIRECT) {
         block->exit = EXIT_INDIRECT;
@@ -50,8 +36,8 @@ static void set_exit(struct block *block, struct prof_bytes last)
         block->exit = EXIT_SYSCALL;
     } else if (decoded.effect == PROF_EFFECT_HALT || has_bytes(last, "\x0F\x01\xC9")) { /* mwait */
         block->exit = EXIT_HALT;
-    } else if (last.size && is_repeated_string(last)) {
-        block->target = block->end - last.size;
+    } else if (block_last(block)->kind == INSTRUCTION_REPEATS) {
+        block->target = block->end - last.size; /* QEMU runs it again for further rounds */
     }
 }
 
@@ -73,6 +59,7 @@ struct block *block_new(const struct qemu_plugin_tb *translated)
     struct prof_bytes last = {next, 0};
     block->bytes = next;
     block->flags = BLOCK_IS_NEW;
+    block->place.image = NO_IMAGE;
     for (size_t i = 0; i < count; i++) {
         const struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(translated, i);
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
@@ -93,16 +80,11 @@ struct block *block_new(const struct qemu_plugin_tb *translated)
     return block;
 }
 
-static bool has_suffix(const struct prof_symbol *symbol, const char *suffix)
-{
-    return strstr(symbol->name, suffix) != NULL;
-}
-
 /* Any part of a function can be called by another, but the cold one. */
 static bool is_entry(const struct code_place *place, uint64_t address, struct prof_symbol *symbol)
 {
-    return images_symbol_at(place, address, symbol) && place->start + symbol->start == address &&
-           !has_suffix(symbol, ".cold");
+    return place_symbol_at(place, address, symbol) && place->start + symbol->start == address &&
+           !strstr(symbol->name, ".cold");
 }
 
 /* A loop can go back to the entry, and f calls f.part.0 to go on with the same call. */
@@ -110,10 +92,10 @@ static bool reenters_own_function(const struct block *block)
 {
     struct prof_symbol own, target;
     if (!block->target || !is_entry(&block->place, block->target, &target) ||
-        !images_symbol_at(&block->place, block->end - 1, &own) || own.function != target.function)
+        !place_symbol_at(&block->place, block->end - 1, &own) || own.function != target.function)
         return false;
     return block->exit == EXIT_DIRECT ||
-           (own.start != target.start && has_suffix(&target, ".part."));
+           (own.start != target.start && strstr(target.name, ".part."));
 }
 
 static bool is_function(struct tape_function wanted, const struct code_place *place,
@@ -124,13 +106,13 @@ static bool is_function(struct tape_function wanted, const struct code_place *pl
 
 uint32_t block_name(struct block *block, unsigned cpu)
 {
-    block->place = images_locate(cpu, block->address,
-                                 (struct prof_bytes){block->bytes, block->end - block->address});
+    block->place = place_of_block(cpu, block->address,
+                                  (struct prof_bytes){block->bytes, block->end - block->address});
     uint32_t flags = 0;
     for (uint32_t i = 0; i < block->length; i++) {
         struct block_instruction *instruction = &block->instructions[i];
         struct prof_symbol symbol;
-        instruction->slot = images_slot_at(&block->place, instruction->address);
+        instruction->slot = place_slot_at(&block->place, instruction->address);
         instruction->is_entry = is_entry(&block->place, instruction->address, &symbol);
         if (instruction->slot != block->instructions[0].slot)
             flags |= BLOCK_SPANS_SYMBOLS;
@@ -142,7 +124,8 @@ uint32_t block_name(struct block *block, unsigned cpu)
     block->slot = block->instructions[0].slot;
     block->is_entry = block->instructions[0].is_entry;
     block->reenters = reenters_own_function(block);
-    if (block->reenters || block->exit >= EXIT_RESUME)
+    if (block->reenters || block->exit == EXIT_RESUME || block->exit == EXIT_SYSCALL ||
+        block->exit == EXIT_HALT)
         flags |= BLOCK_IS_WATCHED;
     return flags | (block->address == RESET_VECTOR ? BLOCK_IS_RESET : 0);
 }

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_BLOCK_H
 #define PLUGIN_BLOCK_H
 
-#include "profiler/host/plugin/images.h"
+#include "profiler/host/plugin/place.h"
 #include "profiler/host/plugin/qemu.h"
 
 enum block_exit {
@@ -21,11 +21,10 @@ enum {
     BLOCK_IS_NEW = 1 << 0,
     BLOCK_SPANS_SYMBOLS = 1 << 1,
     BLOCK_IS_HANDLER = 1 << 2, /* an interrupt has entered it */
-    BLOCK_IS_REST = 1 << 3,    /* of one that QEMU cut short */
-    BLOCK_STARTS = 1 << 4,     /* the recording: it is the entry of --from */
-    BLOCK_ENDS = 1 << 5,
-    BLOCK_IS_RESET = 1 << 6,
-    BLOCK_IS_WATCHED = 1 << 7 /* the next block needs to know what ran before it */
+    BLOCK_STARTS = 1 << 3,     /* the recording: it is the entry of --from */
+    BLOCK_ENDS = 1 << 4,
+    BLOCK_IS_RESET = 1 << 5,
+    BLOCK_IS_WATCHED = 1 << 6 /* the next block needs to know what ran before it */
 };
 
 struct block_instruction {
@@ -59,6 +58,26 @@ struct block *block_new(const struct qemu_plugin_tb *translated);
 
 /* As it first runs, finds its image and symbols. Returns the flags that follow from those. */
 uint32_t block_name(struct block *block, unsigned cpu);
+
+PROF_INLINE const struct block_instruction *block_last(const struct block *block)
+{
+    return &block->instructions[block->length - 1];
+}
+
+PROF_INLINE void block_add_flags(struct block *block, uint32_t flags)
+{
+    block->flags |= flags;
+    block->quick_slot =
+        (block->flags ? SLOT_NONE : block->slot) * (uint32_t)sizeof(struct tape_slot);
+}
+
+/* Where `next` starts, by the addresses of `block`. From QEMU 8 on, a page that runs at two
+ * addresses is translated once, and each block keeps the address at which it first ran. */
+PROF_INLINE uint64_t block_address_of(const struct block *block, const struct block *next)
+{
+    bool has_same_image = block->place.image != NO_IMAGE && block->place.image == next->place.image;
+    return next->address + (has_same_image ? block->place.start - next->place.start : 0);
+}
 
 /* Whether it can go to that address by itself, as far as its code tells. */
 PROF_INLINE bool block_leads_to(const struct block *block, uint64_t address)

@@ -13,7 +13,8 @@ static size_t interrupted_count;
 
 bool calls_is_reentry(const struct block *previous, const struct block *block)
 {
-    if (previous->reenters && !block_leads_to(previous, block->address)) {
+    uint64_t next = block_address_of(previous, block);
+    if (previous->reenters && !block_leads_to(previous, next)) {
         interrupted_count -= interrupted_count == MAX_INTERRUPTED;
         interrupted[interrupted_count++] =
             (struct interrupted_jump){previous->target, previous->end};
@@ -25,5 +26,5 @@ bool calls_is_reentry(const struct block *previous, const struct block *block)
             return block->address == jump.target;
         }
     }
-    return previous->reenters && block->address == previous->target;
+    return previous->reenters && next == previous->target;
 }

@@ -83,7 +83,8 @@ void core_finish(struct core *core, uint64_t next)
 {
     if (core->current.kind == INSTRUCTION_LOADS_CR3)
         flush_tlbs(core);
-    else if (core->current.kind != INSTRUCTION_PLAIN)
+    else if (core->current.kind == INSTRUCTION_CONDITIONAL ||
+             core->current.kind == INSTRUCTION_INDIRECT)
         finish_branch(core, next);
     core->current.kind = INSTRUCTION_PLAIN;
 }
@@ -112,11 +113,13 @@ static void buffer_store(struct core *core)
     *done = (previous_done > now ? previous_done : now) + 1;
 }
 
-/* The halves of a vector are one access, and so are the load and the store of `add [x], 1`. */
+/* The halves of a vector are one access, and so are the load and the store of `add [x], 1`.
+ * The rounds of a `rep` are not, though newer QEMUs run them as one instruction. */
 static void join_operand(struct core *core, uint64_t address, uint32_t size)
 {
     struct operand *operand = &core->operand;
-    if (!operand->end || address < operand->start || address > operand->end) {
+    if (!operand->end || core->current.kind == INSTRUCTION_REPEATS || address < operand->start ||
+        address > operand->end) {
         *operand = (struct operand){.start = address};
         core->events[PROF_EVENT_DCACHE_ACCESSES]++;
     }

@@ -15,7 +15,7 @@
 
 /* An instruction travels in the callback's pointer, so nothing is allocated for it. */
 enum {
-    KIND_BITS = 2,
+    KIND_BITS = 3,
     SIZE_BITS = 4
 };
 

@@ -15,7 +15,8 @@ struct cpu {
     unsigned index;
     struct tape_cpu *taped;
     uint64_t random;
-    struct snapshot snapshot; /* its entry is kept up to date, and the rest when it is needed */
+    struct pending_entry pending;
+    struct snapshot snapshot;
 
     /* For a simulated event. */
     struct core *core;
@@ -25,6 +26,9 @@ struct cpu {
 };
 
 extern struct cpu cpus[PROF_SHARED_MAX_CPUS];
+
+/* Makes its next block take the slow way. Any thread may call it. */
+void cpu_look_closer(struct cpu *cpu);
 
 /* For all that CPUs share. Take it only for what is rare beside a block. */
 extern GMutex recorder_lock;

@@ -5,9 +5,9 @@
  * at which the stub makes its first call. A walk that comes to the stub near that rsp goes on with
  * them, however the kernel has switched tasks since:
  *
- *     ring 3: main -> write, `syscall`     entry_begin: rip, rsp and rbp are kept
+ *     ring 3: main -> write, `syscall`     rip, rsp and rbp are kept as the pending entry
  *     stub:   swapgs; mov rsp, ...; push
- *             call handle_syscall          entry_file: under this rsp
+ *             call handle_syscall          it is filed under this rsp
  *
  * Hold the recorder's lock for all of these. */
 #ifndef PLUGIN_ENTRIES_H
@@ -24,24 +24,27 @@ struct walk_start walk_start_read(unsigned cpu, uint64_t pc);
 
 struct entry {
     struct walk_start from;
-    bool is_from_user;
     uint64_t frame; /* where the CPU pushed rip; 0 for `syscall`, which pushes nothing */
     uint64_t space; /* the user's memory can be read only while this address space is on */
     uint64_t stub_rsp, number;
+    uint64_t resumes_at; /* in the stub, if an interrupt came before its first call; else 0 */
     uint32_t stub_slot;
+    bool is_from_user;
+    bool has_error_code; /* so it was a fault, and no interrupt */
+};
+
+/* A CPU's, while its stub has made no call. */
+struct pending_entry {
+    struct entry entry;
+    bool is_set;
 };
 
 void entries_start(void);
 
-/* As `block` starts after `previous`: false unless that is an entry. */
-bool entry_begin(struct entry *entry, unsigned cpu, const struct block *previous,
-                 const struct block *block);
-
-/* As the function starts that the stub has called. */
-void entry_file(struct entry *entry, unsigned cpu, uint32_t stub_slot);
-
-/* For an entry that cannot be filed. An older one would pass for it. */
-void entries_distrust(void);
+/* As `block` starts after `previous`. Call it for each block that is new or a handler, follows a
+ * `syscall` or a return from an interrupt, or runs while one is pending. True if it is an entry. */
+bool entries_follow(struct pending_entry *pending, unsigned cpu, const struct block *previous,
+                    const struct block *block);
 
 bool entries_have_stub(uint32_t slot);
 

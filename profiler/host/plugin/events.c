@@ -4,11 +4,13 @@
  * it is done for those in which the countdown could end. */
 #include "profiler/host/plugin/cpu.h"
 
-/* For one instruction of the usual kinds. If it has more, its sample goes to the next event. */
+/* For one instruction of the usual kinds. If it has more, its sample has no callers. */
 enum {
     MOST_MISSES = 2,
     MOST_CYCLES = 1 + 3 * (CACHE_MISS_CYCLES + TLB_MISS_CYCLES) + BRANCH_MISS_CYCLES
 };
+
+#define API_JOINS_ROUNDS 4 /* from QEMU 10 on, a `rep` runs many in one block */
 
 static PROF_NOINLINE void take_due_samples(struct cpu *cpu)
 {
@@ -25,7 +27,7 @@ static void charge(struct cpu *cpu)
     cpu->events_charged += events;
     cpu->taped->slots[cpu->instruction->slot].counts.events += events;
     cpu->countdown -= (int64_t)events;
-    if (cpu->countdown < 0 && cpu->snapshot.block)
+    if (cpu->countdown < 0)
         take_due_samples(cpu);
 }
 
@@ -75,7 +77,11 @@ void events_end_block(struct cpu *cpu, uint64_t next)
 void events_begin_block(struct cpu *cpu)
 {
     int64_t most = tape->event == PROF_EVENT_CYCLES ? MOST_CYCLES : MOST_MISSES;
-    cpu->snapshot.block = NULL;
-    if (tape->state == TAPE_RUNNING && cpu->countdown < most * cpu->block->length)
+    bool has_many_rounds = block_last(cpu->block)->kind == INSTRUCTION_REPEATS &&
+                           tape->api_version >= API_JOINS_ROUNDS;
+    cpu->snapshot.block = cpu->block;
+    cpu->snapshot.has_registers = false;
+    if (tape->state == TAPE_RUNNING &&
+        (cpu->countdown < most * cpu->block->length || has_many_rounds))
         sample_take_snapshot(cpu);
 }

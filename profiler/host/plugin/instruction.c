@@ -5,6 +5,12 @@
 
 enum {
     ESCAPE = 0x0F,
+    REPNE = 0xF2,
+    REP = 0xF3,
+    INSB = 0x6C,
+    OUTSW = 0x6F,
+    MOVSB = 0xA4,
+    SCASW = 0xAF,
     REX = 0x40,       /* 16 of them */
     SHORT_JCC = 0x70, /* likewise */
     NEAR_JCC = 0x80,  /* likewise, after ESCAPE */
@@ -29,6 +35,11 @@ static bool is_prefix(uint8_t byte)
     return is_one_of_16(byte, REX) || memchr(legacy, byte, sizeof legacy);
 }
 
+static bool is_string_instruction(uint8_t opcode)
+{
+    return (opcode >= MOVSB && opcode <= SCASW) || (opcode >= INSB && opcode <= OUTSW);
+}
+
 static unsigned register_field(uint8_t modrm)
 {
     return modrm >> 3 & 7;
@@ -36,8 +47,11 @@ static unsigned register_field(uint8_t modrm)
 
 enum instruction_kind instruction_kind_of(const uint8_t *bytes, size_t size)
 {
-    for (; size && is_prefix(*bytes); size--)
-        bytes++;
+    bool has_rep = false;
+    for (; size && is_prefix(*bytes); size--, bytes++)
+        has_rep |= *bytes == REP || *bytes == REPNE;
+    if (has_rep && size == 1 && is_string_instruction(*bytes))
+        return INSTRUCTION_REPEATS;
     if (size < 2)
         return INSTRUCTION_PLAIN;
     if (is_one_of_16(bytes[0], SHORT_JCC) || (bytes[0] >= LOOPNE && bytes[0] <= JRCXZ) ||

@@ -13,7 +13,8 @@ enum instruction_kind {
     INSTRUCTION_PLAIN, /* also direct jumps and calls, and returns: they are always foreseen */
     INSTRUCTION_CONDITIONAL,
     INSTRUCTION_INDIRECT,
-    INSTRUCTION_LOADS_CR3
+    INSTRUCTION_LOADS_CR3,
+    INSTRUCTION_REPEATS /* a string instruction with `rep` */
 };
 
 struct instruction {

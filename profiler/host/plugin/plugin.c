@@ -37,7 +37,7 @@ static const char *take_argument(const char *argument, struct request *request)
     bool records = value_of(argument, "record=");
     request->start = records ? recorder_start : counters_start;
     settings->path = value_of(argument, records ? "record=" : "counts=");
-    return settings->path ? NULL : "the arguments are counts=, icache= and dcache=";
+    return settings->path ? NULL : "the arguments are counts= or record=, icache= and dcache=";
 }
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,

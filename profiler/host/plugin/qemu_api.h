@@ -1,7 +1,7 @@
 /* What we use of QEMU's plugin interface, from version 1 (QEMU 6.0) to version 7 (QEMU 11.1).
  *
- * These functions are the same in all of them. qemu.c and guest.c call those that changed, or that
- * only some have, so one build serves every QEMU and needs none of its headers. */
+ * These functions are the same in all of them. qemu.c and cpu_state.c call those that changed, or
+ * that only some have, so one build serves every QEMU and needs none of its headers. */
 #ifndef PLUGIN_QEMU_API_H
 #define PLUGIN_QEMU_API_H
 

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "profiler/host/plugin/cpu.h"
-#include "profiler/host/plugin/guest.h"
+#include "profiler/host/plugin/cpu_state.h"
 
 #define RANDOM_STEPS ((uint64_t)1 << 53)
 
@@ -17,6 +17,7 @@ int64_t sample_draw_gap(struct cpu *cpu)
 void sample_take_snapshot(struct cpu *cpu)
 {
     cpu->snapshot.block = cpu->block;
+    cpu->snapshot.has_registers = true;
     cpu->snapshot.start = walk_start_read(cpu->index, cpu->block->address ^ PROF_PC_INTERRUPTED);
     cpu->snapshot.space = guest_address_space(cpu->index);
 }

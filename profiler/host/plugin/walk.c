@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "profiler/host/plugin/guest.h"
+#include "profiler/host/plugin/cpu_state.h"
 
 static uint64_t read_stack(uint64_t address);
 #define PROF_READ_STACK read_stack
@@ -64,7 +64,7 @@ static uint64_t read_stack(uint64_t address)
 
 uint64_t walk_stored_pc(const struct code_place *place, uint64_t pc)
 {
-    uint32_t slot = images_slot_at(place, prof_pc_instruction(pc));
+    uint32_t slot = place_slot_at(place, prof_pc_instruction(pc));
     if (slot < GROUP_SLOTS)
         return tape_group_address(slot) ^ PROF_PC_INTERRUPTED;
     uint64_t address = prof_image_address(place->image, prof_pc_address(pc) - place->start);
@@ -74,14 +74,14 @@ uint64_t walk_stored_pc(const struct code_place *place, uint64_t pc)
 /* `place` is that of the code before, in the same ring. */
 static void move_place(struct code_place *place, unsigned cpu, uint64_t address)
 {
-    if (!images_hold(place, address))
-        *place = images_locate_caller(cpu, address, place->is_user);
+    if (!place_holds(place, address))
+        *place = place_of_caller(cpu, address, place->is_user);
 }
 
 static bool is_return_address(struct code_place *place, unsigned cpu, uint64_t pc)
 {
     move_place(place, cpu, pc - 1);
-    return images_hold(place, pc - 1) && images_has_call_before(place, pc);
+    return place_holds(place, pc - 1) && place_has_call_before(place, pc);
 }
 
 void walk_note_function(unsigned cpu, const struct block *previous, const struct block *block)
@@ -90,7 +90,7 @@ void walk_note_function(unsigned cpu, const struct block *previous, const struct
                              (previous->slot == SLOT_UNNAMED || previous->slot == SLOT_USER);
     struct code_place place = block->place;
     open_stack(cpu);
-    if (!has_hidden_caller && !(block->flags & BLOCK_IS_HANDLER) &&
+    if (!has_hidden_caller &&
         !is_return_address(&place, cpu, read_stack(guest_register(cpu, GUEST_RSP))))
         is_outermost[block->slot] = true;
 }
@@ -124,8 +124,8 @@ static bool is_call_rule(const struct prof_rule *rule)
 static bool is_no_call(const struct code_place *place, uint64_t pc)
 {
     return !pc ||
-           (images_hold(place, pc) &&
-            prof_tables_is_entry_alone(images_tables(place->image), (uint32_t)(pc - place->start)));
+           (place_holds(place, pc) && prof_tables_is_entry_alone(tables_of_image(place->image),
+                                                                 (uint32_t)(pc - place->start)));
 }
 
 static int leave_by_rule(struct walker *walker, const struct prof_rule *rule, uint32_t slot)
@@ -136,7 +136,8 @@ static int leave_by_rule(struct walker *walker, const struct prof_rule *rule, ui
     int step = take_general_step(state, rule, walker->has_callers);
     if (stack.has_failed)
         return is_outermost[slot] ? PROF_STACK_COMPLETE : PROF_STACK_LOST;
-    if (step == PROF_STACK_COMPLETE && rule->kind != PROF_RULE_OUTERMOST &&
+    /* That is how the step leaves a frame from ring 3. This entry was not seen, so has no space. */
+    if (step == PROF_STACK_COMPLETE &&
         (rule->kind == PROF_RULE_INTERRUPT_RSP || rule->kind == PROF_RULE_INTERRUPT_RBP))
         return leave_through(walker, &(struct entry){.is_from_user = true, .space = UINT64_MAX});
     if (step == PROF_STEP_INTERRUPTED)
@@ -150,13 +151,15 @@ static int leave_by_rule(struct walker *walker, const struct prof_rule *rule, ui
 static int leave_frame(struct walker *walker)
 {
     const struct code_place *place = &walker->place;
-    if (!walker->has_callers && walker->snapshot->is_in_stub)
-        return leave_through(walker, &walker->snapshot->entry);
+    if (!walker->snapshot->has_registers)
+        return PROF_STACK_LOST;
+    if (!walker->has_callers && walker->snapshot->pending->is_set)
+        return leave_through(walker, &walker->snapshot->pending->entry);
 
     uint64_t address = prof_pc_instruction(walker->state.pc);
-    uint32_t slot = images_slot_at(place, address);
-    struct prof_rule rule = images_hold(place, address)
-                                ? images_rule_at(place, address)
+    uint32_t slot = place_slot_at(place, address);
+    struct prof_rule rule = place_holds(place, address)
+                                ? place_rule_at(place, address)
                                 : (struct prof_rule){.kind = PROF_RULE_UNKNOWN};
     bool may_end_stub = prof_pc_was_interrupted(walker->state.pc) && !is_call_rule(&rule);
     if (!place->is_user && (entries_have_stub(slot) || may_end_stub)) {
@@ -165,7 +168,7 @@ static int leave_frame(struct walker *walker)
         if (entry)
             return leave_through(walker, entry);
     }
-    if (!images_hold(place, address) || !place->is_long_mode)
+    if (!place_holds(place, address) || !place->is_long_mode)
         return slot == SLOT_UNNAMED ? PROF_STACK_LOST : PROF_STACK_COMPLETE;
     if (rule.kind == PROF_RULE_NEVER_RETURNS)
         return entries_have_stub(slot) ? PROF_STACK_LOST : PROF_STACK_COMPLETE;

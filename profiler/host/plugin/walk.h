@@ -9,8 +9,8 @@ struct snapshot {
     const struct block *block;
     struct walk_start start;
     uint64_t space;
-    bool is_in_stub; /* it has made no call since `entry` */
-    struct entry entry;
+    bool has_registers; /* else the two above are an earlier block's */
+    const struct pending_entry *pending;
 };
 
 struct walk {

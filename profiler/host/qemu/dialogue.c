@@ -1,7 +1,7 @@
 /* Prompts, time limits and interruptions. */
 #include "profiler/host/qemu/dialogue.h"
 
-#include "profiler/host/qemu/plugin.h"
+#include "profiler/host/qemu/plugin_option.h"
 #include "profiler/host/qemu/prompt.h"
 #include "profiler/host/system/process.h"
 #include "profiler/host/system/watchdog.h"

@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "profiler/host/qemu/plugin.h"
+#include "profiler/host/qemu/plugin_option.h"
 #include "profiler/host/symbols/tables.h"
 #include "profiler/host/system/installed.h"
 #include "profiler/host/system/process.h"

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "profiler/host/qemu/guest.h"
-#include "profiler/host/qemu/plugin.h"
+#include "profiler/host/qemu/plugin_option.h"
 #include "profiler/host/system/process.h"
 
 enum {

@@ -5,6 +5,7 @@
         extern kernel_main, on_interrupt, on_syscall, bss_start, bss_end, kernel_rsp
         global start, timer_entry, page_fault_entry, syscall_entry, switch_stacks, enter_user
         global spin, touch, straddle, spin_on_stack, alpha_image, beta_image
+        global touch_if, touch_pages, recurse, fill, patched
 
 %macro each 2-*
 %define %%operation %1
@@ -48,6 +49,10 @@ syscall_entry:
         mov rax, rsp
         mov rsp, [kernel_rsp]
         each push, rax, rcx, r11, r11
+        sti                             ; so an interrupt may come before the first call
+        mov ecx, 100
+.wait:  loop .wait
+        cli
         call on_syscall
         each pop, r11, r11, rcx, rsp
         o64 sysret
@@ -76,6 +81,40 @@ spin:   dec rdi
 touch:  times 2 nop
         mov eax, [rdi]
         times 3 nop
+        ret
+
+; The same unless esi is 0, so that the rest of the block can first run by itself: 7, or else 6.
+touch_if:
+        test esi, esi
+        jz .rest
+        mov eax, [rdi]
+.rest:  times 3 nop
+        ret
+
+; (address, pages), with the access at the loop's head: 4 x pages + 2 instructions.
+touch_pages:
+        nop
+.again: mov eax, [rdi]
+        add rdi, 4096
+        dec rsi
+        jnz .again
+        ret
+
+; Its last block returns to its own start: 6 x depth - 3 instructions.
+recurse:
+        dec rdi
+        jz .last
+        call recurse
+        times 2 nop
+.last:  ret
+
+; (address, bytes)
+fill:   mov rcx, rsi
+        rep stosb
+        ret
+
+patched:
+        mov eax, 1
         ret
 
 ; (rounds, rsp, rbp)

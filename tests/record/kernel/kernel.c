@@ -5,7 +5,7 @@
 #pragma GCC visibility push(hidden)
 #define AS_WRITTEN __attribute__((noipa))
 #define UPPER_HALF 0xFFFF800000000000
-#define ON_DEMAND 0x400000 /* 2 MiB that are mapped when they fault */
+#define ON_DEMAND 0x400000 /* 512 pages that are mapped as they fault */
 #define HPET_COUNTER 0xFED000F0
 #define APIC_VERSION 0xFEE00030
 
@@ -22,6 +22,8 @@ enum {
 void timer_entry(void), page_fault_entry(void), syscall_entry(void), straddle(void);
 void switch_stacks(uint64_t *saved, uint64_t rsp), enter_user(uint64_t rip, uint64_t rsp);
 void spin(uint64_t rounds), touch(uint64_t address);
+void touch_if(uint64_t address, int is_wanted), touch_pages(uint64_t address, uint64_t pages);
+void recurse(uint64_t depth), fill(uint64_t address, uint64_t size), patched(void);
 void spin_on_stack(uint64_t rounds, uint64_t rsp, uint64_t rbp);
 extern const char alpha_image[], beta_image[];
 
@@ -31,6 +33,8 @@ static struct thread {
     volatile bool is_running;
 } threads[THREADS];
 static unsigned running;
+static _Alignas(4096) uint64_t on_demand[512];
+volatile uint64_t ticks;
 
 uint64_t kernel_rsp;
 static struct __attribute__((packed)) {
@@ -91,6 +95,7 @@ static AS_WRITTEN void set_up(void)
         thread->pdpt[3] = physical(devices) | FLAGS;
         thread->directory[0] = HUGE | 3;
         thread->directory[1] = (i + 1) << 21 | HUGE | FLAGS;
+        thread->directory[2] = physical(on_demand) | FLAGS;
     }
     load_space(threads);
 }
@@ -134,10 +139,13 @@ static AS_WRITTEN void timer_work(void)
 AS_WRITTEN void on_interrupt(uint64_t vector)
 {
     if (vector == PAGE_FAULT) {
-        threads[0].directory[ON_DEMAND >> 21] = 0x1000000 | HUGE | FLAGS;
+        uint64_t address;
+        __asm__ volatile("mov %%cr2, %0" : "=r"(address));
+        on_demand[(address - ON_DEMAND) >> 12] = 0x1000000 | FLAGS;
         return;
     }
     out8(0x20, 0x20);
+    ticks++;
     timer_work();
     schedule();
 }
@@ -176,12 +184,16 @@ static AS_WRITTEN void thread_main(void)
     exit_thread();
 }
 
-static AS_WRITTEN void program_main(void)
+static inline void load_program(const char *image)
 {
-    const char *image = running == 2 ? alpha_image : beta_image;
     char *to = (char *)USER_START;
     uint64_t size = 1024;
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(image), "+c"(size) : : "memory");
+}
+
+static AS_WRITTEN void program_main(void)
+{
+    load_program(running == 2 ? alpha_image : beta_image);
     enter_user(USER_START, USER_STACK);
 }
 
@@ -200,13 +212,70 @@ static AS_WRITTEN void tasks(void)
 
 static AS_WRITTEN void counted(void)
 {
-    for (int round = 0; round < 100; round++) {
-        threads[0].directory[ON_DEMAND >> 21] = 0;
-        load_space(threads);
-        touch(ON_DEMAND);
+    touch_if(APIC_VERSION, false);
+    for (uint64_t round = 0; round < 100; round++) {
+        touch(ON_DEMAND + round * 4096);
         touch(APIC_VERSION);
+        touch_if(APIC_VERSION, true);
         straddle();
     }
+    touch_pages(ON_DEMAND + 100 * 4096, 400);
+}
+
+static AS_WRITTEN void deep(void)
+{
+    start_timer(50);
+    __asm__ volatile("sti");
+    for (int round = 0; round < 1000; round++)
+        recurse(100);
+    __asm__ volatile("cli");
+}
+
+/* As a kernel of the upper half does before it jumps there. */
+static AS_WRITTEN void alias(void)
+{
+    ((void (*)(uint64_t))physical(spin))(10);
+    for (int round = 0; round < 1000; round++)
+        spin(10);
+}
+
+static AS_WRITTEN void bystander(uint64_t round)
+{
+    touch(0x300000 + round * 64);
+}
+
+static AS_WRITTEN void misses(void)
+{
+    for (uint64_t round = 0; round < 1000; round++) {
+        fill(USER_START + round % 100 * 4096, 4096);
+        bystander(round);
+    }
+}
+
+static AS_WRITTEN void edit(void)
+{
+    patched();
+    ((volatile char *)patched)[1] = 2;
+    patched();
+}
+
+/* In ring 0, one after the other. */
+static AS_WRITTEN void programs(void)
+{
+    for (int round = 0; round < 3; round++) {
+        load_program(round == 1 ? beta_image : alpha_image);
+        ((void (*)(void))USER_START)();
+    }
+}
+
+/* By the clock, it halts for one tick of every two. */
+static AS_WRITTEN void half(void)
+{
+    start_timer(11932);
+    __asm__ volatile("sti");
+    while (ticks < 200)
+        if (ticks % 2)
+            __asm__ volatile("hlt");
 }
 
 static AS_WRITTEN void garbage(void)
@@ -227,8 +296,6 @@ static AS_WRITTEN void garbage(void)
 static AS_WRITTEN void idle(void)
 {
     start_timer(10000);
-    for (const char *text = "idle\n"; *text; text++)
-        out8(0x3F8, (uint8_t)*text);
     for (;;)
         __asm__ volatile("sti; hlt");
 }
@@ -257,6 +324,18 @@ void kernel_main(void)
         tasks();
     if (scene == 'c')
         counted();
+    if (scene == 'd')
+        deep();
+    if (scene == 'a')
+        alias();
+    if (scene == 'm')
+        misses();
+    if (scene == 'e')
+        edit();
+    if (scene == 'p')
+        programs();
+    if (scene == 'h')
+        half();
     if (scene == 'g')
         garbage();
     if (scene == 'i')

@@ -28,6 +28,12 @@ static AS_WRITTEN void OWN(main)(void)
 
 __attribute__((section(".text.start"))) void user_start(void)
 {
+    unsigned short selector;
+    __asm__ volatile("mov %%cs, %0" : "=r"(selector));
+    if (selector % 4 == 0) { /* it was called in ring 0 */
+        OWN(work)();
+        return;
+    }
     OWN(main)();
     for (;;)
         OWN(call)(0);

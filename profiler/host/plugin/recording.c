@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "profiler/host/plugin/calls.h"
-#include "profiler/host/plugin/cpu.h"
-#include "profiler/host/plugin/guest.h"
+#include "profiler/host/plugin/cpu_state.h"
+#include "profiler/host/plugin/cuts.h"
 #include "profiler/host/plugin/plugin.h"
 
 /* The words of each CPU's array of samples, and of all together. */
@@ -33,6 +33,11 @@ static uint64_t now_us(void)
     return (uint64_t)g_get_monotonic_time();
 }
 
+void cpu_look_closer(struct cpu *cpu)
+{
+    cpu->quick_slots = zero_slots;
+}
+
 static void set_state(enum tape_state state)
 {
     if (tape->state > TAPE_RUNNING)
@@ -41,7 +46,7 @@ static void set_state(enum tape_state state)
     tape->has_started |= state == TAPE_RUNNING;
     tape->state = state;
     for (uint32_t i = 0; i < tape->cpu_count; i++)
-        cpus[i].quick_slots = zero_slots;
+        cpu_look_closer(&cpus[i]);
 }
 
 /* ---- What is rare. It all holds the lock. ---- */
@@ -59,7 +64,7 @@ static void meet_block(struct cpu *cpu, struct block *block)
 {
     if (!tape->has_executed)
         power_on(cpu, block);
-    block->flags = BLOCK_IS_NEW | block_name(block, cpu->index);
+    block_add_flags(block, block_name(block, cpu->index));
     for (uint32_t i = 0; i < tape->image_count; i++)
         if (tape->images[i].stale_address)
             set_state(TAPE_HAS_STALE_IMAGE);
@@ -84,53 +89,6 @@ static void wake(struct cpu *cpu)
     taped->halted_since = 0;
 }
 
-/* A fault cuts a block short, and so does access to a device. The rest then runs as a new block,
- * and must not count twice. */
-static bool was_cut_at(const struct block *block, uint64_t address)
-{
-    return address - block->address < block->end - block->address && block->exit != EXIT_INDIRECT &&
-           !block_leads_to(block, address);
-}
-
-static void take_back(struct cpu *cpu, const struct block *block, uint64_t from)
-{
-    for (uint32_t i = 0; i < block->length && tape->state == TAPE_RUNNING; i++) {
-        const struct block_instruction *instruction = &block->instructions[i];
-        struct prof_exact_counts *counts = &cpu->taped->slots[instruction->slot].counts;
-        if (instruction->address < from || !counts->instructions)
-            continue;
-        counts->instructions--;
-        counts->calls -= instruction->is_entry && counts->calls;
-    }
-}
-
-/* Returns the flags that this shows the block to need. */
-static uint32_t follow_entries(struct cpu *cpu, const struct block *previous,
-                               const struct block *block)
-{
-    struct snapshot *now = &cpu->snapshot;
-    struct entry entry;
-    bool may_be_entry =
-        (block->flags & (BLOCK_IS_NEW | BLOCK_IS_HANDLER)) || previous->exit == EXIT_SYSCALL;
-    if (may_be_entry && entry_begin(&entry, cpu->index, previous, block)) {
-        if (now->is_in_stub && !now->entry.frame)
-            entries_distrust();
-        now->entry = entry;
-        now->is_in_stub = true;
-        if (entry.frame && was_cut_at(previous, prof_pc_address(entry.from.pc)))
-            take_back(cpu, previous, prof_pc_address(entry.from.pc));
-        return entry.frame ? BLOCK_IS_HANDLER : 0;
-    }
-    if (now->is_in_stub && previous->exit == EXIT_CALL)
-        entry_file(&now->entry, cpu->index, previous->instructions[previous->length - 1].slot);
-    if (previous->exit != EXIT_DIRECT && previous->exit != EXIT_INDIRECT)
-        now->is_in_stub = false;
-    if (block->address == previous->address || !was_cut_at(previous, block->address))
-        return 0;
-    take_back(cpu, previous, block->address);
-    return BLOCK_IS_REST;
-}
-
 /* Returns whether the block's first instruction is a call's. */
 static bool examine(struct cpu *cpu, const struct block *previous, struct block *block)
 {
@@ -138,12 +96,13 @@ static bool examine(struct cpu *cpu, const struct block *previous, struct block 
         meet_block(cpu, block);
     if (cpu->taped->halted_since)
         wake(cpu);
-    block->flags |= follow_entries(cpu, previous, block);
-    if ((block->flags & BLOCK_IS_NEW) && block->is_entry && block->place.is_long_mode)
+    const struct entry *entry =
+        entries_follow(&cpu->pending, cpu->index, previous, block) ? &cpu->pending.entry : NULL;
+    cuts_take_back(cpu, previous, block, entry);
+    if ((block->flags & BLOCK_IS_NEW) && block->is_entry && block->place.is_long_mode && !entry)
         walk_note_function(cpu->index, previous, block);
     block->flags &= ~(uint32_t)BLOCK_IS_NEW;
-    block->quick_slot =
-        (block->flags ? SLOT_NONE : block->slot) * (uint32_t)sizeof(struct tape_slot);
+    block_add_flags(block, entry && entry->frame ? BLOCK_IS_HANDLER : 0);
 
     bool is_reentry = calls_is_reentry(previous, block);
     if (!is_reentry && (block->flags & (BLOCK_STARTS | BLOCK_ENDS | BLOCK_IS_RESET)))
@@ -178,14 +137,16 @@ static bool needs_examining(const struct cpu *cpu, const struct block *block)
 {
     const struct block *previous = cpu->block;
     return (block->flags & ~(uint32_t)(BLOCK_IS_WATCHED | BLOCK_SPANS_SYMBOLS)) ||
-           block->exit == EXIT_HALT || cpu->snapshot.is_in_stub ||
-           ((previous->flags & BLOCK_IS_WATCHED) && !block_leads_to(previous, block->address));
+           block->exit == EXIT_HALT || cpu->pending.is_set ||
+           ((previous->flags & BLOCK_IS_WATCHED) &&
+            !block_leads_to(previous, block_address_of(previous, block)));
 }
 
 static PROF_NOINLINE void count_slowly(struct cpu *cpu, struct block *block)
 {
     const struct block *previous = cpu->block;
-    bool is_call = block->is_entry && !(previous->reenters && previous->target == block->address);
+    bool is_call = block->is_entry &&
+                   !(previous->reenters && previous->target == block_address_of(previous, block));
     if (needs_examining(cpu, block)) {
         g_mutex_lock(&recorder_lock);
         is_call = examine(cpu, previous, block);
@@ -193,7 +154,7 @@ static PROF_NOINLINE void count_slowly(struct cpu *cpu, struct block *block)
     }
     cpu->block = block;
     bool is_running = tape->state == TAPE_RUNNING;
-    bool is_watching = (block->flags & BLOCK_IS_WATCHED) || cpu->snapshot.is_in_stub;
+    bool is_watching = (block->flags & BLOCK_IS_WATCHED) || cpu->pending.is_set;
     atomic_store_explicit(&cpu->quick_slots,
                           is_running && !is_watching ? (char *)cpu->taped->slots : zero_slots,
                           memory_order_relaxed);
@@ -241,6 +202,7 @@ static void on_translation(struct qemu_plugin_tb *translated)
     if (is_simulated)
         events_watch(translated, block);
     g_mutex_lock(&recorder_lock);
+    cuts_note_translation(block, newest_block);
     block->older = newest_block;
     newest_block = block;
     g_mutex_unlock(&recorder_lock);
@@ -305,7 +267,8 @@ static bool start_cpu(struct cpu *cpu, unsigned index, const struct plugin_setti
                         .block = &no_block,
                         .index = index,
                         .taped = taped,
-                        .random = (index + 1) * 0x9E3779B97F4A7C15U};
+                        .snapshot.pending = &cpu->pending,
+                        .random = (index + 1) * HASH_FACTOR};
     cpu->countdown = sample_draw_gap(cpu);
     taped->halted_since = now_us();
     for (; taped->task_count < PROF_FIXED_TASKS; taped->task_count++) {

@@ -1,7 +1,7 @@
 /* A CPU's registers and memory. Call these on that CPU's thread, as a block starts: only there are
  * the registers up to date in every QEMU. */
-#ifndef PLUGIN_GUEST_H
-#define PLUGIN_GUEST_H
+#ifndef PLUGIN_CPU_STATE_H
+#define PLUGIN_CPU_STATE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,6 +11,7 @@
 #define RESET_VECTOR 0xFFFFFFF0U
 
 enum guest_register {
+    GUEST_RCX,
     GUEST_RSP,
     GUEST_RBP,
     GUEST_R10,
@@ -22,6 +23,11 @@ enum guest_register {
     GUEST_EFER,
     GUEST_REGISTERS
 };
+
+static inline bool is_user_selector(uint64_t selector)
+{
+    return (selector & 3) == 3;
+}
 
 /* Finds a way to read them, and checks it against the block that the CPU is about to run.
  * False if there is none that works; registers then read as 0, and no memory can be read. */

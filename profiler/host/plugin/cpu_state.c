@@ -1,7 +1,7 @@
 /* The plugin interface has registers from QEMU 9.0 on, and memory from 9.2. Before that, the
  * functions behind QEMU's gdb stub serve. A build with modules, as distributions make, exports
  * them, but nothing promises what they do: hence the check. */
-#include "profiler/host/plugin/guest.h"
+#include "profiler/host/plugin/cpu_state.h"
 
 #include <glib.h>
 
@@ -25,9 +25,10 @@ static const struct {
     const char *name;
     int gdb_number;
 } registers[GUEST_REGISTERS] = {
-    [GUEST_RSP] = {"rsp", 7},  [GUEST_RBP] = {"rbp", 6},  [GUEST_R10] = {"r10", 10},
-    [GUEST_R11] = {"r11", 11}, [GUEST_CS] = {"cs", 18},   [GUEST_SS] = {"ss", 19},
-    [GUEST_CR0] = {"cr0", 27}, [GUEST_CR3] = {"cr3", 29}, [GUEST_EFER] = {"efer", 32}};
+    [GUEST_RCX] = {"rcx", 2},   [GUEST_RSP] = {"rsp", 7},  [GUEST_RBP] = {"rbp", 6},
+    [GUEST_R10] = {"r10", 10},  [GUEST_R11] = {"r11", 11}, [GUEST_CS] = {"cs", 18},
+    [GUEST_SS] = {"ss", 19},    [GUEST_CR0] = {"cr0", 27}, [GUEST_CR3] = {"cr3", 29},
+    [GUEST_EFER] = {"efer", 32}};
 
 /* How each entry of qemu_plugin_get_registers begins. */
 struct register_descriptor {

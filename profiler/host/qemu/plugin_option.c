@@ -1,4 +1,4 @@
-#include "profiler/host/qemu/plugin.h"
+#include "profiler/host/qemu/plugin_option.h"
 
 #include "profiler/host/system/installed.h"
 #include "profiler/host/system/process.h"

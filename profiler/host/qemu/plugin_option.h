@@ -1,6 +1,6 @@
 /* Our plugin on QEMU's command line. */
-#ifndef HOST_QEMU_PLUGIN_H
-#define HOST_QEMU_PLUGIN_H
+#ifndef HOST_PLUGIN_OPTION_H
+#define HOST_PLUGIN_OPTION_H
 
 #include "profiler/host/qemu/machine.h"
 

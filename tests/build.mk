@@ -39,7 +39,7 @@ lint-warnings:
 
 TIDY_TARGETS := $(addprefix tidy/,$(shell find $(SOURCE_FOLDERS) -name '*.c'))
 TIDY_FLAGS = -std=c11 -I. -Iprofiler/include $(WARNINGS) $(TIDY_ENVIRONMENT)
-tidy/kernel/% tidy/shell/% tidy/profiler/%: TIDY_ENVIRONMENT := -ffreestanding
+tidy/kernel/% tidy/shell/% tidy/profiler/%: TIDY_ENVIRONMENT := -ffreestanding -DPROF_WITH_RECORDINGS=1
 tidy/kernel/libc/%: TIDY_ENVIRONMENT = -ffreestanding $(LIBC_FLAGS)
 tidy/profiler/host/%: TIDY_ENVIRONMENT = $(HOST_DEFINES)
 

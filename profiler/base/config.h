@@ -40,7 +40,7 @@
 #define PROF_REPORTS_ONLY 0
 #endif
 
-/* Profiles that `tickprof record` made. No kernel meets one. */
+/* Profiles that `tickprof record` made. No kernel meets one, so this is not among its parts. */
 #ifndef PROF_WITH_RECORDINGS
 #define PROF_WITH_RECORDINGS PROF_REPORTS_ONLY
 #endif

@@ -2,6 +2,8 @@
 
 #include "profiler/profile/counters.h"
 
+#if PROF_WITH_RECORDINGS
+
 #define PROF_MAX_COUNTED_CODE (1U << 22)
 #define PROF_MAX_EXACT_COUNT ((uint64_t)1 << 56) /* so that no sum overflows in practice */
 
@@ -93,3 +95,5 @@ void prof_code_recording(struct prof_coder *coder, struct prof_profile *profile)
     for (uint32_t cpu = 0; cpus && cpu < profile->cpu_count; cpu++)
         code_recorded_cpu(coder, &cpus[cpu]);
 }
+
+#endif

@@ -48,6 +48,8 @@ PROF_INLINE bool prof_is_simulated(const struct prof_recording *recording)
 struct prof_unit {
     char text[32];
 };
+
+#if PROF_WITH_RECORDINGS
 struct prof_unit prof_unit_of(const struct prof_recording *recording);
 
 struct prof_exact_counts prof_cpu_counts(const struct prof_recorded_cpu *cpu);
@@ -61,5 +63,13 @@ const struct prof_exact_counts *prof_count_exactly(struct prof_tally *tally);
 
 /* Its part of a capture. */
 void prof_code_recording(struct prof_coder *coder, struct prof_profile *profile);
+#else
+/* A build at -O0 keeps the calls that it never makes. */
+#define prof_unit_of(recording) ((void)(recording), (struct prof_unit){""})
+#define prof_cpu_counts(cpu) ((void)(cpu), (struct prof_exact_counts){0})
+#define prof_all_events(tally) ((void)(tally), (uint64_t)0)
+#define prof_count_exactly(tally) ((void)(tally), NULL)
+#define prof_code_recording(coder, profile) ((void)(coder), (void)(profile))
+#endif
 
 #endif

@@ -165,7 +165,9 @@ static enum prof_status choose_by_tables(struct prof_sink *out, const struct pro
                               PROF_TEXT_ARGS(name));
     prof_put(out, "%.*s is in %s, but in none of these %u samples.\n", PROF_TEXT_ARGS(name),
              home->name, tally->samples);
-    if (tally->profile->depth == 0)
+    if (tally->profile->depth == 0 && prof_recording_of(tally->profile))
+        prof_put_no_callers_note(out, tally->profile->recording);
+    else if (tally->profile->depth == 0)
         prof_put_note(out, "depth 0 records no callers; start with Prof depth=%u",
                       tally->profile->advised_depth);
     return PROF_OK;

@@ -30,10 +30,16 @@ PROF_INLINE void prof_put_footer(struct prof_sink *out, const struct prof_tally 
     prof_put_footer_for(out, tally, shows_stacks, PROF_SHARES_OF_BUSY_SAMPLES);
 }
 
+#if PROF_WITH_RECORDINGS
 /* A recording's forms of the CPUs' lines, of the clock's line, and of the note on depth 0. */
 void prof_put_recorded_cpus(struct prof_sink *out, const struct prof_tally *tally);
 void prof_put_recording_line(struct prof_sink *out, const struct prof_recording *recording);
 void prof_put_no_callers_note(struct prof_sink *out, const struct prof_recording *recording);
+#else
+#define prof_put_recorded_cpus(out, tally) ((void)(out), (void)(tally))
+#define prof_put_recording_line(out, recording) ((void)(out), (void)(recording))
+#define prof_put_no_callers_note(out, recording) ((void)(out), (void)(recording))
+#endif
 
 /* ---- Titles, and the names of functions ---- */
 

@@ -3,6 +3,8 @@
 
 #include "profiler/view/page.h"
 
+#if PROF_WITH_RECORDINGS
+
 #define PROF_COUNTS_FIGURES_COLUMNS 35
 #define PROF_EVENTS_COLUMNS 13
 
@@ -112,3 +114,5 @@ enum prof_status prof_view_counts(struct prof_tally *tally, struct prof_sink *ou
     prof_put_recorded_cpus(out, tally);
     return PROF_OK;
 }
+
+#endif

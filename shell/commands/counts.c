@@ -1,6 +1,8 @@
 /* ProfCounts. */
 #include "shell/commands/sampling.h"
 
+#if PROF_WITH_RECORDINGS
+
 static const char *const counts_orders[] = {"self", "calls", NULL};
 
 enum {
@@ -30,3 +32,5 @@ static enum prof_status run_counts(const struct prof_arguments *arguments)
 const struct prof_command prof_counts_command =
     PROF_COMMAND("ProfCounts", "Shows a recording's exact calls and instructions",
                  "ProfCounts sort=calls", run_counts, PROF_PARAMETERS(counts_parameters));
+
+#endif

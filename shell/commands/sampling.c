@@ -1,6 +1,8 @@
 /* ProfRep, which every build has, and the group of the sampling commands. */
 #include "shell/commands/sampling.h"
 
+#include "profiler/profile/recording.h"
+
 #include "shell/table.h"
 
 enum {
@@ -26,7 +28,7 @@ static enum prof_status run_report(const struct prof_arguments *arguments)
     enum prof_status status = prof_report_begin(&report);
     if (status != PROF_OK)
         return status;
-    if (!report.profile->is_running)
+    if (!report.profile->is_running && !prof_recording_of(report.profile))
         prof_put(report.out, "Profiler Not Active\n");
     if (!prof_argument_number(arguments, REPORT_LEAVE))
         prof_report_stop();

@@ -13,7 +13,8 @@ KERNEL_FLAGS = ["-ffreestanding", "-mno-red-zone", "-mgeneral-regs-only", "-fno-
                 "-fno-pic"]
 # Two files' static variables of one name would merge in silence, but for -Wredundant-decls.
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wundef", "-Wvla", "-Wredundant-decls", "-Werror"]
-PARTS = re.findall(r"#ifndef (PROF_WITH_\w+)", (ROOT / "profiler/base/config.h").read_text())
+PARTS = re.findall(r"#ifndef (PROF_WITH_(?!RECORDINGS)\w+)",
+                   (ROOT / "profiler/base/config.h").read_text())
 
 
 def output_of(*command):

@@ -65,3 +65,15 @@ def test_code_that_the_linker_discarded_is_not_damage(tmp_path, compiler, flags)
     assert tables("symbols", image).stderr == ""
     place = places(image, [instructions(image)[0].address])[0]
     assert place.name == "used" and place.line.endswith("a.c:3")
+
+
+@pytest.mark.parametrize("unused, line", [("x * x / (x - 5)", "a.c:3"), ("7", None)])
+def test_code_at_address_0_has_its_own_lines_or_none(tmp_path, unused, line):
+    """What the linker discarded is at 0 too, and may have the same size."""
+    source = f"int unused(int x) {{ return {unused}; }}\n\nint used(void) {{ return 7; }}"
+    image = link(tmp_path, {"a.c": source}, "-g", "-O2", "-ffunction-sections",
+                 "-Wl,--gc-sections,-eused,-Ttext=0,--build-id=none")
+    assert tables("symbols", image).stderr == ""
+    place = places(image, [0])[0]
+    assert place.name == "used"
+    assert place.line.endswith(line) if line else "a.c" not in (place.line or "")

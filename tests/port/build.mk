@@ -6,7 +6,7 @@ SECOND_CFLAGS := -std=c11 -O2 -I$(BUILD)/dist -MMD -MP $(WARNINGS) -ffreestandin
 	-fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables
 SECOND_OBJECTS := $(SECOND)/entry.o \
 	$(patsubst tests/port/%.c,$(SECOND)/%.o,$(wildcard tests/port/*.c))
-SECOND_SECTORS := 896
+SECOND_SECTORS := 1088
 
 $(SECOND)/%.o: tests/port/%.c $(BUILD)/dist/tickprof.h
 	$(call step,CC)

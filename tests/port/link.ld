@@ -13,7 +13,7 @@ SECTIONS {
     .text : { *(.text.start) *(.text .text.* .ltext .ltext.*) } :code
     .rodata : { *(.rodata .rodata.* .lrodata .lrodata.*) } :code
     .data : { *(.data .data.* .ldata .ldata.*) } :data
-    ASSERT(. <= HIGHER_HALF + 0x80000, "The boot sector loads no more than 448 KiB")
+    ASSERT(. <= HIGHER_HALF + 0x98000, "The boot sector loads no more than 544 KiB")
 
     . = HIGHER_HALF + 0x100000;
     .bss : { bss_start = .; *(.bss .bss.* .lbss .lbss.* COMMON) bss_end = .; } :zero

@@ -17,7 +17,7 @@ PLUGIN = BUILD / "tickprof-counters.so"
 
 
 def build(folder, flags=WITH_RULES, base=RUNS_AT, link=(), last_work=1000):
-    """Makes kernel.elf, alpha.elf, beta.elf and disk.img."""
+    """Makes kernel.elf, alpha.elf, beta.elf, first.o, second.o and disk.img."""
     def run(*command):
         subprocess.run(list(map(str, command)), cwd=folder, check=True)
 
@@ -31,6 +31,10 @@ def build(folder, flags=WITH_RULES, base=RUNS_AT, link=(), last_work=1000):
         run("gcc", *FLAGS, *flags.split(), f"-DPROGRAM={name}", f"-DWORK={work}", "-c",
             SOURCES / "user.c")
         link_at(0x200000, name, "user.o")
+    for name, work in ("first", 10), ("second", 20):
+        run("gcc", *FLAGS, *flags.split(), f"-DNAME={name}_work", f"-DWORK={work}", "-c",
+            SOURCES / "module.c", "-o", f"{name}.o")
+        run("objcopy", "-O", "binary", "-j", ".text", f"{name}.o", f"{name}.bin")
     run("gcc", *FLAGS, *flags.split(), f"-DLAST_WORK={last_work}", "-c", SOURCES / "kernel.c")
     run("nasm", "-f", "elf64", SOURCES / "entry.asm", "-o", "entry.o")
     link_at(base, "kernel", *link, "entry.o", "kernel.o")

@@ -208,7 +208,8 @@ def test_diff_does_not_blame_a_caller_for_what_was_inlined_into_it(tmp_path):
 def test_diff_refuses_what_counts_another_thing(transposed, tmp_path):
     source = PROGRAMS / "transpose.c"
     for options, message in (([], "counts time"), (["--by", "instructions"], "counts instructions"),
-                             (["--by", "cycles", "--dcache", "64K"], "caches differ")):
+                             (["--by", "cycles", "--dcache", "64K"], "caches differ"),
+                             (["--by", "cycles", "--mode", "fast"], "modes differ")):
         tickprof("run", source, "-DROWS=1", *options, cwd=tmp_path)
         done = tickprof("diff", transposed / "plain", "tickprof-out", cwd=tmp_path)
         assert done.returncode == FAILURE and message in done.stderr

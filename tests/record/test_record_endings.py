@@ -83,6 +83,7 @@ def test_qemu_is_ended_from_outside_as_by_its_window(kernel, tmp_path, form, num
         child.expect("scene> ")
         os.kill(qemu_of(child.pid), number)
         child.expect("Flame graph: ")
+        assert child.getecho()
     assert_whole(tmp_path, "set_up")
 
 
@@ -147,7 +148,7 @@ def test_without_sane_registers_there_are_counts_and_no_callers(kernel, tmp_path
     counts = rows(tmp_path / "tickprof-out")
     assert counts["spin"]["calls"] == 200 + 400 + counts["timer_work"]["calls"] + 1
     assert counts["spin"]["self_samples"] > 100 and counts["spin"]["total_samples"] == ""
-    assert all(len(stack) == 2 for stack in stacks(tmp_path / "tickprof-out"))
+    assert "depth=0" in (tmp_path / "tickprof-out/result.txt").read_text().split()
 
 
 @both_forms
@@ -182,7 +183,7 @@ def test_another_kernel_where_the_boot_loader_runs_too_is_an_error(tmp_path):
 def test_another_build_of_a_program_gives_no_names_and_a_note(kernel, tmp_path):
     other = build(tmp_path / "other", flags="-g -O1")
     done = record(kernel, "tasks", cwd=tmp_path, symbols=["kernel.elf", other / "alpha.elf"])
-    assert "Never ran: alpha.\nIf one did, it was another build" in done.stderr
+    assert "Never ran: alpha.\nIf one did, it shows as [user]" in done.stderr
     assert not [name for name in rows(tmp_path / "tickprof-out") if "alpha" in name]
 
 
@@ -248,6 +249,12 @@ def test_wrong_usage_says_what_to_do(kernel, tmp_path, words, status, message):
     done = tickprof(command, "--out", tmp_path / "out", *rest, cwd=kernel)
     assert done.returncode == status and message in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_pattern_may_take_in_what_is_no_program(kernel, tmp_path):
+    done = record(kernel, "tasks", cwd=tmp_path, symbols=["kernel.elf", "disk.img", ".", "beta.elf"])
+    assert done.stderr.count("is no ELF file, and is left out") == 2
+    assert "beta_work" in rows(tmp_path / "tickprof-out")
 
 
 def test_a_debug_file_alone_has_no_code_to_compare(kernel, tmp_path):

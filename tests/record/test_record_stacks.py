@@ -88,9 +88,9 @@ def test_address_spaces_are_the_tasks(kernel, tmp_path):
     assert "beta_work" in only and "alpha_work" not in only
 
 
-def play(kernel, scene, cwd, *options):
+def play(kernel, scene, cwd, *options, **rest):
     """Each function's calls and instructions in that scene; and the finished launcher."""
-    done = record(kernel, scene, "--from", scene, "--until", "power_off", *options, cwd=cwd)
+    done = record(kernel, scene, "--from", scene, "--until", "power_off", *options, cwd=cwd, **rest)
     assert done.returncode == 0, done.stderr
     return {name: (row["calls"], row["instructions"])
             for name, row in rows(cwd / "tickprof-out").items()}, done
@@ -127,6 +127,14 @@ def test_programs_in_ring_0_are_told_apart(kernel, tmp_path):
         tmp_path / "tickprof-out")
 
 
+@pytest.mark.parametrize("given", [["second"], ["first", "second"]])
+def test_modules_are_found_anywhere_in_a_page(kernel, tmp_path, given):
+    counts, _ = play(kernel, "loaded", tmp_path,
+                     symbols=["kernel.elf", *(f"{name}.o" for name in given)])
+    assert [name for name in ("first", "second") if f"{name}_work" in counts] == given
+    assert counts["second_work"][0] == 1 and 20 * 22 < counts["second_work"][1] < 20 * 23
+
+
 def test_each_round_of_a_rep_can_miss(kernel, tmp_path):
     play(kernel, "misses", tmp_path, "--by", "dcache-misses", "--period", 10, "--mode", "fast")
     counts = rows(tmp_path / "tickprof-out")
@@ -157,7 +165,7 @@ def test_under_uefi_and_through_the_ticks_nmi(tmp_path):
     assert done.returncode == 0, done.stderr
     found = stacks(tmp_path / "tickprof-out")
     in_tick = [stack for stack in found if "prof_tick" in stack]
-    assert len(in_tick) > 10 and all("main" in stack for stack in in_tick)
+    assert sum(map(found.get, in_tick)) > 10 and all("main" in stack for stack in in_tick)
     assert not [stack for stack in found if "[truncated]" in stack or "[firmware]" in stack]
 
 

@@ -20,6 +20,8 @@ $(V1_BUILD)/boot.bin: $(V1)/port/boot.asm
 	$(call step,NASM)
 	nasm -f bin -DSECTORS=896 $< -o $@
 
+# At -O2, today's library is more than that kernel's boot sector loads.
+$(V1_BUILD)/library-full.o: V1_CFLAGS += -Os
 $(V1_BUILD)/library-minimal.o: V1_CFLAGS += -Os -DPROF_MINIMAL=1
 $(V1_BUILD)/library-full.o $(V1_BUILD)/library-minimal.o: $(TWO_FILES)
 	$(call step,CC)

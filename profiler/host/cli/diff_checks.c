@@ -77,7 +77,7 @@ static void check_result(const struct options *options, const struct result *res
         check_totals(options, result);
     if (!result->facts.is_complete && !options->force && result->times.unit)
         fail(STATUS_FAILURE,
-             "%s was cut off, so its counts depend on when (status %d).\n"
+             "%s was cut off, or never reached its --until (status %d).\n"
              "End both recordings at the same point, by --until or a --script." FORCE_HINT,
              result->folder, result->facts.status);
     if (!result->facts.is_complete && !options->force)
@@ -129,6 +129,11 @@ static void check_recordings(const struct options *options, const struct result 
         !options->force)
         fail(STATUS_FAILURE,
              "the simulated caches differ: give both the same --icache and --dcache." FORCE_HINT);
+    if (old->has_facts && new->has_facts && is_exact(old) != is_exact(new) && !options->force)
+        fail(STATUS_FAILURE,
+             "the modes differ: only %s is exact.\n"
+             "Timers and spin loops then count differently; give both one --mode." FORCE_HINT,
+             (is_exact(old) ? old : new)->folder);
     if (old->has_facts && new->has_facts && before->plugin_api != after->plugin_api)
         print_note("They are from different versions of QEMU, which count `rep` differently.");
     if (!is_exact(old) || !is_exact(new))

@@ -1,4 +1,6 @@
 /* tickprof record: a profile of any kernel, taken by the emulator. */
+#include <elf.h>
+
 #include "profiler/host/cli/save.h"
 #include "profiler/host/qemu/keys.h"
 #include "profiler/host/qemu/script.h"
@@ -28,6 +30,24 @@ static void check_usage(const struct options *options)
              "--%s needs --iso or --disk. Your own QEMU command is run as it is, and keeps\n"
              "the terminal: give it QEMU's own options, and type or pipe to it",
              options->machine_option);
+}
+
+static bool is_other_than_elf(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autoptr(GString) content = file_read(path);
+    return !g_str_has_prefix(content->str, ELFMAG);
+}
+
+/* A shell's pattern can follow --symbols, and takes in scripts and folders too. */
+static void add_programs(GPtrArray *symbols, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++)
+        if (is_other_than_elf(paths->pdata[i]))
+            print_note("%s is no ELF file, and is left out.", (char *)paths->pdata[i]);
+        else
+            g_ptr_array_add(symbols, paths->pdata[i]);
 }
 
 /* Returns the exit status, and tells whether the guest's work came to an end of its own. */
@@ -63,8 +83,7 @@ int record_command(const struct options *options)
     check_usage(options);
     const char *folder = options->out ? options->out : DEFAULT_FOLDER;
     folder_require_writable(folder);
-    /* So that a shell's pattern can follow --symbols. */
-    g_ptr_array_extend(options->symbols, options->files, NULL, NULL);
+    add_programs(options->symbols, options->files);
     static struct machine machine;
     machine = options->machine;
     machine.recorder =

@@ -22,6 +22,7 @@ enum {
     MAX_KERNEL_ADDRESSES = 8,
     CACHED_VERDICTS = 4096,
     LEAST_FLOATING_BYTES = 16, /* fewer would fit by chance, in one of all the places tried */
+    GLIMPSE_BYTES = 16,        /* which rule out most places cheaply */
     LONGEST_CALL = 7,
     LONG_MODE_ACTIVE = 1 << 10, /* in EFER */
     BOOT_SECTOR = 0x7C00,
@@ -53,9 +54,9 @@ static uint32_t symbol_index_at(const struct code_place *place, uint64_t address
 }
 
 /* The highest start at which an image that floats would hold the address. */
-static uint64_t nearest_start(const struct tape_image *image, uint64_t address)
+static uint64_t nearest_start(const struct tape_image *image, uint64_t address, uint64_t step)
 {
-    return address - (address - image->start) % PAGE_SIZE;
+    return address - (address - image->start) % step;
 }
 
 /* ---- The kernel ---- */
@@ -121,8 +122,8 @@ static bool find_kernel(unsigned cpu, struct code_place *place, uint64_t address
     }
     place->start = image->start;
     bool is_found = is_new_kernel_address(cpu, place, address, code);
-    for (uint64_t start = nearest_start(image, address); !is_found && address - start < image->size;
-         start -= PAGE_SIZE) {
+    for (uint64_t start = nearest_start(image, address, PAGE_SIZE);
+         !is_found && address - start < image->size; start -= PAGE_SIZE) {
         place->start = start;
         is_found = is_new_kernel_address(cpu, place, address, code);
     }
@@ -135,17 +136,31 @@ static bool find_kernel(unsigned cpu, struct code_place *place, uint64_t address
 
 /* ---- Programs and modules ---- */
 
+static bool may_be_module(const struct code_place *place)
+{
+    return has_left_boot && !place->is_user && !tape->lacks_registers;
+}
+
+/* How far apart the starts of an image that floats can be. */
+static uint64_t step_of(const struct code_place *place)
+{
+    const struct tape_image *image = &tape->images[place->image];
+    return image->is_object && image->size >= LEAST_FLOATING_BYTES && may_be_module(place)
+               ? sizeof(uint64_t)
+               : PAGE_SIZE;
+}
+
 /* Moves on to the next image and start that would put code at the address. Begin with NO_IMAGE. */
 static bool next_candidate(struct code_place *place, uint64_t address)
 {
     if (place->image != NO_IMAGE && tape->images[place->image].floats) {
-        place->start -= PAGE_SIZE;
+        place->start -= step_of(place);
         if (place_holds(place, address))
             return true;
     }
     while (++place->image < tape->image_count) {
         const struct tape_image *image = &tape->images[place->image];
-        place->start = image->floats ? nearest_start(image, address) : image->start;
+        place->start = image->floats ? nearest_start(image, address, step_of(place)) : image->start;
         if (place_holds(place, address))
             return true;
     }
@@ -168,9 +183,11 @@ static bool is_told_by_block(const struct code_place *place, size_t size)
 static void find_only_program(unsigned cpu, struct code_place *found, uint64_t address,
                               struct prof_bytes code, uint64_t code_address)
 {
-    size_t count = 0;
+    size_t count = 0, skipped = address - code_address;
+    struct prof_bytes glimpse = {code.start + skipped, MIN(code.size - skipped, GLIMPSE_BYTES)};
     for (struct code_place place = *found; next_candidate(&place, address);) {
         if ((place.image == KERNEL_IMAGE && !place.is_user) ||
+            compare_bytes(&place, address, glimpse, MARK_SECTION).differing ||
             !is_same(compare_bytes(&place, code_address, code, MARK_SECTION)) ||
             (tape->lacks_registers ? !is_told_by_block(&place, code.size)
                                    : compare_image(cpu, &place).differing))
@@ -182,11 +199,12 @@ static void find_only_program(unsigned cpu, struct code_place *found, uint64_t a
         found->image = NO_IMAGE;
 }
 
-/* Comparing whole programs is slow, so the verdict on a page is kept while that is unchanged. */
+/* Comparing whole programs is slow, so the verdict on a page is kept while that is unchanged.
+ * A module may share its page with other code, so there a miss holds for one address alone. */
 static void find_program(unsigned cpu, struct code_place *place, uint64_t address)
 {
     static struct verdict {
-        uint64_t key;
+        uint64_t key, address;
         struct code_place place;
     } verdicts[CACHED_VERDICTS];
     static uint64_t words[PAGE_SIZE / sizeof(uint64_t)];
@@ -202,10 +220,11 @@ static void find_program(unsigned cpu, struct code_place *place, uint64_t addres
 
     struct verdict *verdict = &verdicts[(key >> 32) % CACHED_VERDICTS];
     if (verdict->key != key ||
-        (verdict->place.image != NO_IMAGE && !place_holds(&verdict->place, address))) {
+        (verdict->place.image == NO_IMAGE ? may_be_module(place) && verdict->address != address
+                                          : !place_holds(&verdict->place, address))) {
         find_only_program(cpu, place, address,
                           (struct prof_bytes){(const uint8_t *)words, sizeof words}, page);
-        *verdict = (struct verdict){key, *place};
+        *verdict = (struct verdict){key, address, *place};
     }
     *place = verdict->place;
 }

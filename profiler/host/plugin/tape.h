@@ -44,6 +44,7 @@ struct tape_image {
     uint64_t tables, code, marks; /* offsets in the tape; the last two have `size` bytes */
     uint64_t start;               /* where offset 0 runs */
     bool floats;                  /* it may run at any whole number of pages from there */
+    bool is_object;               /* or at any word, as when a module is loaded into the heap */
     uint32_t size;
     char name[sizeof((struct prof_task_entry *)0)->name]; /* for the tasks that run it */
     uint32_t first_slot;

@@ -6,6 +6,7 @@
 #include "profiler/host/qemu/guest.h"
 #include "profiler/host/qemu/plugin_option.h"
 #include "profiler/host/system/process.h"
+#include "profiler/host/system/terminal.h"
 
 enum {
     POLL_MS = 20
@@ -92,12 +93,14 @@ static void end_qemu(const struct recorder *recorder, GPid child)
 
 int wrapped_run(const struct machine *machine)
 {
+    terminal_lend();
     GPid child = start(machine);
     int stop_status = watch(machine, child);
     bool has_ended_by_itself = has_exited(child);
     progress_clear();
     end_qemu(machine->recorder, child);
     int qemu_status = process_wait(child);
+    terminal_take_back();
     print_stop(stop_status, machine->timeout_seconds);
     bool is_unused = machine->recorder->tape->state == TAPE_UNUSED;
     if (is_unused && !stop_status && qemu_program_of(machine->qemu_arguments))

@@ -86,7 +86,7 @@ void code_copy(const struct image_file *file, bool is_moved, uint8_t *code, uint
     if (!holds_code(&linked.elf))
         fail(STATUS_FAILURE,
              "%s holds no code to compare with what runs.\n"
-             "Give the file that was linked, and its debug file with --debug",
+             "Give the file that was linked. eu-unstrip joins a debug file to a stripped one",
              file->path);
     struct prof_tables_summary summary = prof_tables_summarize(file->tables);
     struct marking marking = {&linked.elf, summary.code_address, summary.code_size, marks};

@@ -78,11 +78,12 @@ static void note_unused_images(const struct tape *tape)
     if (unnamed)
         g_string_append_printf(names, " and %u more", unnamed);
     if (count)
-        print_note(
-            "Never ran: %s.%s", names->str,
-            may_be_stale
-                ? "\nIf one did, it was another build, and shows as [user] or " PROF_NO_SYMBOL "."
-                : "");
+        print_note("Never ran: %s.%s", names->str,
+                   may_be_stale
+                       ? "\nIf one did, it shows as [user] or " PROF_NO_SYMBOL
+                         ": it is another build, or the\n"
+                         "twin of another file, or a module whose sections were loaded apart."
+                       : "");
 }
 
 static void print_notes(const struct tape *tape)

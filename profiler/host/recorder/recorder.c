@@ -69,6 +69,7 @@ static struct tape_image plan_image(struct tape *header, const struct given_file
                                .floats =
                                    !given->has_address &&
                                    ((const Elf64_Ehdr *)file->content->str)->e_type != ET_EXEC,
+                               .is_object = file->is_object,
                                .size = summary.code_size,
                                .first_slot = header->slot_count};
     g_strlcpy(image.name, file->name, sizeof image.name);
@@ -104,7 +105,7 @@ static _Noreturn void refuse_unknown(const struct recorder *recorder, const char
     }
     struct string_sink advice = string_sink_new();
     prof_put_nearest(&advice.sink, &nearest);
-    fail(STATUS_USAGE, "%s: no file of --symbols has a function \"%s\".\n%s", option, name,
+    fail(STATUS_USAGE, "%s: none of the files has a function \"%s\".\n%s", option, name,
          advice.text->len ? advice.text->str + 1 : "Give one that nm lists, or add its file");
 }
 

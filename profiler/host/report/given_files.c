@@ -28,8 +28,8 @@ static struct given_file read_given_file(const char *option, const GPtrArray *de
                  : "");
     if (!prof_tables_summarize(given.file->tables).symbol_count)
         fail(STATUS_FAILURE,
-             "%s has no symbols. Give the file as it was before it was stripped,\n"
-             "or its debug file, as --symbols",
+             "%s has no symbols. Give the file as it was before it was stripped.\n"
+             "eu-unstrip makes that again from it and its debug file",
              path);
     return given;
 }

@@ -78,9 +78,11 @@ static ptrdiff_t next_range(const struct reader *reader, Dwarf_Die *die, ptrdiff
     while ((at = dwarf_ranges(die, at, base, &start, &end)) > 0) {
         uint64_t offset = start - reader->code_address;
         struct prof_symbol symbol;
-        /* A linker moves what it discards to address 0 or 1, or to the other end. */
-        if (start > 1 && start < end && offset <= UINT32_MAX &&
-            prof_tables_find_symbol(reader->tables, (uint32_t)offset, &symbol)) {
+        /* A linker moves what it discards to address 0 or 1, or to the other end. Only its name
+         * shows that a function is truly at 0. */
+        if (start < end && offset <= UINT32_MAX &&
+            prof_tables_find_symbol(reader->tables, (uint32_t)offset, &symbol) &&
+            (start > 1 || g_strcmp0(dwarf_diename(die), symbol.name) == 0)) {
             range->start = (uint32_t)offset;
             range->end = (uint32_t)MIN(end - reader->code_address, symbol.start + symbol.size);
             break;

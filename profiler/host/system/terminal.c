@@ -17,6 +17,7 @@ enum {
 };
 
 static struct termios original, raw;
+static int original_flags[STDERR_FILENO + 1];
 static bool is_raw;
 static pid_t watcher;
 
@@ -85,6 +86,21 @@ void terminal_set_raw(bool is_wanted)
 {
     if (is_raw)
         tcsetattr(STDIN_FILENO, TCSANOW, is_wanted ? &raw : &original);
+}
+
+void terminal_lend(void)
+{
+    tcgetattr(STDIN_FILENO, &original);
+    for (int file = 0; file <= STDERR_FILENO; file++)
+        original_flags[file] = fcntl(file, F_GETFL);
+}
+
+void terminal_take_back(void)
+{
+    if (tcgetpgrp(STDIN_FILENO) == getpgrp())
+        tcsetattr(STDIN_FILENO, TCSANOW, &original);
+    for (int file = 0; file <= STDERR_FILENO; file++)
+        fcntl(file, F_SETFL, original_flags[file]);
 }
 
 bool terminal_size(uint32_t *columns, uint32_t *rows)

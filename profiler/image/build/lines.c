@@ -107,6 +107,16 @@ static bool is_discarded_code(uint64_t address)
     return (int64_t)address >= INT16_MIN && (int64_t)address <= INT16_MAX;
 }
 
+/* Some programs do start at address 0. Their rows, unlike most of those, end with a symbol. */
+static bool ends_a_symbol(const struct prof_builder *builder, uint64_t address)
+{
+    struct prof_symbol_table table = prof_symbol_table_of(builder->elf);
+    for (const struct prof_elf_symbol *at = table.symbols; at < table.symbols + table.count; at++)
+        if (at->size && at->value + at->size == address)
+            return true;
+    return false;
+}
+
 static bool check_sequence(struct prof_line_builder *lines, struct prof_reader *program)
 {
     uint32_t offset = (uint32_t)(program->at - lines->sections.lines.start);
@@ -114,7 +124,7 @@ static bool check_sequence(struct prof_line_builder *lines, struct prof_reader *
     if (!prof_next_line_row(&lines->unit, program, &row))
         return !program->failed;
     uint64_t start = row.address;
-    bool is_wanted = start && prof_builder_covers(lines->builder, start, 0);
+    bool is_wanted = prof_builder_covers(lines->builder, start, 0);
     if (!is_wanted && !is_discarded_code(start) && !prof_builder_is_code(lines->builder, start) &&
         !row.ends_sequence)
         return false;
@@ -127,7 +137,8 @@ static bool check_sequence(struct prof_line_builder *lines, struct prof_reader *
         if (!prof_next_line_row(&lines->unit, program, &row) || (is_wanted && row.address < before))
             return false;
     }
-    if (!is_wanted || row.address == start)
+    if (!is_wanted || row.address == start ||
+        (!start && !ends_a_symbol(lines->builder, row.address)))
         return true;
     if (lines->sequence_count == lines->limits.sequences)
         return false;
@@ -186,6 +197,8 @@ static bool put_line_tables(struct prof_line_builder *lines)
         struct prof_sort_item sequence = lines->sequences[i];
         if (i && sequence.key == lines->sequences[i - 1].key)
             continue; /* the linker kept one copy of this code, which has its lines already */
+        if (!sequence.key && i + 1 < lines->sequence_count && !lines->sequences[i + 1].key)
+            continue; /* nothing tells which of them was kept */
         if (sequence.key - builder->header.code_address < lines->queued.start)
             return false;
         put_sequence(lines, sequence);

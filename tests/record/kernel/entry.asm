@@ -5,6 +5,7 @@
         extern kernel_main, on_interrupt, on_syscall, bss_start, bss_end, kernel_rsp
         global start, timer_entry, page_fault_entry, syscall_entry, switch_stacks, enter_user
         global spin, touch, straddle, spin_on_stack, alpha_image, beta_image
+        global first_module, second_module
         global touch_if, touch_pages, recurse, fill, patched
 
 %macro each 2-*
@@ -142,6 +143,14 @@ alpha_image:
         incbin "alpha.bin"
 beta_image:
         incbin "beta.bin"
+
+        align 256
+        dq 0
+first_module:
+        incbin "first.bin"
+        align 8
+second_module:
+        incbin "second.bin"
 
         section .data
         align 16

@@ -26,6 +26,7 @@ void touch_if(uint64_t address, int is_wanted), touch_pages(uint64_t address, ui
 void recurse(uint64_t depth), fill(uint64_t address, uint64_t size), patched(void);
 void spin_on_stack(uint64_t rounds, uint64_t rsp, uint64_t rbp);
 extern const char alpha_image[], beta_image[];
+void first_module(void), second_module(void);
 
 static struct thread {
     _Alignas(4096) uint64_t pml4[512], pdpt[512], directory[512], stack[512];
@@ -268,6 +269,13 @@ static AS_WRITTEN void programs(void)
     }
 }
 
+/* They share a page, as in a heap. */
+static AS_WRITTEN void loaded(void)
+{
+    first_module();
+    second_module();
+}
+
 /* By the clock, it halts for one tick of every two. */
 static AS_WRITTEN void half(void)
 {
@@ -334,6 +342,8 @@ void kernel_main(void)
         edit();
     if (scene == 'p')
         programs();
+    if (scene == 'l')
+        loaded();
     if (scene == 'h')
         half();
     if (scene == 'g')

@@ -195,7 +195,8 @@ static void a_bad_capture_is_refused_with_its_cause(void **state)
         assert_string_equal(problem_of(&file, size), "is cut short, or has bytes after its end");
     for (size_t bit = 0; bit < 8 * (file.size - 4); bit++) {
         file.bytes[bit / 8] ^= 1 << bit % 8;
-        bool is_newer = bit < 96 && !(PROF_CAPTURE_VERSION >> bit % 32 & 1);
+        bool is_newer =
+            bit < 96 && (PROF_CAPTURE_VERSION ^ 1u << bit % 32) > PROF_RECORDING_VERSION;
         assert_contains(problem_of(&file, file.size), bit < 64   ? "is not a capture"
                                                       : is_newer ? "a newer version"
                                                                  : "is damaged");

@@ -31,6 +31,18 @@ struct likeness compare_bytes(const struct code_place *place, uint64_t address,
     return sum;
 }
 
+bool is_ruled_out(const struct code_place *place, uint64_t address, struct prof_bytes running)
+{
+    const struct tape_image *image = &tape->images[place->image];
+    const uint8_t *code = tape_at(tape, image->code), *marks = tape_at(tape, image->marks);
+    uint64_t offset = address - place->start;
+    for (size_t i = 0; i < running.size && offset + i < image->size; i++)
+        if (code[offset + i] != running.start[i] && marks[offset + i] >= MARK_SECTION &&
+            running.start[i] != INT3)
+            return true;
+    return false;
+}
+
 struct likeness compare_memory(unsigned cpu, const struct code_place *place, uint64_t address,
                                uint64_t size, enum code_mark least)
 {

@@ -13,6 +13,9 @@ struct likeness {
 struct likeness compare_bytes(const struct code_place *place, uint64_t address,
                               struct prof_bytes running, enum code_mark least);
 
+/* For a search, which rules out most places at the first byte. The place must hold `address`. */
+bool is_ruled_out(const struct code_place *place, uint64_t address, struct prof_bytes running);
+
 /* These leave out the pages that are not mapped. */
 struct likeness compare_memory(unsigned cpu, const struct code_place *place, uint64_t address,
                                uint64_t size, enum code_mark least);

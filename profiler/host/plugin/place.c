@@ -22,7 +22,6 @@ enum {
     MAX_KERNEL_ADDRESSES = 8,
     CACHED_VERDICTS = 4096,
     LEAST_FLOATING_BYTES = 16, /* fewer would fit by chance, in one of all the places tried */
-    GLIMPSE_BYTES = 16,        /* which rule out most places cheaply */
     LONGEST_CALL = 7,
     LONG_MODE_ACTIVE = 1 << 10, /* in EFER */
     BOOT_SECTOR = 0x7C00,
@@ -100,6 +99,7 @@ static bool is_new_kernel_address(unsigned cpu, const struct code_place *place, 
 {
     const struct tape_image *image = &tape->images[KERNEL_IMAGE];
     if (kernel_address_count == MAX_KERNEL_ADDRESSES || !place_holds(place, address) ||
+        is_ruled_out(place, address, code) ||
         !is_same(compare_bytes(place, address, code, MARK_SECTION)) ||
         !is_nearly_same(compare_page(cpu, place, address, MARK_SECTION)))
         return false;
@@ -136,31 +136,20 @@ static bool find_kernel(unsigned cpu, struct code_place *place, uint64_t address
 
 /* ---- Programs and modules ---- */
 
-static bool may_be_module(const struct code_place *place)
-{
-    return has_left_boot && !place->is_user && !tape->lacks_registers;
-}
-
-/* How far apart the starts of an image that floats can be. */
-static uint64_t step_of(const struct code_place *place)
-{
-    const struct tape_image *image = &tape->images[place->image];
-    return image->is_object && image->size >= LEAST_FLOATING_BYTES && may_be_module(place)
-               ? sizeof(uint64_t)
-               : PAGE_SIZE;
-}
-
-/* Moves on to the next image and start that would put code at the address. Begin with NO_IMAGE. */
-static bool next_candidate(struct code_place *place, uint64_t address)
+/* Moves on to the next image and start that would put code at the address. Begin with NO_IMAGE.
+ * Below a page, the step is for objects alone. */
+static bool next_candidate(struct code_place *place, uint64_t address, uint64_t step)
 {
     if (place->image != NO_IMAGE && tape->images[place->image].floats) {
-        place->start -= step_of(place);
+        place->start -= step;
         if (place_holds(place, address))
             return true;
     }
     while (++place->image < tape->image_count) {
         const struct tape_image *image = &tape->images[place->image];
-        place->start = image->floats ? nearest_start(image, address, step_of(place)) : image->start;
+        if (step < PAGE_SIZE && (!image->is_object || image->size < LEAST_FLOATING_BYTES))
+            continue;
+        place->start = image->floats ? nearest_start(image, address, step) : image->start;
         if (place_holds(place, address))
             return true;
     }
@@ -181,13 +170,13 @@ static bool is_told_by_block(const struct code_place *place, size_t size)
 
 /* Of those that would hold `address`. `code` is a copy of what runs at `code_address`. */
 static void find_only_program(unsigned cpu, struct code_place *found, uint64_t address,
-                              struct prof_bytes code, uint64_t code_address)
+                              struct prof_bytes code, uint64_t code_address, uint64_t step)
 {
     size_t count = 0, skipped = address - code_address;
-    struct prof_bytes glimpse = {code.start + skipped, MIN(code.size - skipped, GLIMPSE_BYTES)};
-    for (struct code_place place = *found; next_candidate(&place, address);) {
+    struct prof_bytes ahead = {code.start + skipped, code.size - skipped};
+    for (struct code_place place = *found; next_candidate(&place, address, step);) {
         if ((place.image == KERNEL_IMAGE && !place.is_user) ||
-            compare_bytes(&place, address, glimpse, MARK_SECTION).differing ||
+            is_ruled_out(&place, address, ahead) ||
             !is_same(compare_bytes(&place, code_address, code, MARK_SECTION)) ||
             (tape->lacks_registers ? !is_told_by_block(&place, code.size)
                                    : compare_image(cpu, &place).differing))
@@ -218,12 +207,15 @@ static void find_program(unsigned cpu, struct code_place *place, uint64_t addres
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         key = ((key << 23 | key >> 41) ^ words[i]) * HASH_FACTOR;
 
+    bool may_be_module = has_left_boot && !place->is_user;
     struct verdict *verdict = &verdicts[(key >> 32) % CACHED_VERDICTS];
     if (verdict->key != key ||
-        (verdict->place.image == NO_IMAGE ? may_be_module(place) && verdict->address != address
+        (verdict->place.image == NO_IMAGE ? may_be_module && verdict->address != address
                                           : !place_holds(&verdict->place, address))) {
-        find_only_program(cpu, place, address,
-                          (struct prof_bytes){(const uint8_t *)words, sizeof words}, page);
+        struct prof_bytes code = {(const uint8_t *)words, sizeof words};
+        find_only_program(cpu, place, address, code, page, PAGE_SIZE);
+        if (place->image == NO_IMAGE && may_be_module)
+            find_only_program(cpu, place, address, code, page, sizeof(uint64_t));
         *verdict = (struct verdict){key, address, *place};
     }
     *place = verdict->place;
@@ -266,7 +258,7 @@ struct code_place place_of_block(unsigned cpu, uint64_t address, struct prof_byt
     place.is_user = place.is_long_mode && is_user_selector(guest_register(cpu, GUEST_CS));
     bool is_kernel = !place.is_user && find_kernel(cpu, &place, address, code);
     if (!is_kernel && tape->lacks_registers && has_left_boot)
-        find_only_program(cpu, &place, address, code, address);
+        find_only_program(cpu, &place, address, code, address, PAGE_SIZE);
     else if (!is_kernel && place.is_long_mode)
         find_program(cpu, &place, address);
 

@@ -37,3 +37,10 @@ def test_a_stored_capture_of_version_2_still_opens():
                             capture_output=True, text=True, check=True).stdout
     assert re.search(r"^  idle +- +59\.83 +18\.137 +20 ", report, re.M)
     assert "33 samples at 1000 Hz, 0 missed\nProfiler: at least 0.17%" in report
+
+
+def test_a_stored_capture_of_version_3_still_opens():
+    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
+                             HERE / "seeds/capture/recorded.tick", "-c", "ProfCounts"],
+                            capture_output=True, text=True, check=True).stdout
+    assert re.search(r"^ +16\.55 +443 +1  0x0*10000000 +second$", report, re.M)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -78,13 +79,25 @@ def test_the_guest_ends_it(kernel, tmp_path, form, scene, options, status, last)
 
 @both_forms
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_qemu_is_ended_from_outside_as_by_its_window(kernel, tmp_path, form, number):
+def test_qemu_is_ended_from_outside(kernel, tmp_path, form, number):
     with at_terminal(*arguments(kernel, form, "--period", 100), cwd=tmp_path) as child:
         child.expect("scene> ")
         os.kill(qemu_of(child.pid), number)
         child.expect("Flame graph: ")
         assert child.getecho()
     assert_whole(tmp_path, "set_up")
+
+
+def test_a_closed_window_is_no_failure(tmp_path):
+    """GTK's window ends QEMU just as the monitor's `quit` does."""
+    with at_terminal("record", "--symbols", BUILD / "kernel.elf", "--iso", BUILD / "tickprof.iso",
+                     "--", "-monitor", "unix:monitor,server=on,wait=off", cwd=tmp_path) as child:
+        child.expect("Tickprof")
+        with socket.socket(socket.AF_UNIX) as monitor:
+            monitor.connect(str(tmp_path / "monitor"))
+            monitor.send(b"quit\n")
+            assert status_of(child) == 0
+    assert "complete=0" in (tmp_path / "tickprof-out/result.txt").read_text()
 
 
 def test_a_result_is_replaced_however_the_next_recording_ends(kernel, tmp_path):

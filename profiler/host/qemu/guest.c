@@ -157,7 +157,8 @@ static void read_monitor_line(struct guest *guest, const char *line)
     if (!strstr(line, "\"SHUTDOWN\""))
         return;
     guest->was_reset = strstr(line, "\"guest-reset\"");
-    guest->was_closed = strstr(line, "\"host-ui\"");
+    /* GTK's window gives the second. */
+    guest->was_closed = strstr(line, "\"host-ui\"") || strstr(line, "\"host-qmp-quit\"");
 }
 
 static void read_message_line(struct guest *guest, const char *line)

@@ -11,7 +11,7 @@ from host.launcher import (CRASH, EXPORTS, FAILURE, INTERRUPTED, TICKPROF, TIMED
                            at_terminal, eventually, is_running, qemu_of, status_of, tickprof,
                            write_program)
 from machine import BUILD
-from recordings import PLUGIN, build, qemu_command, record, rows, stacks
+from recordings import PLUGIN, build, qemu_command, record, rows
 
 
 def assert_whole(cwd, *functions):
@@ -265,7 +265,8 @@ def test_wrong_usage_says_what_to_do(kernel, tmp_path, words, status, message):
 
 
 def test_a_pattern_may_take_in_what_is_no_program(kernel, tmp_path):
-    done = record(kernel, "tasks", cwd=tmp_path, symbols=["kernel.elf", "disk.img", ".", "beta.elf"])
+    done = record(kernel, "tasks", cwd=tmp_path,
+                  symbols=["kernel.elf", "disk.img", ".", "beta.elf"])
     assert done.stderr.count("is no ELF file, and is left out") == 2
     assert "beta_work" in rows(tmp_path / "tickprof-out")
 

@@ -1,5 +1,5 @@
-/* Everything that the library asks of a kernel, except the tick (entry.asm) and the task switches
- * (scheduler.c). */
+/* Everything that the library asks of a kernel, except the tick (entry.asm), switches and waits
+ * (scheduler.c), locks (lock.c) and allocations (malloc.c). */
 #include "kernel/port.h"
 
 #include "kernel/console/console.h"
@@ -27,7 +27,7 @@
 
 PROF_RESERVE_TABLES(1024 * 1024);
 
-static struct mutex library_mutex; /* guards the next three as well */
+static struct mutex library_mutex = MUTEX("profiler"); /* guards the next three as well */
 static char line[1024];
 static size_t line_length;
 static bool timer_has_stopped;
@@ -151,6 +151,8 @@ size_t port_init(void)
         .cpu_number_at_gs = offsetof(struct cpu, index),
         .sections = &probe_hooks,
         .last_host_wait = input_last_wait,
+        .reports = PROF_REPORTS_WAITS | PROF_REPORTS_LOCKS | PROF_REPORTS_ALLOC,
+        .wake_all = thread_wake_all,
     };
     if (prof_init(&port) != PROF_OK)
         panic("there is no memory for the profiler; give QEMU -m 128");

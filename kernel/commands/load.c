@@ -51,7 +51,7 @@ static void work_in_bursts(uint64_t length_ns, uint32_t percent)
         uint64_t due = prof_sub_saturating((passed + BURST_NS) * percent / 100, worked);
         busy_work(clock_deadline(prof_min(prof_min(due, BURST_NS), length_ns - passed)));
         if (due < BURST_NS)
-            thread_block_until(clock_deadline(BURST_NS / 1000));
+            thread_block_until(clock_deadline(BURST_NS / 1000), "sleep");
     }
 }
 

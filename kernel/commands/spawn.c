@@ -13,7 +13,7 @@ enum {
 };
 
 /* Held until Spawn has printed its line, so that the task's own output comes after. */
-static struct mutex announcing;
+static struct mutex announcing = MUTEX("spawn");
 
 static uint32_t least_busy_cpu(void)
 {

@@ -65,7 +65,7 @@ static enum prof_status run_wait(const struct prof_arguments *arguments)
     while (must_wait()) {
         if (thread_cancelled())
             return PROF_ERROR_CANCELLED;
-        thread_block_until(NEVER);
+        thread_block_until(NEVER, "task's end");
     }
     return PROF_OK;
 }
@@ -81,7 +81,7 @@ static enum prof_status end_task(uint32_t slot, uint32_t id)
             return PROF_OK;
         if (thread_cancelled())
             return PROF_ERROR_CANCELLED;
-        thread_block_until(clock_deadline(KILL_AGAIN_NS));
+        thread_block_until(clock_deadline(KILL_AGAIN_NS), "task's end");
     }
 }
 

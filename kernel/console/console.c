@@ -21,7 +21,8 @@ static struct thread *_Atomic screen_thread;
 static _Atomic bool stale, wants_newest;
 static _Atomic int pages_to_scroll;
 
-static struct mutex mutex; /* guards these, the grid and the UART's transmitter */
+static struct mutex mutex =
+    MUTEX("console"); /* guards these, the grid and the UART's transmitter */
 static uint32_t lines_back;
 static bool mid_line, saved_mid_line;
 
@@ -138,7 +139,7 @@ static void screen_main(void *unused)
     screen_thread = thread_current();
     for (;;) {
         while (!stale)
-            thread_block_until(NEVER);
+            thread_block_until(NEVER, "nothing to draw");
         thread_sleep_ns(prof_is_sampling() ? DRAW_DELAY_WHILE_SAMPLING_NS : DRAW_DELAY_NS);
         console_flush();
     }

@@ -141,7 +141,7 @@ bool input_read(uint8_t *byte)
 void input_wait(void)
 {
     last_wait = UINT64_MAX;
-    thread_block_until(NEVER);
+    thread_block_until(NEVER, "input");
     last_wait = read_tsc();
 }
 

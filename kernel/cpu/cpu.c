@@ -19,6 +19,7 @@ CONTEXT_OFFSET_IS(context.stack_low, 48);
 CONTEXT_OFFSET_IS(context.stack_high, 56);
 CONTEXT_OFFSET_IS(context.cpu, 80);
 CONTEXT_OFFSET_IS(context.in_interrupt, 97);
+CONTEXT_OFFSET_IS(context.flags, 100);
 CONTEXT_OFFSET_IS(nmi_countdown, 104);
 CONTEXT_OFFSET_IS(nmi_began_at, 108);
 CONTEXT_OFFSET_IS(section_clock, 112);

@@ -106,7 +106,9 @@ end_function
     mov [CONTEXT + CONTEXT_RIP], rax
     mov rax, [FRAME + 24]
     mov [CONTEXT + CONTEXT_RSP], rax
-    test byte [FRAME + 17], 2                   ; the idle thread has IF clear only in a handler
+    mov eax, [FRAME + 16]
+    mov [CONTEXT + CONTEXT_FLAGS], eax
+    test ah, 2                                  ; the idle thread has IF clear only in a handler
     setz [CONTEXT + CONTEXT_IN_INTERRUPT]       ; the library reads it only on an idle CPU
     cld
     mov edi, [CONTEXT + CONTEXT_CPU]

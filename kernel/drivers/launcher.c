@@ -71,7 +71,7 @@ static void write_line(const char *line)
 
 void launcher_report(const char *event, int64_t number)
 {
-    static struct spin_lock lock;
+    static struct spin_lock lock = SPIN_LOCK("launcher");
     char line[48];
 
     prof_format_string(line, sizeof(line), "%s %ld\n", event, number);

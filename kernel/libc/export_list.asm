@@ -72,6 +72,15 @@ libc_exports:
 ; <tickprof.h>
 export prof_section_begin, prof_section_end, prof_section_note
 
+; A stack that is nearly full must fault here, and not under the profiler's lock.
+extern prof_sample_add
+section .text
+function sample_add_for_module
+    test [rsp - 2048], eax
+    jmp prof_sample_add
+end_function
+export_entry sample_add_for_module, prof_sample_add
+
 ; Starting and ending
 export exit, atexit, __cxa_atexit, __dso_handle, abort, __assert_fail, __errno_location, getpid
 ; Code built for C++ exceptions or Rust's panics refers to these, but nothing here can throw.

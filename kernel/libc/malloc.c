@@ -3,16 +3,29 @@
 #include "kernel/libc/libc.h"
 
 #include "kernel/memory/pages.h"
+#include "profiler/base/compiler.h"
+#include "profiler/include/tickprof_port.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *memory)
+/* Tells the profiler, for the caller of the function that this is inlined into. */
+PROF_INLINE void *reported(void *memory, size_t size)
+{
+    if (memory) {
+        /* A stack that is nearly full must fault here, and not under the profiler's lock. */
+        __asm__ volatile("testb $0, -2048(%%rsp)" : : : "cc", "memory");
+        prof_allocated(size, __builtin_return_address(0));
+    }
+    return memory;
+}
+
+PROF_INLINE void *checked(void *memory, size_t size)
 {
     if (!memory)
         libc()->error_number = ENOMEM;
-    return memory;
+    return reported(memory, size);
 }
 
 static size_t product_or_too_much(size_t count, size_t size)
@@ -28,7 +41,7 @@ static bool is_power_of_two(size_t number)
 
 void *malloc(size_t size)
 {
-    return checked(arena_allocate(&libc()->arena, size));
+    return checked(arena_allocate(&libc()->arena, size), size);
 }
 
 void free(void *memory)
@@ -40,7 +53,7 @@ void free(void *memory)
 void *calloc(size_t count, size_t size)
 {
     size_t total = product_or_too_much(count, size);
-    void *memory = checked(arena_allocate(&libc()->arena, total));
+    void *memory = checked(arena_allocate(&libc()->arena, total), total);
     return memory ? memset(memory, 0, total) : NULL;
 }
 
@@ -48,14 +61,14 @@ void *realloc(void *memory, size_t size)
 {
     struct arena *arena = &libc()->arena;
     if (!memory)
-        return checked(arena_allocate(arena, size));
+        return checked(arena_allocate(arena, size), size);
     if (size == 0) {
         arena_free(arena, memory);
         return NULL;
     }
     if (arena_resize_in_place(arena, memory, size))
-        return memory;
-    void *moved = checked(arena_allocate(arena, size));
+        return reported(memory, size);
+    void *moved = checked(arena_allocate(arena, size), size);
     if (moved) {
         memcpy(moved, memory, arena_usable_size(arena, memory));
         arena_free(arena, memory);
@@ -71,7 +84,7 @@ void *reallocarray(void *memory, size_t count, size_t size)
 void *aligned_alloc(size_t alignment, size_t size)
 {
     if (is_power_of_two(alignment))
-        return checked(arena_allocate_aligned(&libc()->arena, alignment, size));
+        return checked(arena_allocate_aligned(&libc()->arena, alignment, size), size);
     errno = EINVAL;
     return NULL;
 }
@@ -83,7 +96,7 @@ int posix_memalign(void **result, size_t alignment, size_t size)
     void *memory = arena_allocate_aligned(&libc()->arena, alignment, size);
     if (!memory)
         return ENOMEM;
-    *result = memory;
+    *result = reported(memory, size);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 
 #define MAX_PAGES (MAX_MEMORY / PAGE_SIZE)
 
-static struct spin_lock lock;
+static struct spin_lock lock = SPIN_LOCK("pages");
 static uint64_t free_map[MAX_PAGES / 64];
 static size_t page_limit;  /* no page from here on exists */
 static size_t lowest_free; /* no page below this is free */

@@ -25,7 +25,7 @@ enum level {
 
 extern uint64_t root_table[ENTRIES];
 
-static struct spin_lock lock;
+static struct spin_lock lock = SPIN_LOCK("paging");
 static _Atomic uint64_t generation; /* counts the changes that can leave a TLB stale */
 
 static size_t index_at(uint64_t address, enum level level)

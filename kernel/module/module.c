@@ -14,7 +14,7 @@
 #define SLOT_GAP ((uint64_t)64 * 1024) /* unmapped, so that an overrun faults */
 #define KIB 1024
 
-static struct mutex loader_lock;
+static struct mutex loader_lock = MUTEX("loader");
 static struct module *modules;
 static uint64_t unused_area = MODULE_AREA_START;
 

@@ -54,7 +54,7 @@ void pause_abandon(struct probe_thread *thread)
 /* Tasks that pause together take turns, or nobody could tell whose registers are whose. */
 static void show_place(const char *section, const struct interrupt_frame *frame)
 {
-    static struct mutex turn;
+    static struct mutex turn = MUTEX("pause");
     const struct thread *thread = thread_current();
     mutex_lock(&turn);
     console_start_line();
@@ -117,7 +117,7 @@ static void wait_for_user(struct probe_thread *thread)
         thread->is_paused = true;
         prof_print("SectionGo %u lets it go on, and Kill %u ends it.\n", id, id);
         while (thread->is_paused && !thread_cancelled())
-            thread_block_until(NEVER);
+            thread_block_until(NEVER, "breakpoint");
         thread->is_paused = false;
     } else if (launcher_settings.interactive) {
         ask_user(thread->pause_section);

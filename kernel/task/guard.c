@@ -32,7 +32,7 @@ static const struct guard *record_ending(enum guard_ending ending,
     guard->outcome->ending = ending;
     guard->outcome->context = *registers;
     thread->guard = NULL;
-    thread->stack = guard->home;
+    thread_set_stack(thread, guard->home);
     this_cpu()->quick_step = NULL;
     return guard;
 }
@@ -73,7 +73,7 @@ void guard_call(int (*function)(void *), void *argument, struct stack stack,
     *outcome = (struct guard_outcome){0};
     interrupts_off();
     thread->guard = &guard;
-    thread->stack = stack;
+    thread_set_stack(thread, stack);
     switch_stack(&guard.home_rsp, prepare_stack(stack, guard_main), stack);
     interrupts_on();
 }

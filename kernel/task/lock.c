@@ -37,8 +37,12 @@ void spin_lock(struct spin_lock *lock)
 {
     thread_hold();
     uint64_t flags = interrupts_off();
-    while (atomic_exchange(&lock->taken, true) && !panicking)
-        spin_hint();
+    if (PROF_UNLIKELY(atomic_exchange(&lock->taken, true)) && !panicking) {
+        prof_lock_wait_begin(lock->name, NULL);
+        while (atomic_exchange(&lock->taken, true) && !panicking)
+            spin_hint();
+        prof_lock_wait_end();
+    }
     lock->flags = flags;
     paging_sync_tlb();
 }
@@ -60,17 +64,22 @@ void mutex_lock(struct mutex *mutex)
     if (panicking)
         return;
     spin_lock(&mutex->lock);
-    if (mutex->owner == thread)
+    const struct thread *holder = mutex->owner;
+    if (holder == thread)
         panic("a mutex was taken twice");
-    if (mutex->owner)
-        mutex->waiters |= (uint64_t)1 << thread->slot;
-    else
+    if (PROF_LIKELY(!holder)) {
         mutex->owner = thread;
+        spin_unlock(&mutex->lock);
+        return;
+    }
+    mutex->waiters |= (uint64_t)1 << thread->slot;
+    prof_lock_wait_begin(mutex->lock.name, holder->identity.name);
     spin_unlock(&mutex->lock);
     thread->awaited = mutex;
     while (mutex->owner != thread)
-        thread_block_until(NEVER);
+        thread_block_until(NEVER, "lock");
     thread->awaited = NULL;
+    prof_lock_wait_end();
 }
 
 const struct thread *mutex_last_owner(const struct thread *thread)

@@ -1,4 +1,4 @@
-/* Kernel locks. All zero bytes make an unlocked one. None nests, and none is legal in an NMI.
+/* Kernel locks, whose names are for profiles. None nests, and none is legal in an NMI.
  * A thread is never ended by force while it holds one, so a fault under a lock is a panic:
  * do not follow a module's pointers there. */
 #ifndef KERNEL_TASK_LOCK_H
@@ -11,7 +11,12 @@
 struct spin_lock {
     _Atomic bool taken;
     uint64_t flags;
+    const char *name;
 };
+#define SPIN_LOCK(its_name)                                                                        \
+    {                                                                                              \
+        .name = (its_name)                                                                         \
+    }
 
 void spin_lock(struct spin_lock *lock);
 void spin_unlock(struct spin_lock *lock);
@@ -22,6 +27,10 @@ struct mutex {
     struct thread *_Atomic owner;
     uint64_t waiters;
 };
+#define MUTEX(its_name)                                                                            \
+    {                                                                                              \
+        .lock = SPIN_LOCK(its_name)                                                                \
+    }
 
 void mutex_lock(struct mutex *mutex);
 void mutex_unlock(struct mutex *mutex);

@@ -13,7 +13,7 @@ struct periodic {
 
 /* Held only to find or take an entry. Whoever starts one may hold the lock that a callback waits
  * for, so periodic_stop must not hold this while it waits for that callback. */
-static struct mutex mutex;
+static struct mutex mutex = MUTEX("periodic");
 static struct periodic periodics[4]; /* two that run, and two that are stopping */
 
 static struct periodic *find(void (*callback)(void))
@@ -32,7 +32,7 @@ static void repeat(void *argument)
     for (;;) {
         uint64_t due = clock_deadline(periodic->period_ns);
         while (!periodic->stopping && read_tsc() < due)
-            thread_block_until(due);
+            thread_block_until(due, "period");
         if (periodic->stopping)
             break;
         periodic->callback();
@@ -70,7 +70,7 @@ void periodic_stop(void (*callback)(void))
     if (periodic->thread)
         thread_wake(periodic->thread);
     while (!periodic->stopped)
-        thread_block_until(clock_deadline(NS_PER_MS));
+        thread_block_until(clock_deadline(NS_PER_MS), "task's end");
     mutex_lock(&mutex);
     *periodic = (struct periodic){0};
     mutex_unlock(&mutex);

@@ -40,9 +40,11 @@ static struct thread *choose(struct cpu *cpu, uint64_t now)
             next_decision = prof_min(next_decision, thread->wake_at);
             continue;
         }
-        if (thread->wake_at)
+        if (thread->wake_at) {
             thread->share =
                 prof_max(thread->share, prof_sub_saturating(cpu->least_share, slice_cycles));
+            prof_task_wake(&thread->task);
+        }
         thread->wake_at = 0;
         if (best)
             next_decision = prof_min(next_decision, now + slice_cycles);
@@ -67,7 +69,11 @@ static void switch_to(struct cpu *cpu, struct thread *next)
         fpu_restore(&next->fpu);
         write_msr(MSR_FS_BASE, next->fs_base);
     }
-    prof_task_switch(cpu->index, &next->task);
+    if (PROF_LIKELY(!cpu->finished))
+        prof_task_switch_for(cpu->index, &next->task,
+                             previous->wake_at ? previous->wait_reason : NULL, NULL);
+    else
+        prof_task_switch(cpu->index, &next->task);
     cpu->current = next;
     cpu->context.idle = next->task.idle;
     switch_stack(&previous->saved_rsp, next->saved_rsp, next->stack);
@@ -130,13 +136,14 @@ void scheduler_run(void)
     paging_sync_tlb();
     cpu->context.stack_low = cpu->idle->stack.low;
     cpu->context.stack_high = cpu->idle->stack.high;
+    thread_set_stack(cpu->idle, cpu->idle->stack);
     cpu->switched_at = read_tsc();
     prof_task_switch(cpu->index, &cpu->idle->task);
     apic_start_timer(SCHEDULER_HZ);
     idle_loop(cpu->idle->stack.high);
 }
 
-void thread_block_until(uint64_t deadline)
+void thread_block_until(uint64_t deadline, const char *reason)
 {
     struct thread *thread = thread_current();
 
@@ -144,6 +151,7 @@ void thread_block_until(uint64_t deadline)
     uint64_t flags = interrupts_off();
     if (!thread->woken) {
         thread->wake_at = prof_max(deadline, 1);
+        thread->wait_reason = reason;
         schedule();
     }
     thread->woken = false;
@@ -162,6 +170,6 @@ bool thread_sleep_ns(uint64_t nanoseconds)
     uint64_t deadline = clock_deadline(nanoseconds);
 
     while (!thread_cancelled() && read_tsc() < deadline)
-        thread_block_until(deadline);
+        thread_block_until(deadline, "sleep");
     return !thread_cancelled();
 }

@@ -16,7 +16,7 @@
 
 static struct thread threads[MAX_THREADS], idle_threads[MAX_CPUS];
 
-static struct spin_lock lock; /* guards these, and every identity */
+static struct spin_lock lock = SPIN_LOCK("threads"); /* guards these, and every identity */
 static uint64_t slots_in_use;
 static uint32_t last_id;
 
@@ -30,6 +30,13 @@ struct thread *thread_current(void)
 struct thread *thread_in_slot(uint32_t slot)
 {
     return &threads[slot];
+}
+
+void thread_set_stack(struct thread *thread, struct stack stack)
+{
+    thread->stack = stack;
+    thread->task.stack_low = stack.low;
+    thread->task.stack_high = stack.high;
 }
 
 void thread_create_idle(uint32_t cpu)
@@ -82,7 +89,6 @@ static struct thread *take_slot(struct thread_options options, struct stack stac
     *thread = (struct thread){
         .task = {.id = id, .name = thread->identity.name},
         .identity.id = id,
-        .stack = stack,
         .saved_rsp = prepare_stack(stack, thread_main),
         .wake_at = 1, /* it starts as if it woke */
         .slot = slot,
@@ -90,6 +96,7 @@ static struct thread *take_slot(struct thread_options options, struct stack stac
         .first_id = id,
         .background = options.background,
     };
+    thread_set_stack(thread, stack);
     thread->fpu = fpu_initial_state;
     prof_string_copy(thread->identity.name, TASK_NAME_SIZE, options.name);
     return thread;
@@ -173,6 +180,14 @@ uint64_t thread_cpu_ns(void)
 
     interrupts_restore(flags);
     return clock_to_ns(cycles);
+}
+
+void thread_wake_all(void)
+{
+    for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
+        for (uint64_t slots = cpus[cpu].threads; slots; slots &= slots - 1)
+            if (threads[__builtin_ctzll(slots)].wake_at)
+                thread_wake(&threads[__builtin_ctzll(slots)]);
 }
 
 void thread_cancel(struct thread *thread)

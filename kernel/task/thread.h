@@ -33,8 +33,9 @@ struct thread {
     /* Used by its CPU's scheduler. */
     uint64_t saved_rsp;
     uint64_t wake_at; /* in cycles; 0 while it is ready to run */
-    uint64_t cycles;  /* time spent running */
-    uint64_t share;   /* the same, raised after a sleep; the thread with the least runs next */
+    const char *wait_reason;
+    uint64_t cycles; /* time spent running */
+    uint64_t share;  /* the same, raised after a sleep; the thread with the least runs next */
     struct fpu_state fpu;
 
     /* Used by any thread, in any context. */
@@ -70,6 +71,9 @@ struct thread *thread_in_slot(uint32_t slot);
 struct identity thread_take_identity(const char *name);
 void thread_restore_identity(const struct identity *identity);
 
+/* Notes the stack that it is about to run on. */
+void thread_set_stack(struct thread *thread, struct stack stack);
+
 /* The calling thread's FS base, which follows it through task switches. */
 void thread_set_fs_base(uint64_t base);
 
@@ -77,11 +81,13 @@ void thread_set_fs_base(uint64_t base);
 uint64_t thread_cpu_ns(void);
 
 /* Blocks until thread_wake or the first timer tick after `deadline`, in cycles. It may return
- * early, so call it in a loop. Legal with interrupts off; not with a spin lock. */
-void thread_block_until(uint64_t deadline);
+ * early, so call it in a loop. Legal with interrupts off; not with a spin lock.
+ * Profiles show the `reason`. */
+void thread_block_until(uint64_t deadline, const char *reason);
 
 /* Any context. */
 void thread_wake(struct thread *thread);
+void thread_wake_all(void);
 
 /* Sleeps at least this long, to the next timer tick. Returns false, early, if it is cancelled. */
 bool thread_sleep_ns(uint64_t nanoseconds);

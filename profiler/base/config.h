@@ -22,6 +22,15 @@
 #ifndef PROF_WITH_COUNTERS
 #define PROF_WITH_COUNTERS PROF_WITH_SECTIONS
 #endif
+#ifndef PROF_WITH_WEIGHTS /* with= and of=: allocations, PROF_SAMPLE and interrupts off */
+#define PROF_WITH_WEIGHTS (!PROF_MINIMAL)
+#endif
+#ifndef PROF_WITH_WAITS /* waits, ready time, locks and ProfWaits */
+#define PROF_WITH_WAITS PROF_WITH_WEIGHTS
+#endif
+#ifndef PROF_WITH_USER_CODE /* addresses and callers in ring 3 */
+#define PROF_WITH_USER_CODE (!PROF_MINIMAL)
+#endif
 #ifndef PROF_WITH_PIT
 #define PROF_WITH_PIT (!PROF_MINIMAL)
 #endif
@@ -48,7 +57,8 @@
 /* Prof, ProfRep and ProfStop take only numbers. A build with no other command leaves out
  * text arguments, nested commands and the search for near names. */
 #define PROF_MORE_COMMANDS                                                                         \
-    (PROF_WITH_VIEWS || PROF_WITH_EXPORTS || PROF_WITH_SECTIONS || PROF_WITH_HELP)
+    (PROF_WITH_VIEWS || PROF_WITH_EXPORTS || PROF_WITH_SECTIONS || PROF_WITH_HELP ||               \
+     PROF_WITH_WEIGHTS)
 
 /* ProfRep is by symbol, so a build with nothing else reads no inlined calls. */
 #define PROF_SHOWS_INLINED (PROF_WITH_VIEWS || PROF_WITH_EXPORTS)
@@ -65,6 +75,10 @@
 
 #if PROF_WITH_COUNTERS && !PROF_WITH_SECTIONS
 #error "PROF_WITH_COUNTERS needs PROF_WITH_SECTIONS"
+#endif
+
+#if PROF_WITH_WAITS && !PROF_WITH_WEIGHTS
+#error "PROF_WITH_WAITS needs PROF_WITH_WEIGHTS"
 #endif
 
 #ifndef PROF_MAX_CPUS

@@ -30,11 +30,15 @@ PROF_INLINE uint64_t prof_sub_saturating(uint64_t left, uint64_t right)
     return left > right ? left - right : 0;
 }
 
-/* A uniform number below `limit`, from a linear congruential generator's high bits. */
+/* A linear congruential generator, whose high bits are the random ones. */
+PROF_INLINE uint64_t prof_random(uint64_t *state)
+{
+    return *state = *state * 6364136223846793005U + 1;
+}
+
 PROF_INLINE uint64_t prof_random_below(uint64_t *state, uint64_t limit)
 {
-    *state = *state * 6364136223846793005U + 1;
-    return (uint64_t)((__extension__(unsigned __int128) * state * limit) >> 64);
+    return (uint64_t)((__extension__(unsigned __int128) prof_random(state) * limit) >> 64);
 }
 
 #endif

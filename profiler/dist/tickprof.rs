@@ -13,6 +13,9 @@ use core::mem::zeroed;
 pub const ALL_CPUS: u32 = 0xFFFF_FFFF;
 pub const MAX_DEPTH: u32 = 127;
 pub const MAX_LINE: usize = 4096;
+pub const REPORTS_WAITS: u32 = 1;
+pub const REPORTS_LOCKS: u32 = 2;
+pub const REPORTS_ALLOC: u32 = 4;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +75,18 @@ pub struct Port {
     pub cpu_number_at_gs: u32,
     pub sections: *const SectionHooks,
     pub last_host_wait: Option<unsafe extern "C" fn() -> u64>,
+    pub reports: u32,
+    pub wake_all: Option<unsafe extern "C" fn()>,
+    pub user_entry: Option<unsafe extern "C" fn(*mut UserRegisters) -> bool>,
+    pub read_user: Option<unsafe extern "C" fn(u64, *mut u64) -> bool>,
+}
+
+/// Where a task's user code stands.
+#[repr(C)]
+pub struct UserRegisters {
+    pub rip: u64,
+    pub rsp: u64,
+    pub rbp: u64,
 }
 
 pub type Callback = unsafe extern "C" fn();
@@ -94,6 +109,7 @@ pub struct Context {
     pub task_name: *const c_char,
     pub idle: bool,
     pub in_interrupt: bool,
+    pub flags: u32,
 }
 
 // SAFETY, for both: zero is valid in every field, and means that the kernel does not have it.
@@ -115,7 +131,9 @@ pub struct Task {
     pub id: u32,
     pub name: *const c_char,
     pub idle: bool,
-    private: [u64; 9],
+    private: [u64; 20],
+    pub stack_low: u64,
+    pub stack_high: u64,
 }
 
 // SAFETY: the name is only read, and the rest is the library's to guard.
@@ -127,7 +145,9 @@ impl Task {
             id,
             name: name.as_ptr(),
             idle,
-            private: [0; 9],
+            private: [0; 20],
+            stack_low: 0,
+            stack_high: 0,
         }
     }
 }
@@ -159,6 +179,19 @@ unsafe extern "C" {
     pub fn prof_task_end();
     pub fn prof_interrupt_begin(cpu: u32) -> Status;
     pub fn prof_interrupt_end(cpu: u32) -> Status;
+
+    pub fn prof_task_switch_for(
+        cpu: u32,
+        task: *mut Task,
+        why: *const c_char,
+        at: *const Context,
+    ) -> Status;
+    pub fn prof_task_wake(task: *mut Task);
+    pub fn prof_task_killed(task: *mut Task);
+    pub fn prof_lock_wait_begin(lock: *const c_char, holder: *const c_char);
+    pub safe fn prof_lock_wait_end();
+    pub safe fn prof_allocated(bytes: u64, caller: *const c_void);
+    pub fn prof_sample_add(kind: *const c_char, unit: *const c_char, count: u64);
 
     pub fn prof_pit_timer(ioapic: *mut c_void, pin: u32) -> *const Timer;
     pub fn prof_pit_measure_tsc() -> u64;

@@ -1,5 +1,6 @@
 /* profile.csv: one row a function, hottest first, and idle last.
- * A recording adds its exact counts, which are not known by task. */
+ * A recording adds its exact counts, which are not known by task. A weighted kind has only weights.
+ */
 #include "profiler/export/escape.h"
 #include "profiler/export/export.h"
 #include "profiler/profile/times.h"
@@ -26,8 +27,10 @@ static void write_function_record(struct prof_sink *out, const struct prof_tally
     prof_put_csv_field(out, prof_function_module(function));
     write_figure(out, true, function->self);
     write_figure(out, knows_total, function->total.weight);
-    write_figure(out, knows_time, times[function->index].self);
-    write_figure(out, knows_total && knows_time, times[function->index].total.weight);
+    if (!prof_is_weighted(tally)) {
+        write_figure(out, knows_time, times[function->index].self);
+        write_figure(out, knows_total && knows_time, times[function->index].total.weight);
+    }
     if (PROF_WITH_RECORDINGS && exact) {
         const struct prof_exact_counts *counts = &exact[function->index];
         write_figure(out, function->image != NULL && !tally->filter->task.length, counts->calls);
@@ -51,6 +54,17 @@ static void write_exact_columns(struct prof_sink *out, const struct prof_recordi
         prof_put(out, ",%s", unit.text);
 }
 
+static void write_weight_column(struct prof_sink *out, const char *prefix,
+                                const struct prof_kind *kind)
+{
+    char name[sizeof "total_" + sizeof kind->unit];
+    size_t length = prof_text_of(prefix).length;
+    __builtin_memcpy(name, prefix, length);
+    prof_string_copy(name + length, sizeof kind->unit, kind->unit);
+    prof_put_string(out, ",");
+    prof_put_csv_field(out, name);
+}
+
 enum prof_status prof_export_csv(struct prof_tally *tally, struct prof_sink *out,
                                  const void *options)
 {
@@ -63,7 +77,13 @@ enum prof_status prof_export_csv(struct prof_tally *tally, struct prof_sink *out
     if (!ranked || !times || (recording && !exact))
         return PROF_ERROR_MEMORY;
 
-    prof_put_string(out, "function,module,self_samples,total_samples,self_ns,total_ns");
+    prof_put_string(out, "function,module");
+    if (prof_is_weighted(tally)) {
+        write_weight_column(out, "self_", tally->kind);
+        write_weight_column(out, "total_", tally->kind);
+    } else {
+        prof_put_string(out, ",self_samples,total_samples,self_ns,total_ns");
+    }
     if (recording)
         write_exact_columns(out, recording);
     prof_put_string(out, "\n");

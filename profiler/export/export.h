@@ -3,10 +3,14 @@
 #define PROF_EXPORT_EXPORT_H
 
 #include "profiler/profile/recording.h"
+#include "profiler/profile/weights.h"
 
 /* The CSV needs a tally `by_symbol`. */
 prof_view prof_export_folded, prof_export_pprof, prof_export_svg, prof_export_csv,
     prof_export_trace;
+
+/* The trace of a weighted kind. */
+enum prof_status prof_trace_weights(const struct prof_tally *tally, struct prof_sink *out);
 
 void prof_put_svg_script(struct prof_sink *out);
 
@@ -19,7 +23,7 @@ struct prof_distinct_stack {
     struct prof_distinct_stack *next;
     const struct prof_sample *sample; /* one of the samples */
     uint32_t cpu;
-    uint32_t samples;
+    uint64_t samples; /* of a weighted kind, its events */
     uint64_t weight;
 };
 

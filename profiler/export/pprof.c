@@ -72,10 +72,10 @@ static void pprof_comment(struct pprof_writer *writer, const char *key, const ch
     pprof_number(writer, PROF_PB_COMMENT, pprof_string(writer, writer->comment));
 }
 
-/* Times, or a recording's events, beside the numbers of samples. */
+/* Times, weights or a recording's events, beside the numbers of samples. */
 static bool pprof_has_amounts(const struct prof_tally *tally)
 {
-    return tally->duration_ns || prof_recording_of(tally->profile);
+    return tally->duration_ns || prof_is_weighted(tally) || prof_recording_of(tally->profile);
 }
 
 static void pprof_header(struct pprof_writer *writer)
@@ -83,8 +83,11 @@ static void pprof_header(struct pprof_writer *writer)
     const struct prof_tally *tally = writer->tally;
     for (uint32_t word = 0; word < PPROF_WORD_COUNT; word++)
         pprof_string(writer, pprof_words[word]);
-    pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, PPROF_SAMPLES, PPROF_COUNT);
-    uint32_t name = PPROF_CPU, unit = PPROF_NANOSECONDS;
+    uint32_t name = prof_is_weighted(tally) ? pprof_string(writer, "events") : PPROF_SAMPLES;
+    pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, name, PPROF_COUNT);
+    name = prof_is_of_all_time(tally) ? PPROF_CPU : pprof_string(writer, prof_kind_name(tally));
+    uint32_t unit =
+        prof_is_weighted(tally) ? pprof_string(writer, tally->kind->unit) : PPROF_NANOSECONDS;
     writer->whole = prof_all_ns(tally);
     if (prof_recording_of(tally->profile)) {
         name = pprof_string(writer, prof_unit_of(tally->profile->recording).text);
@@ -95,15 +98,18 @@ static void pprof_header(struct pprof_writer *writer)
     if (pprof_has_amounts(tally))
         pprof_value_type(writer, PROF_PB_SAMPLE_TYPE, name, unit);
     pprof_value_type(writer, PROF_PB_PERIOD_TYPE, name, unit);
-    pprof_number(writer, PROF_PB_PERIOD, prof_scale(writer->whole, 1, tally->looked_at));
+    pprof_number(writer, PROF_PB_PERIOD,
+                 prof_is_weighted(tally) ? 1 : prof_scale(writer->whole, 1, tally->looked_at));
     pprof_number(writer, PROF_PB_DURATION, tally->duration_ns);
 
     pprof_comment(writer, "mode=", prof_clock_name(&tally->profile->clock));
     pprof_comment(writer, "rate=", prof_decimal(tally->profile->rate_hz, 0).text);
     pprof_comment(writer, "depth=", prof_decimal(tally->profile->depth, 0).text);
-    pprof_comment(writer, "seen=", prof_decimal(tally->seen, 0).text);
-    pprof_comment(writer, "kept=", prof_decimal(tally->looked_at, 0).text);
-    pprof_comment(writer, "missed=", prof_decimal(tally->missed, 0).text);
+    if (!prof_is_weighted(tally)) {
+        pprof_comment(writer, "seen=", prof_decimal(tally->seen, 0).text);
+        pprof_comment(writer, "kept=", prof_decimal(tally->looked_at, 0).text);
+        pprof_comment(writer, "missed=", prof_decimal(tally->missed, 0).text);
+    }
     char own[48];
     if (tally->own_cycles) /* a capture of version 1 has none */
         pprof_comment(
@@ -257,7 +263,7 @@ static void pprof_sample(struct pprof_writer *writer, const struct prof_distinct
     prof_message_end(message, list);
 
     list = prof_message_begin(message, PROF_PB_SAMPLE_VALUES);
-    prof_message_varint(message, stack->weight);
+    prof_message_varint(message, stack->samples);
     if (pprof_has_amounts(writer->tally))
         prof_message_varint(message, amount);
     prof_message_end(message, list);
@@ -275,6 +281,10 @@ static void pprof_samples(struct pprof_writer *writer, const struct prof_distinc
     const struct prof_tally *tally = writer->tally;
     uint64_t parts = 0;
     for (; stack && !prof_cancelled(writer->message.out); stack = stack->next) {
+        if (prof_is_weighted(tally)) {
+            pprof_sample(writer, stack, stack->weight);
+            continue;
+        }
         uint64_t before = prof_whole_ns(parts);
         parts += prof_recording_of(tally->profile)
                      ? prof_scale(writer->whole, stack->weight * PROF_NS_PARTS, tally->looked_at)

@@ -42,7 +42,9 @@ const struct prof_distinct_stack *prof_distinct_stacks(const struct prof_tally *
             stack->cpu = cursor.cpu;
             first = stack;
         }
-        stack->samples += cursor.count;
+        stack->samples += prof_is_weighted(tally)
+                              ? prof_sample_weight(cursor.sample, tally->profile->depth)->events
+                              : cursor.count;
         stack->weight += prof_cursor_weight(&cursor);
     }
     return first;

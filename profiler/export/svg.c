@@ -83,15 +83,17 @@ static void svg_label(struct prof_sink *out, const struct svg_box *box, uint64_t
     prof_put_string(out, "</text>");
 }
 
-static void svg_draw_box(struct prof_sink *out, const struct svg_box *box)
+static void svg_draw_box(struct prof_sink *out, const struct prof_tally *tally,
+                         const struct svg_box *box)
 {
     uint64_t x = svg_length(box->start, box->whole);
     uint64_t width = svg_length(box->start + box->samples, box->whole) - x;
 
     prof_put_string(out, "<g><title>");
     prof_put_name(out, box->name, PROF_SYNTAX_XML);
-    prof_put(out, " (%lu sample%s, %s%%)", box->samples, box->samples == 1 ? "" : "s",
-             prof_percent(box->samples, box->whole).text);
+    prof_put(out, " (%s ", prof_amount(tally, box->samples).text);
+    prof_put_name(out, prof_amount_unit(tally, box->samples), PROF_SYNTAX_XML);
+    prof_put(out, ", %s%%)", prof_percent(box->samples, box->whole).text);
     if (box->module && *box->module) {
         prof_put_string(out, " in ");
         prof_put_name(out, box->module, PROF_SYNTAX_XML);
@@ -116,10 +118,13 @@ static void svg_draw_box(struct prof_sink *out, const struct svg_box *box)
     prof_put_string(out, "</g>\n");
 }
 
-static PROF_NOINLINE void svg_draw_sum(struct prof_sink *out, const char *name, char color,
-                                       uint64_t start, uint64_t samples, uint64_t whole, uint32_t y)
+static PROF_NOINLINE void svg_draw_sum(struct prof_sink *out, const struct prof_tally *tally,
+                                       const char *name, char color, uint64_t start,
+                                       uint64_t samples, uint32_t y)
 {
-    svg_draw_box(out, &(struct svg_box){name, NULL, {color}, start, samples, whole, y, 0, 0, NULL});
+    svg_draw_box(
+        out, tally,
+        &(struct svg_box){name, NULL, {color}, start, samples, tally->weight, y, 0, 0, NULL});
 }
 
 static bool svg_shows(const struct prof_node *node, uint64_t busy)
@@ -127,9 +132,10 @@ static bool svg_shows(const struct prof_node *node, uint64_t busy)
     return svg_length(node->total, busy) >= PROF_SVG_NARROWEST;
 }
 
-static void svg_draw_node(struct prof_sink *out, const struct prof_node *node, uint64_t start,
-                          uint64_t busy, uint32_t y)
+static void svg_draw_node(struct prof_sink *out, const struct prof_tally *tally,
+                          const struct prof_node *node, uint64_t start, uint32_t y)
 {
+    uint64_t busy = tally->busy;
     struct svg_box box = {node->name, NULL, "u", start, node->total, busy, y, 0, 0, node};
     for (const struct prof_node *child = node->first_child; child; child = child->next_sibling)
         box.narrow += svg_shows(child, busy) ? 0 : child->total;
@@ -141,13 +147,13 @@ static void svg_draw_node(struct prof_sink *out, const struct prof_node *node, u
         box.color[0] = node->function->image->index == 0 ? 'k' : 'm';
         box.color[1] = (char)('0' + prof_string_hash(node->name) % PROF_SVG_SHADES);
     }
-    svg_draw_box(out, &box);
+    svg_draw_box(out, tally, &box);
 }
 
 /* Draws the boxes that are wide enough, unless `out` is NULL. Returns how many rows they take,
  * with that of their narrow callees. */
-static uint32_t svg_walk_stacks(struct prof_sink *out, const struct prof_node *root,
-                                uint32_t bottom)
+static uint32_t svg_walk_stacks(struct prof_sink *out, const struct prof_tally *tally,
+                                const struct prof_node *root, uint32_t bottom)
 {
     uint32_t rows = 0;
     uint64_t start = 0;
@@ -156,7 +162,7 @@ static uint32_t svg_walk_stacks(struct prof_sink *out, const struct prof_node *r
         if (node->depth > rows)
             rows = node->depth;
         if (shown && out)
-            svg_draw_node(out, node, start, root->total, bottom - node->depth * PROF_SVG_ROW);
+            svg_draw_node(out, tally, node, start, bottom - node->depth * PROF_SVG_ROW);
         node = prof_next_box(node, shown, &start);
     }
     return rows;
@@ -171,9 +177,9 @@ static void svg_draw_idle(struct prof_sink *out, const struct prof_tally *tally,
         prof_put(out, "<path class=\"f\" d=\"M%u %uh%uL%s %uH%uz\"/>\n", PROF_SVG_MARGIN, top,
                  PROF_SVG_WIDTH / 10, svg_x(svg_length(busy, tally->weight)).text, y,
                  PROF_SVG_MARGIN);
-        svg_draw_sum(out, "busy", 'a', 0, busy, tally->weight, y);
+        svg_draw_sum(out, tally, "busy", 'a', 0, busy, y);
     }
-    svg_draw_sum(out, "idle", 'i', busy, tally->idle, tally->weight, y);
+    svg_draw_sum(out, tally, "idle", 'i', busy, tally->idle, y);
 }
 
 static void svg_name_busiest_tasks(struct prof_sink *out, const struct prof_node *root)
@@ -201,14 +207,19 @@ static void svg_draw_heading(struct prof_sink *out, const struct prof_tally *tal
     } else {
         svg_name_busiest_tasks(out, root);
     }
-    prof_put(out, "</text>\n<text class=\"s\" x=\"%u\" y=\"46\">%u samples", PROF_SVG_MARGIN,
-             tally->samples);
+    if (!prof_is_of_all_time(tally)) {
+        prof_put_string(out, ": ");
+        prof_put_name(out, prof_kind_name(tally), PROF_SYNTAX_XML);
+    }
+    prof_put(out, "</text>\n<text class=\"s\" x=\"%u\" y=\"46\">%s ", PROF_SVG_MARGIN,
+             prof_amount(tally, tally->weight).text);
+    prof_put_name(out, prof_amount_heading(tally, "samples"), PROF_SYNTAX_XML);
     const struct prof_recording *recording = prof_recording_of(tally->profile);
     if (recording)
         prof_put(out, " of %lu %s", prof_all_events(tally), prof_unit_of(recording).text);
     if (tally->looked_at < tally->seen)
         prof_put(out, " · thinned to %u of %lu", tally->looked_at, tally->seen);
-    if (tally->profile->rate_hz)
+    if (tally->profile->rate_hz && !prof_is_weighted(tally))
         prof_put(out, " · %u Hz", tally->profile->rate_hz);
     if (tally->duration_ns)
         prof_put(out, " · %s s", prof_decimal(tally->duration_ns / 1000000, 3).text);
@@ -250,11 +261,16 @@ static void svg_draw_key(struct prof_sink *out, const struct prof_tally *tally, 
     const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out,
              "<text class=\"s\" x=\"%u\" y=\"%u\">Callers are below their callees. Width "
-             "is a share of %s, and left to right is not order. Blue: tasks. ",
-             PROF_SVG_MARGIN, y,
-             recording     ? prof_unit_of(recording).text
-             : tally->idle ? "busy time"
-                           : "sampled time");
+             "is a share of ",
+             PROF_SVG_MARGIN, y);
+    prof_put_name(out,
+                  recording                  ? prof_unit_of(recording).text
+                  : prof_is_weighted(tally)  ? tally->kind->name
+                  : prof_is_of_irqoff(tally) ? "time with interrupts off"
+                  : tally->idle              ? "busy time"
+                                             : "sampled time",
+                  PROF_SYNTAX_XML);
+    prof_put_string(out, ", and left to right is not order. Blue: tasks. ");
     if (tally->profile->map.images) {
         prof_put_string(out, "Yellow: ");
         prof_put_name(out, tally->profile->map.images->name, PROF_SYNTAX_XML);
@@ -274,7 +290,7 @@ enum prof_status prof_export_svg(struct prof_tally *tally, struct prof_sink *out
         return PROF_ERROR_MEMORY;
 
     uint32_t stacks_bottom =
-        svg_draw_warnings(NULL, tally) + svg_walk_stacks(NULL, root, 0) * PROF_SVG_ROW;
+        svg_draw_warnings(NULL, tally) + svg_walk_stacks(NULL, tally, root, 0) * PROF_SVG_ROW;
     uint32_t root_y = stacks_bottom + (tally->idle ? 2 * PROF_SVG_ROW : 0);
     uint32_t width = PROF_SVG_WIDTH / 10 + 2 * PROF_SVG_MARGIN;
     uint32_t height = root_y + PROF_SVG_ROW + PROF_SVG_FOOT;
@@ -288,10 +304,10 @@ enum prof_status prof_export_svg(struct prof_tally *tally, struct prof_sink *out
     prof_put_string(out, "<rect width=\"100%\" height=\"100%\" fill=\"#fffdf9\"/>\n");
     svg_draw_heading(out, tally, root);
     svg_draw_warnings(out, tally);
-    svg_draw_sum(out, "all", 'a', 0, tally->weight, tally->weight, root_y);
+    svg_draw_sum(out, tally, "all", 'a', 0, tally->weight, root_y);
     if (tally->idle)
         svg_draw_idle(out, tally, stacks_bottom);
-    svg_walk_stacks(out, root, stacks_bottom);
+    svg_walk_stacks(out, tally, root, stacks_bottom);
     svg_draw_key(out, tally, height - PROF_SVG_MARGIN);
     prof_put_svg_script(out);
     prof_put_string(out, "</svg>\n");

@@ -29,7 +29,7 @@ static const char svg_script_boxes[] =
     "  const figures = g.querySelector('rect').dataset.box.split(' ');\n"
     "  const [start, samples, whole, narrowStart, narrow] = figures.map(Number);\n"
     "  const title = g.firstChild.textContent;\n"
-    "  const name = title.slice(0, title.lastIndexOf(` (${samples} sample`));\n"
+    "  const name = title.match(/^([^]*) \\([\\d.]+[A-Z]? [^]*, [\\d.]+%\\)/)[1];\n"
     "  const box = remember(g, name, start, samples, whole);\n"
     "  box.short = g.querySelector('desc')?.textContent;\n"
     "  if (!narrow) continue;\n"

@@ -64,8 +64,10 @@ static uint32_t timeline_names(const struct timeline *timeline, size_t index, co
     const struct prof_cpu_tally *counts = &timeline->tally->cpus[timeline->cpu];
     uint32_t task = prof_sample_task(sample);
     names[0] = counts->cpu->tasks[task].name;
-    if (!counts->tasks[task].chosen || task == PROF_TASK_IDLE)
-        return counts->tasks[task].chosen;
+    if (!prof_is_chosen(timeline->tally, timeline->cpu, sample))
+        return 0;
+    if (task == PROF_TASK_IDLE)
+        return 1;
 
     size_t near = index + PROF_LOOK_AHEAD;
     if (near + PROF_LOOK_AHEAD < timeline->count)
@@ -245,16 +247,15 @@ static void write_trace_header(struct prof_sink *out, const struct prof_tally *t
     if (prof_recording_of(tally->profile))
         prof_put(out, " of %s, with each CPU's instructions for nanoseconds",
                  prof_unit_of(tally->profile->recording).text);
-    else if (!tally->duration_ns)
+    if (prof_is_of_irqoff(tally))
+        prof_put_string(out, " with interrupts off");
+    if (!tally->duration_ns && !prof_recording_of(tally->profile))
         prof_put_string(out, ", with cycles for nanoseconds");
     if (timeline_is_thinned(tally))
         prof_put(out, ", thinned to %u of %lu", tally->looked_at, tally->seen);
     if (lacks_idle_spans(tally))
         prof_put_string(out, ", with early idle time estimated");
-    for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {
-        prof_put_string(out, tally->warnings.texts[warning][0] ? ". Warning: " : "");
-        prof_put_name(out, tally->warnings.texts[warning], PROF_SYNTAX_JSON);
-    }
+    prof_trace_warnings(out, &tally->warnings);
     prof_put_string(out, "\"}}");
 }
 
@@ -262,6 +263,8 @@ enum prof_status prof_export_trace(struct prof_tally *tally, struct prof_sink *o
                                    const void *options)
 {
     (void)options;
+    if (prof_is_weighted(tally))
+        return prof_trace_weights(tally, out);
     const struct prof_profile *profile = tally->profile;
     struct prof_span_list spans;
     if (PROF_WITH_SECTIONS &&
@@ -305,6 +308,10 @@ enum prof_status prof_export_trace(struct prof_tally *tally, struct prof_sink *o
 
 void prof_put_trace_notes(struct prof_sink *out, const struct prof_tally *tally)
 {
+    if (prof_is_weighted(tally)) {
+        prof_put_note(out, "these are sums by stack, so left to right is not order");
+        return;
+    }
     if (PROF_WITH_SECTIONS)
         prof_put_span_note(out, tally->profile->sections, tally->profile->started_at);
     if (timeline_is_thinned(tally))

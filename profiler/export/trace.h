@@ -7,7 +7,7 @@
 #ifndef PROF_EXPORT_TRACE_H
 #define PROF_EXPORT_TRACE_H
 
-#include "profiler/base/sink.h"
+#include "profiler/profile/tally.h"
 
 /* A viewer shows each as a process, and its tracks as threads. */
 enum prof_trace_group {
@@ -29,5 +29,8 @@ void prof_trace_name(const struct prof_track *track, const char *kind, const cha
 /* Times are nanoseconds since the profile started, pauses included. It writes its own comma. */
 void prof_trace_span(const struct prof_track *track, const char *name, uint64_t start_ns,
                      uint64_t end_ns);
+
+/* Adds them to a name that is being written. */
+void prof_trace_warnings(struct prof_sink *out, const struct prof_warnings *warnings);
 
 #endif

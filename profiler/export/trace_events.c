@@ -48,3 +48,11 @@ void prof_trace_span(const struct prof_track *track, const char *name, uint64_t 
     prof_put_name(track->out, name, PROF_SYNTAX_JSON);
     prof_put_bytes(track->out, "\"}", 2);
 }
+
+void prof_trace_warnings(struct prof_sink *out, const struct prof_warnings *warnings)
+{
+    for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {
+        prof_put_string(out, warnings->texts[warning][0] ? ". Warning: " : "");
+        prof_put_name(out, warnings->texts[warning], PROF_SYNTAX_JSON);
+    }
+}

@@ -1,4 +1,5 @@
 /* From a pc to its image, symbol and offset. */
+#include "profiler/base/config.h"
 #include "profiler/image/map.h"
 
 static const struct prof_image *image_named_by(const struct prof_image_map *map, uint64_t address)
@@ -15,7 +16,8 @@ void prof_locate(const struct prof_image_map *map, uint64_t pc, struct prof_plac
     uint64_t instruction = prof_pc_instruction(pc);
     const struct prof_mapping *mapping = prof_mapping_at(map, instruction);
 
-    place->address = address;
+    place->address =
+        PROF_WITH_USER_CODE && prof_is_user_address(address) ? PROF_ADDRESS_USER : address;
     place->symbol.name = NULL;
     place->image = mapping ? mapping->image : image_named_by(map, instruction);
     if (!place->image)

@@ -126,6 +126,34 @@ prof_scope_end(struct prof_marker *const *site)
 #define PROF_END(name) PROF_END_AT(1, name)
 #define PROF_SCOPE(name) PROF_SCOPE_AT(1, name)
 
+/* ---- Samples with a weight ----
+ *
+ *   PROF_SAMPLE("faults", "pages", count);
+ *
+ * adds `count` to the calling stack while a profile runs `with=faults`, for views with `of=faults`.
+ * Both texts are literals of up to 23 bytes, and the name is none of the library's own kinds. It is
+ * legal in any context of ring 0, and has level 1. */
+
+#define PROF_KIND_NAME_SIZE 24
+
+void prof_sample_add(const char *kind, const char *unit, uint64_t count) PROF_NOTHROW;
+
+#if PROF_LEVEL > 0
+/* The empty asm prevents a tail call, which would take the caller off the stack. */
+#define PROF_SAMPLE(kind, unit, count)                                                             \
+    do {                                                                                           \
+        enum {                                                                                     \
+            prof_name_or_unit_is_too_long =                                                        \
+                1 / (sizeof(kind) <= PROF_KIND_NAME_SIZE && sizeof(unit) <= PROF_KIND_NAME_SIZE)   \
+        };                                                                                         \
+        uint64_t prof_count = (count);                                                             \
+        prof_sample_add("" kind, "" unit, prof_count);                                             \
+        __asm__ volatile("");                                                                      \
+    } while (0)
+#else
+#define PROF_SAMPLE(kind, unit, count) ((void)sizeof((count) + 0))
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -17,6 +17,17 @@ struct prof_counter_source;
 
 struct prof_section_hooks;
 
+/* Where a task's user code stands. */
+struct prof_user_registers {
+    uint64_t rip, rsp, rbp;
+};
+
+enum {
+    PROF_REPORTS_WAITS = 1, /* prof_task_switch_for and prof_task_wake */
+    PROF_REPORTS_LOCKS = 2, /* prof_lock_wait_begin and prof_lock_wait_end */
+    PROF_REPORTS_ALLOC = 4  /* prof_allocated */
+};
+
 struct prof_port {
     /* Tier 1. The block holds all state, samples and scratch space; 64 KiB is enough to start. */
     void *memory;
@@ -26,7 +37,7 @@ struct prof_port {
 
     /* Tier 3. */
     uint32_t cpu_count;
-    uint32_t (*current_cpu)(void); /* called with interrupts off; only sections need it */
+    uint32_t (*current_cpu)(void); /* with interrupts off; for sections and `with=` */
     uint64_t tsc_hz;               /* the clock is the time-stamp counter */
 
     /* Tier 4: a timer of the profiler's own, in place of `tick_hz`. */
@@ -66,6 +77,19 @@ struct prof_port {
     /* Optional: the time-stamp counter when a wait for input or a disk last ended, or UINT64_MAX
      * during one. Without it, reports in exact mode say that idle time may hold such waits. */
     uint64_t (*last_host_wait)(void);
+
+    /* Optional: samples with a weight. */
+    uint32_t reports; /* PROF_REPORTS_WAITS and the others, for the calls that the kernel makes */
+    /* Wakes each blocked task that will block again by itself, so that its stack is seen. It is
+     * called as sampling starts or resumes. Without it, a task counts only once it is woken. */
+    void (*wake_all)(void);
+
+    /* Optional: user code. Both are called in any context, for the task that runs on this CPU. */
+    /* Where it entered the kernel. False if it has no user code. */
+    bool (*user_entry)(struct prof_user_registers *registers);
+    /* Reads an aligned word of its memory. False, with no fault and no wait, unless that is mapped
+     * for user code. */
+    bool (*read_user)(uint64_t address, uint64_t *word);
 };
 
 /* Attaches the library. `port` is copied. The block is the library's until prof_exit. */
@@ -104,6 +128,8 @@ struct prof_context {
     const char *task_name; /* copied */
     bool idle;
     bool in_interrupt; /* an interrupt handler was running, so an idle CPU was not idle */
+
+    uint32_t flags; /* optional: rflags, which tell whether interrupts were off */
 };
 
 /* Records one sample. Any context: it takes no lock, allocates nothing and cannot fault. */
@@ -184,6 +210,21 @@ struct prof_task_counts {
     bool is_paused;
 };
 
+#define PROF_MAX_NESTED_LOCK_WAITS 3
+
+struct prof_task_waits {
+    struct prof_sum *time;
+    struct prof_stack_entry *stack;
+    uint64_t since, uncounted[2];
+    struct prof_recorder *cpu;
+    uint32_t profile;
+    uint8_t state;
+    bool has_run;
+
+    uint32_t locks_profile, lock_depth;
+    struct prof_stack_entry *locks[PROF_MAX_NESTED_LOCK_WAITS];
+};
+
 /* One for each task, in the kernel's own task structure. Zero it, then fill in the first three. */
 struct prof_task {
     uint32_t id;
@@ -194,6 +235,8 @@ struct prof_task {
         uint64_t unmarked;
     } sections;                     /* the library's */
     struct prof_task_counts counts; /* likewise */
+    struct prof_task_waits waits;   /* likewise */
+    uint64_t stack_low, stack_high; /* optional: gives callers to samples with a weight */
 };
 
 /* Reports that `cpu` runs `task` from now on, or that the task's id or name has changed.
@@ -204,6 +247,33 @@ enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task);
  * that its time is not counted as idle. Call them on that CPU, with interrupts off. */
 enum prof_status prof_interrupt_begin(uint32_t cpu);
 enum prof_status prof_interrupt_end(uint32_t cpu);
+
+/* ---- Optional: waits, locks and allocations ----
+ *
+ * These record nothing unless a profile runs `with=` their kind. They take no lock of the kernel's,
+ * and are legal in an interrupt handler; the last three also in an NMI. Texts are copied. The
+ * library keeps no pointer to a task that is off the CPU, so its memory may be freed at any time.
+ */
+
+/* prof_task_switch, which also says that the task before it blocks for `reason`, or stays ready if
+ * that is NULL. `context` gives that task's registers and stacks; with NULL they are the caller's.
+ * After a task that has ended, call prof_task_switch. */
+enum prof_status prof_task_switch_for(uint32_t cpu, struct prof_task *task, const char *reason,
+                                      const struct prof_context *context);
+
+/* A blocked or new task has become ready. For any other it does nothing. */
+void prof_task_wake(struct prof_task *task);
+
+/* A task was ended while it waited. Without this call, its wait lasts until the profile stops. */
+void prof_task_killed(struct prof_task *task);
+
+/* Bracket the wait for a lock that was found taken. `holder` names a task, or is NULL. */
+void prof_lock_wait_begin(const char *lock, const char *holder);
+void prof_lock_wait_end(void);
+
+/* Call it in the allocator. The stack starts at the return address `caller`, such as
+ * __builtin_return_address(0); or here, if that is NULL. */
+void prof_allocated(uint64_t bytes, const void *caller);
 
 /* ---- Tier 3: sections that follow tasks ---- */
 

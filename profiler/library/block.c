@@ -12,7 +12,7 @@ static struct block_writer {
     uint64_t length;
     uint32_t crc;
     uint32_t pending_count;
-    char first_line[48]; /* made early, to keep the formatter off an export's deep stack */
+    char first_line[64]; /* made early, to keep the formatter off an export's deep stack */
     bool cancelled;      /* all further bytes are dropped */
     uint8_t pending[PROF_BLOCK_LINE_BYTES];
 } block_writer;

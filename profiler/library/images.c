@@ -7,6 +7,7 @@
 
 #include "profiler/library/library.h"
 #include "profiler/record/session.h"
+#include "profiler/record/weights.h"
 
 struct live_image {
     struct prof_image image;
@@ -65,6 +66,8 @@ static void remove_mapping(struct prof_mapping **link)
                 rewrite_sample(prof_sample_at(&prof_live, kind, cpu, i), mapping);
         }
     }
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_forget_addresses();
     live_image_of(mapping->image)->mapping_count--;
     *link = mapping->next;
     prof_free_persistent(&prof_block, mapping);
@@ -76,6 +79,8 @@ static void finish_map_change(void)
     /* The caches remember old rules, and that addresses had none. */
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
         prof_unwind_cache_clear(&prof_recorders[cpu].unwind_cache);
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_clear_caches();
     prof_session_resume();
 }
 

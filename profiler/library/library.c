@@ -126,12 +126,12 @@ bool prof_is_sampling(void)
 }
 
 enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32_t rate_hz,
-                                     uint64_t *number)
+                                     const struct prof_text *with, uint64_t *number)
 {
     enum prof_status status = prof_lock();
     if (status != PROF_OK)
         return status;
-    status = prof_session_start(depth ? *depth : prof_advised_depth(), cpu, rate_hz);
+    status = prof_session_start(depth ? *depth : prof_advised_depth(), cpu, rate_hz, with);
     if (status == PROF_OK) {
         *number = prof_live.number;
         prof_images_forget_samples();
@@ -143,7 +143,7 @@ enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32
 
 enum prof_status prof_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz)
 {
-    return prof_start_numbered(&depth, cpu, rate_hz, &(uint64_t){0});
+    return prof_start_numbered(&depth, cpu, rate_hz, NULL, &(uint64_t){0});
 }
 
 enum prof_status prof_stop(void)

@@ -19,7 +19,7 @@ void prof_report_end(void)
 
 void prof_report_stop(void)
 {
-    __atomic_store_n(&prof_live.is_running, false, __ATOMIC_RELAXED);
+    prof_session_end();
 }
 
 bool prof_report_add_sections(bool with_spans)

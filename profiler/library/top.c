@@ -4,6 +4,7 @@
  * replaces the samples of a stopped one only when it is given a command, and then says so. */
 #include "profiler/library/library.h"
 #include "profiler/library/report.h"
+#include "profiler/profile/weights.h"
 #include "profiler/record/session.h"
 #include "profiler/x86/instructions.h"
 
@@ -53,6 +54,15 @@ static uint64_t recent_window_ms(const struct prof_profile *profile)
     return known_from && known_ms * PROF_TOP_SHORTEST_WINDOW_PART < ms ? 0 : prof_min(ms, known_ms);
 }
 
+/* Their sums have no times. */
+static bool is_of_weights(const struct prof_filter *filter)
+{
+    if (!PROF_WITH_WEIGHTS || !filter->of.length)
+        return false;
+    enum prof_known_kind kind = prof_known_kind(filter->of);
+    return kind != PROF_TIME && kind != PROF_IRQOFF;
+}
+
 static enum prof_status draw_top(const struct prof_filter *whole, enum prof_panel_user place,
                                  bool recent)
 {
@@ -64,7 +74,8 @@ static enum prof_status draw_top(const struct prof_filter *whole, enum prof_pane
     const struct prof_profile *profile = report.profile;
     struct prof_filter filter = *whole;
     struct prof_top_options options = {&prof_view_state.pinned, place, 0};
-    options.window_ms = recent && profile->clock.hz ? recent_window_ms(profile) : 0;
+    options.window_ms =
+        recent && profile->clock.hz && !is_of_weights(whole) ? recent_window_ms(profile) : 0;
     if (options.window_ms) {
         filter.since = prof_sub_saturating(profile_age(profile),
                                            prof_scale(options.window_ms, profile->clock.hz, 1000));
@@ -117,9 +128,11 @@ static void end_live_top(void)
 }
 
 /* Starts a profile only to watch it, and gives its number. */
-static enum prof_status start_watching(uint64_t *number)
+static enum prof_status start_watching(const struct prof_filter *filter, uint64_t *number)
 {
-    enum prof_status status = prof_start_numbered(&(uint32_t){0}, PROF_ALL_CPUS, 0, number);
+    enum prof_status status =
+        is_of_weights(filter) ? prof_start_numbered(NULL, PROF_ALL_CPUS, 0, &filter->of, number)
+                              : prof_start_numbered(&(uint32_t){0}, PROF_ALL_CPUS, 0, NULL, number);
     if (status == PROF_OK && prof_lock() == PROF_OK) {
         prof_view_state.watched_profile = *number;
         prof_unlock();
@@ -136,8 +149,8 @@ static void watch_until_key(uint64_t *own_profile)
             break;
         draw_live_top();
         if (*own_profile && pictures % PROF_TOP_RENEWAL_PICTURES == 0 &&
-            prof_stop_numbered(*own_profile))
-            start_watching(own_profile);
+            !is_of_weights(live_filter) && prof_stop_numbered(*own_profile))
+            start_watching(live_filter, own_profile);
     }
     end_live_top();
 }
@@ -156,7 +169,7 @@ static enum prof_status top_without_command(const struct prof_filter *filter,
 
     uint64_t own_profile = 0;
     enum prof_status status =
-        source == TOP_NOTHING_TO_KEEP ? start_watching(&own_profile) : PROF_OK;
+        source == TOP_NOTHING_TO_KEEP ? start_watching(filter, &own_profile) : PROF_OK;
     if (status != PROF_OK)
         return status;
     /* With nobody at the keys, it only gives a new profile time to fill. */
@@ -189,9 +202,11 @@ static enum prof_status top_with_command(const struct prof_filter *filter, enum 
                                          const struct prof_top_command *command)
 {
     uint64_t own_profile = 0;
-    enum prof_status status = source == TOP_RUNNING_PROFILE
-                                  ? PROF_OK
-                                  : prof_start_numbered(NULL, PROF_ALL_CPUS, 0, &own_profile);
+    enum prof_status status =
+        source == TOP_RUNNING_PROFILE
+            ? PROF_OK
+            : prof_start_numbered(NULL, PROF_ALL_CPUS, 0,
+                                  is_of_weights(filter) ? &filter->of : NULL, &own_profile);
     if (status != PROF_OK)
         return status;
     if (source == TOP_STOPPED_PROFILE)
@@ -218,9 +233,11 @@ enum prof_status prof_show_top(const struct prof_filter *filter,
         PROF_TOP_JUST_STARTED_MS;
     bool lacks_cpu = source == TOP_RUNNING_PROFILE && filter->cpu != PROF_ALL_CPUS &&
                      !prof_cpu_is_sampled(&prof_live, filter->cpu);
+    bool lacks_kind = PROF_WITH_WEIGHTS && source == TOP_RUNNING_PROFILE && is_of_weights(filter) &&
+                      !prof_find_kind(&prof_live, filter->of);
     prof_unlock();
 
-    if (lacks_cpu) /* one picture gives the error that every picture would give */
+    if (lacks_cpu || lacks_kind) /* one picture gives the error that every picture would give */
         return draw_top(filter, PROF_PANEL_IN_LINE, false);
     return command ? top_with_command(filter, source, command)
                    : top_without_command(filter, source, has_just_started);

@@ -7,6 +7,7 @@
 #include "profiler/base/hash.h"
 #include "profiler/profile/recording.h"
 #include "profiler/profile/sections.h"
+#include "profiler/profile/weights.h"
 
 #define PROF_CAPTURE_END 0x444E4554U /* "TEND" */
 #define PROF_CAPTURE_MAX_CPUS 255
@@ -96,6 +97,8 @@ static void code_cpus(struct prof_coder *coder, struct prof_profile *profile)
             PROF_CODE_AT_MOST(coder, cpus[cpu].own_ticks, PROF_CAPTURE_MAX_SEEN);
             code_idle_spans(coder, &cpus[cpu].idle);
         }
+        if (coder->version >= 4)
+            PROF_CODE_AT_MOST(coder, cpus[cpu].knows_flags, true);
     }
 }
 
@@ -172,12 +175,16 @@ static void code_kinds(struct prof_coder *coder, struct prof_profile *profile)
     for (struct prof_kind *kind = kinds; kinds && kind < kinds + profile->kind_count; kind++) {
         PROF_CODE_STRING(coder, kind->name);
         PROF_CODE_STRING(coder, kind->unit);
-        PROF_CODE_AT_MOST(coder, kind->is_weighted, kind != &kinds[PROF_KIND_TIME]);
+        PROF_CODE_AT_MOST(coder, kind->is_weighted, true);
+        prof_code_check(coder, kind->is_weighted == (kind != &kinds[PROF_KIND_TIME]));
+        if (kind->is_weighted)
+            PROF_CODE_AT_MOST(coder, kind->error, PROF_MOST_WEIGHT);
         PROF_CODE_AT_MOST(coder, kind->capacity, UINT32_MAX);
         struct prof_sample_array *arrays = PROF_CODE_ARRAY(coder, kind->arrays, profile->cpu_count);
         for (uint32_t cpu = 0; arrays && cpu < profile->cpu_count; cpu++) {
             uint64_t most = prof_cpu_is_sampled(profile, cpu) ? PROF_CAPTURE_MAX_SEEN : 0;
-            PROF_CODE_AT_MOST(coder, arrays[cpu].seen, most);
+            PROF_CODE_AT_MOST(coder, arrays[cpu].seen,
+                              kind->is_weighted ? prof_min(most, kind->capacity) : most);
             /* Version 1 has its idle ticks among the samples. */
             if (coder->version >= 2 && kind == &kinds[PROF_KIND_TIME])
                 PROF_CODE_AT_MOST(coder, arrays[cpu].idle, most);
@@ -211,6 +218,8 @@ static void code_profile(struct prof_coder *coder, struct prof_profile *profile,
     code_map(coder, &profile->map);
     code_checksums(coder, profile);
     code_kinds(coder, profile);
+    if (profile->kind_count > 1 && prof_code_check(coder, coder->version >= 4))
+        prof_code_weights(coder, profile);
     if (coder->status != PROF_OK)
         return;
     if (!model && (model = prof_new_sample_model(coder->arena, profile)) == NULL)
@@ -229,7 +238,7 @@ static void code_profile(struct prof_coder *coder, struct prof_profile *profile,
     if (sections)
         prof_code_sections(coder, sections);
 #endif
-    if (PROF_WITH_RECORDINGS && coder->version >= PROF_RECORDING_VERSION)
+    if (PROF_WITH_RECORDINGS && coder->version == PROF_RECORDING_VERSION)
         prof_code_recording(coder, profile);
     prof_code_end(coder);
 }
@@ -282,7 +291,7 @@ const char *prof_read_capture(const void *bytes, size_t size, struct prof_arena 
         return "is empty";
     if (__builtin_memcmp(bytes, PROF_CAPTURE_MAGIC, prof_min(size, sizeof header->magic)) != 0)
         return "is not a capture";
-    if (size >= sizeof *header && header->version > PROF_RECORDING_VERSION)
+    if (size >= sizeof *header && header->version > PROF_CAPTURE_VERSION)
         return "is from a newer version of Tickprof";
 
     const uint8_t *start = bytes;

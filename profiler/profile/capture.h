@@ -7,8 +7,8 @@
 
 #define PROF_CAPTURE_NAME "profile.tick"
 #define PROF_CAPTURE_MAGIC "TICKPROF"
-#define PROF_CAPTURE_VERSION 2   /* of a profile of ticks */
-#define PROF_RECORDING_VERSION 3 /* the same, and then a recording's part */
+#define PROF_RECORDING_VERSION 3 /* version 2, and then a recording's part */
+#define PROF_CAPTURE_VERSION 4   /* of any other profile */
 
 /* What a capture may hold. */
 #define PROF_CAPTURE_MAX_SAMPLE_BYTES ((uint64_t)2 << 30) /* once they are read */
@@ -38,6 +38,7 @@ struct prof_sample_model *prof_new_sample_model(struct prof_arena *arena,
 void prof_code_samples(struct prof_coder *coder, struct prof_sample_model *model,
                        const struct prof_kind *kind, uint32_t cpu);
 
+void prof_code_weights(struct prof_coder *coder, struct prof_profile *profile);
 void prof_code_sections(struct prof_coder *coder, struct prof_section_profile *all);
 
 #endif

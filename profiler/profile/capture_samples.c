@@ -8,6 +8,7 @@
  * The lists are in a table of fixed size, in which callers may collide. So writing needs little
  * memory however many addresses there are, and the reader keeps an equal table as it goes. */
 #include "profiler/profile/capture.h"
+#include "profiler/profile/weights.h"
 
 #define PROF_FOLLOWERS 8
 #define PROF_MOST_MODEL_BITS 12
@@ -92,6 +93,8 @@ static bool code_header(struct prof_coder *coder, const struct prof_profile *pro
     uint64_t callers =
         prof_code_near(coder, prof_sample_pc_count(sample), prof_sample_pc_count(before)) - 1;
     uint32_t end = prof_code_unary(coder, prof_sample_end(sample), PROF_STACK_LOST);
+    bool is_irqoff =
+        profile->cpus[cpu].knows_flags && prof_code_bits(coder, prof_sample_is_irqoff(sample), 1);
     if (!prof_code_check(coder, callers <= profile->depth &&
                                     task < profile->cpus[cpu].task_capacity &&
                                     profile->cpus[cpu].tasks[task].name[0]))
@@ -99,9 +102,20 @@ static bool code_header(struct prof_coder *coder, const struct prof_profile *pro
     if (!coder->out) {
         prof_sample_begin(sample, time << PROF_TIME_UNIT_SHIFT);
         prof_sample_set_task(sample, task);
+        if (is_irqoff)
+            prof_sample_set_irqoff(sample);
         prof_sample_set_walk(sample, (struct prof_walk){(uint32_t)callers, end});
     }
     return true;
+}
+
+/* `*room` is what the array's further samples may weigh, so that no sum overflows. */
+static void code_weight(struct prof_coder *coder, struct prof_weight *weight, uint64_t *room)
+{
+    PROF_CODE_AT_MOST(coder, weight->amount, *room);
+    PROF_CODE(coder, weight->events);
+    PROF_CODE(coder, weight->unfinished);
+    *room -= weight->amount;
 }
 
 void prof_code_samples(struct prof_coder *coder, struct prof_sample_model *model,
@@ -109,6 +123,7 @@ void prof_code_samples(struct prof_coder *coder, struct prof_sample_model *model
 {
     const struct prof_profile *profile = model->profile;
     const struct prof_sample *before = NULL;
+    uint64_t room = PROF_MOST_WEIGHT;
     for (uint64_t i = 0; i < prof_samples_kept(kind, cpu); i++) {
         struct prof_sample *sample = prof_sample_at(profile, kind, cpu, i);
         if ((coder->out && prof_cancelled(coder->out)) ||
@@ -116,7 +131,7 @@ void prof_code_samples(struct prof_coder *coder, struct prof_sample_model *model
             return;
         code_stack(coder, model, sample, before);
         if (kind->is_weighted)
-            PROF_CODE(coder, *prof_sample_weight(sample, profile->depth));
+            code_weight(coder, prof_sample_weight(sample, profile->depth), &room);
         before = sample;
     }
 }

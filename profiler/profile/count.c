@@ -2,11 +2,17 @@
 #include "profiler/base/config.h"
 #include "profiler/profile/cursor.h"
 #include "profiler/profile/label.h"
+#include "profiler/profile/weights.h"
 
 #define PROF_HEX_NAME_SIZE sizeof "0x0123456789ABCDEF"
 
-static const char *name_without_symbol(struct prof_arena *arena, uint64_t address)
+static const char *name_without_symbol(const struct prof_tally *tally, uint64_t address)
 {
+    const struct prof_tag *tag = PROF_WITH_WAITS ? prof_tag_at(tally->profile, address) : NULL;
+    if (PROF_WITH_WAITS && tag)
+        return prof_name_of_tag(tally->arena, tag);
+    if (PROF_WITH_USER_CODE && address == PROF_ADDRESS_GAP)
+        return "[lost frames]";
     if (address == PROF_ADDRESS_IDLE)
         return "idle";
     if (address == PROF_ADDRESS_USER)
@@ -15,7 +21,7 @@ static const char *name_without_symbol(struct prof_arena *arena, uint64_t addres
         return address == PROF_ADDRESS_FIRMWARE ? PROF_FIRMWARE
                : address == PROF_ADDRESS_BOOT   ? PROF_BOOT_CODE
                                                 : PROF_NO_SYMBOL;
-    char *name = prof_alloc(arena, 1, PROF_HEX_NAME_SIZE);
+    char *name = prof_alloc(tally->arena, 1, PROF_HEX_NAME_SIZE);
     return name ? prof_format_string(name, PROF_HEX_NAME_SIZE, "0x%016lX", address) : NULL;
 }
 
@@ -35,7 +41,7 @@ static struct prof_function *function_for(struct prof_tally *tally, const struct
     tally->functions = function;
     function->index = tally->function_hash.count - 1;
     function->image = place->image;
-    function->name = name ? name : name_without_symbol(tally->arena, place->address);
+    function->name = name ? name : name_without_symbol(tally, place->address);
     if (key == PROF_ADDRESS_IDLE)
         tally->idle_function = function;
     return function->name ? function : NULL;
@@ -113,6 +119,8 @@ static PROF_NOINLINE struct prof_location *add_location(struct prof_tally *tally
     tally->locations = location;
     struct prof_location *row = row_at_place(tally, &place, location->frame.function);
     location->row = row ? row : location;
+    if (PROF_WITH_USER_CODE && place.address == PROF_ADDRESS_USER)
+        location->row = tally->user_row = tally->user_row ? tally->user_row : location;
     return location;
 }
 
@@ -237,6 +245,8 @@ bool prof_count_samples(struct prof_tally *tally)
     for (prof_cursor_start(&cursor, tally); prof_cursor_next(&cursor);) {
         uint64_t weight = prof_cursor_weight(&cursor);
         tally->samples += cursor.count;
+        if (prof_is_weighted(tally))
+            tally->events += prof_sample_weight(cursor.sample, depth)->events;
         tally->cpus[cursor.cpu].tasks[prof_sample_task(cursor.sample)].weight += weight;
         struct prof_location *leaf = location_for(tally, cursor.sample->pcs[0]);
         if (!leaf || (depth && !count_whole_stack(tally, cursor.sample, weight)))

@@ -7,7 +7,8 @@ static void enter_cpu(struct prof_cursor *cursor, uint32_t cpu)
     cursor->cpu = cpu;
     const struct prof_cpu_tally *counts = &cursor->tally->cpus[cpu];
     cursor->wanted = counts->quota;
-    cursor->idle = counts->cpu && !cursor->unfiltered && counts->tasks[PROF_TASK_IDLE].chosen
+    cursor->idle = counts->cpu && !cursor->unfiltered && prof_is_of_all_time(cursor->tally) &&
+                           counts->tasks[PROF_TASK_IDLE].chosen
                        ? counts->idle_in_window
                        : 0;
     cursor->left = (uint32_t)prof_samples_kept(cursor->tally->kind, cpu);
@@ -18,7 +19,7 @@ void prof_cursor_start(struct prof_cursor *cursor, const struct prof_tally *tall
 {
     *cursor = (struct prof_cursor){
         .tally = tally,
-        .sample_size = prof_sample_size(tally->profile->depth, tally->kind->is_weighted),
+        .sample_size = prof_sample_size(tally->profile->depth, prof_is_weighted(tally)),
         .random = 1};
     enter_cpu(cursor, 0);
 }
@@ -57,13 +58,11 @@ bool prof_cursor_search(struct prof_cursor *cursor)
             continue;
         cursor->wanted--;
 
-        if ((tally->cpus[cursor->cpu].tasks[prof_sample_task(sample)].chosen &&
-             prof_sample_time(sample) >= tally->filter->since) ||
-            cursor->unfiltered) {
+        if (prof_is_chosen(tally, cursor->cpu, sample) || cursor->unfiltered) {
             cursor->sample = sample;
             cursor->count = 1;
             if (cursor->wanted == cursor->left && !tally->filter->task.length &&
-                !tally->filter->since) {
+                !tally->filter->since && prof_is_of_all_time(tally)) {
                 cursor->certain = cursor->wanted;
                 cursor->wanted = 0;
             }

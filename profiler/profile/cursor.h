@@ -41,8 +41,9 @@ PROF_INLINE bool prof_cursor_next(struct prof_cursor *cursor)
 PROF_INLINE uint64_t prof_cursor_weight(const struct prof_cursor *cursor)
 {
     const struct prof_tally *tally = cursor->tally;
-    return tally->kind->is_weighted ? *prof_sample_weight(cursor->sample, tally->profile->depth)
-                                    : cursor->count;
+    return prof_is_weighted(tally)
+               ? prof_sample_weight(cursor->sample, tally->profile->depth)->amount
+               : cursor->count;
 }
 
 #endif

@@ -7,6 +7,8 @@
 #include "profiler/image/name.h"
 #include "profiler/profile/times.h"
 
+#define PROF_MERGE_DEVIATIONS 3
+
 const char *const prof_time_kind_names[] = {"self", "total", NULL};
 
 /* How the two sides use one name, or one family. */
@@ -42,7 +44,9 @@ bool prof_gather_times(const struct prof_tally *tally, struct prof_function_time
     *times = (struct prof_function_times){
         prof_alloc(tally->arena, tally->function_hash.count, sizeof *times->functions),
         0,
-        {tally->looked_at, prof_all_ns(tally)}};
+        {tally->looked_at, prof_all_ns(tally)},
+        prof_is_weighted(tally),
+        tally->kind->error};
     if (!ns || !times->functions)
         return false;
     for (const struct prof_function *at = tally->functions; at; at = at->next) {
@@ -235,8 +239,31 @@ static uint64_t judge_change(const struct prof_diff *diff, struct prof_change *c
     return difference;
 }
 
-static void judge_changes(struct prof_diff *diff, struct prof_comparison comparison)
+/* Sums of weights have no sampling noise but that of merging. How far the work itself differs from
+ * run to run is unknown, so small changes pass. */
+static uint64_t judge_weights(const struct diff_builder *builder, struct prof_change *change)
 {
+    const uint64_t *weights = change->ns;
+    change->noise_ns =
+        PROF_MERGE_DEVIATIONS *
+            (builder->sides[PROF_BEFORE]->error + builder->sides[PROF_AFTER]->error) +
+        prof_max(weights[PROF_BEFORE] / 100, builder->diff->all.ns[PROF_BEFORE] / 1000);
+    uint64_t difference = prof_max(weights[0], weights[1]) - prof_min(weights[0], weights[1]);
+    change->is_marked = difference > change->noise_ns;
+    return difference;
+}
+
+static uint64_t judge_row(const struct diff_builder *builder, struct prof_change *change,
+                          struct prof_comparison comparison)
+{
+    return builder->sides[PROF_BEFORE]->is_weighted
+               ? judge_weights(builder, change)
+               : judge_change(builder->diff, change, comparison);
+}
+
+static void judge_changes(const struct diff_builder *builder, struct prof_comparison comparison)
+{
+    struct prof_diff *diff = builder->diff;
     size_t count = 0;
     for (size_t i = 0; i < diff->count; i++) {
         const struct prof_change *change = diff->changes[i].item;
@@ -253,10 +280,10 @@ static void judge_changes(struct prof_diff *diff, struct prof_comparison compari
 
     /* Ten times the odds is the same as ten times the rows. */
     comparison.tests *= diff->is_gate ? 10 : 1;
-    judge_change(diff, &diff->all, comparison);
+    judge_row(builder, &diff->all, comparison);
     for (size_t i = 0; i < count; i++) {
         struct prof_change *change = (struct prof_change *)diff->changes[i].item;
-        uint64_t difference = judge_change(diff, change, comparison);
+        uint64_t difference = judge_row(builder, change, comparison);
         diff->changes[i].rank = ~((uint64_t)change->is_marked << 63 | difference);
         diff->marked += change->is_marked;
     }
@@ -272,7 +299,7 @@ bool prof_compare(struct prof_arena *arena, const struct prof_function_times *be
         !visit_functions(&builder, note_name_use) || !visit_functions(&builder, note_unmatched) ||
         !visit_functions(&builder, note_row_use) || !visit_functions(&builder, add_to_change))
         return false;
-    judge_changes(diff,
+    judge_changes(&builder,
                   (struct prof_comparison){before->extent, after->extent, 1, diff->has_no_floor});
     return prof_sort(arena, diff->changes, diff->count);
 }

@@ -16,7 +16,7 @@ extern const char *const prof_time_kind_names[]; /* ended by NULL */
 struct prof_function_time {
     const char *name, *module; /* the module is "" if there is none */
     uint32_t samples[2];       /* these two by enum prof_time_kind */
-    uint64_t ns[2];            /* of a recording, its events */
+    uint64_t ns[2];            /* of a recording, its events; of a weighted kind, its weights */
     uint64_t calls;            /* only a recording knows them */
 };
 
@@ -25,6 +25,8 @@ struct prof_function_times {
     struct prof_function_time *functions;
     size_t count;
     struct prof_extent extent;
+    bool is_weighted; /* then its samples and extent mean nothing */
+    uint64_t error;   /* as a kind's */
 };
 
 enum prof_side {

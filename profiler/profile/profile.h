@@ -68,11 +68,12 @@ struct prof_cpu_profile {
     uint32_t task_capacity;
     bool knows_tasks;      /* the port tells idle from tasks */
     bool reports_switches; /* so the tasks' `cycles` are known */
+    bool knows_flags;      /* so its ticks tell whether interrupts were off */
     bool lacked_stack_bounds;
     bool has_ticked; /* ever, sampling or not */
 };
 
-/* Once it is full, it is a uniform random part of all that were seen. */
+/* Once it is full of ticks, it is a uniform random part of all that were seen. */
 struct prof_sample_array {
     struct prof_sample *samples;
     uint64_t seen;
@@ -83,9 +84,11 @@ struct prof_sample_array {
 
 /* What the samples of one kind stand for. */
 struct prof_kind {
-    char name[24], unit[24];
+    char name[PROF_KIND_NAME_SIZE];
+    char unit[PROF_KIND_NAME_SIZE]; /* empty until a PROF_SAMPLE has given it */
     bool is_weighted;
-    uint64_t capacity;                /* of each array, in samples */
+    uint64_t error;    /* a bound on the standard deviation of any sum of weights; 0 if exact */
+    uint64_t capacity; /* of each array, in samples */
     struct prof_sample_array *arrays; /* by CPU */
 };
 
@@ -107,6 +110,7 @@ PROF_INLINE uint16_t prof_code_sum(const uint8_t *block)
 
 struct prof_section_profile;
 struct prof_recording;
+struct prof_weights_profile;
 
 struct prof_profile {
     uint64_t number; /* counts the starts: 0 before the first */
@@ -131,6 +135,7 @@ struct prof_profile {
     struct prof_image_map map;
     const struct prof_section_profile *sections; /* or NULL */
     const struct prof_recording *recording;      /* likewise; see recording.h */
+    const struct prof_weights_profile *weights;  /* likewise; see weights.h */
 };
 
 PROF_INLINE bool prof_cpu_is_sampled(const struct prof_profile *profile, uint32_t cpu)

@@ -9,6 +9,18 @@ struct prof_stack *prof_stacks_start(const struct prof_tally *tally)
     return stack;
 }
 
+/* User code with no symbols is one frame, however many callers it has. */
+static uint32_t join_user_frames(const struct prof_frame **frames, uint32_t count,
+                                 const struct prof_function *user)
+{
+    uint32_t kept = 1;
+    for (uint32_t level = 1; level < count; level++) {
+        if (frames[level]->function != user || frames[kept - 1]->function != user)
+            frames[kept++] = frames[level];
+    }
+    return kept;
+}
+
 void prof_stack_resolve(struct prof_stack *stack, const struct prof_sample *sample)
 {
     const struct prof_tally *tally = stack->cursor.tally;
@@ -18,6 +30,8 @@ void prof_stack_resolve(struct prof_stack *stack, const struct prof_sample *samp
         for (; frame; frame = frame->outer)
             stack->frames[count++] = frame;
     }
+    if (PROF_WITH_USER_CODE && tally->user_row)
+        count = join_user_frames(stack->frames, count, tally->user_row->frame.function);
     stack->frames[count] = NULL;
     stack->count = count;
     stack->levels = count + (prof_sample_end(sample) != PROF_STACK_COMPLETE);

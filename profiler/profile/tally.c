@@ -3,6 +3,7 @@
 
 #include "profiler/profile/recording.h"
 #include "profiler/profile/times.h"
+#include "profiler/profile/weights.h"
 
 #define PROF_MOST_LOOKED_AT (UINT32_MAX / 2)
 
@@ -46,11 +47,13 @@ static enum prof_status choose_cpus(struct prof_tally *tally, struct prof_sink *
         tasks_chosen += counts->chosen_count;
         tally->cpu_count++;
         tally->seen += prof_samples_seen(tally->kind, cpu);
+        tally->knows_tasks |= counts->cpu->knows_tasks;
+        tally->lacks_task_times |= !counts->cpu->reports_switches || !prof_is_of_all_time(tally);
+        if (prof_is_weighted(tally))
+            continue;
         tally->own_cycles += counts->cpu->own_cycles;
         tally->missed += prof_ticks_missed(profile, cpu);
         tally->worst_missed = prof_max(tally->worst_missed, prof_missed_share(profile, cpu));
-        tally->knows_tasks |= counts->cpu->knows_tasks;
-        tally->lacks_task_times |= !counts->cpu->reports_switches;
     }
     if (tally->cpu_count == 0)
         return prof_put_error(out, PROF_ERROR_CPU,
@@ -110,7 +113,7 @@ static void set_quotas(struct prof_tally *tally, uint32_t halvings)
 static uint64_t profile_duration_ns(const struct prof_tally *tally)
 {
     const struct prof_profile *profile = tally->profile;
-    if (profile->clock.hz || tally->filter->kind != PROF_KIND_TIME)
+    if (profile->clock.hz || prof_is_weighted(tally))
         return prof_cycles_to_ns(&profile->clock, profile->cycles);
     return prof_scale(tally->seen, PROF_NS_PER_SECOND,
                       (uint64_t)profile->rate_hz * tally->cpu_count);
@@ -144,11 +147,16 @@ static enum prof_status fill_tally(struct prof_tally *tally, struct prof_sink *o
                                    uint32_t halvings)
 {
     tally->short_of_memory = halvings > 0;
-    enum prof_status status = choose_cpus(tally, out);
+    enum prof_status status = PROF_WITH_WEIGHTS ? prof_choose_kind(tally, out) : PROF_OK;
+    if (status == PROF_OK)
+        status = choose_cpus(tally, out);
     if (status != PROF_OK)
         return status;
+    /* A part of them would lack the few large ones. */
+    if (halvings && prof_is_weighted(tally))
+        return PROF_ERROR_MEMORY;
     /* A recording has its exact counts all the same. */
-    if (tally->seen == 0 &&
+    if (tally->seen == 0 && !prof_is_weighted(tally) &&
         !(prof_recording_of(tally->profile) && tally->filter->may_choose_no_sample))
         return PROF_ERROR_NO_SAMPLES;
 
@@ -162,6 +170,8 @@ static enum prof_status fill_tally(struct prof_tally *tally, struct prof_sink *o
 #endif
     if (tally->samples || tally->filter->may_choose_no_sample)
         return PROF_OK;
+    if (!prof_is_of_all_time(tally))
+        prof_put_why_none(out, tally);
     /* The task may have run all the same. */
     if (tally->warnings.texts[PROF_WARNING_CLOCK][0] && !tally->filter->task_may_be_absent)
         prof_put_note(out, "%s", tally->warnings.texts[PROF_WARNING_CLOCK]);
@@ -173,7 +183,7 @@ enum prof_status prof_run_view(const struct prof_report *report, const struct pr
 {
     if (filter->cpu != PROF_ALL_CPUS && filter->cpu >= report->profile->cpu_count)
         return prof_put_error(report->out, PROF_ERROR_CPU, "Invalid CPU");
-    if (!report->profile->number || filter->kind >= report->profile->kind_count)
+    if (!report->profile->number)
         return PROF_ERROR_NO_SAMPLES;
 
     size_t mark = prof_arena_mark(report->arena);
@@ -182,7 +192,7 @@ enum prof_status prof_run_view(const struct prof_report *report, const struct pr
         if (!tally)
             break;
         tally->profile = report->profile;
-        tally->kind = &report->profile->kinds[filter->kind];
+        tally->kind = &report->profile->kinds[PROF_KIND_TIME];
         tally->filter = filter;
         tally->arena = report->arena;
         enum prof_status status = fill_tally(tally, report->out, halvings);

@@ -3,10 +3,12 @@
  *
  * Its sums are of weights. A tick weighs 1, so for time they are numbers of samples. Where the
  * arrays filled at different rates, each CPU gives a random part of what it kept, in proportion to
- * what it saw, and as large a part of its idle ticks. So every tick stands for the same time. */
+ * what it saw, and as large a part of its idle ticks. So every tick stands for the same time.
+ * Samples of a weighted kind are never left out. */
 #ifndef PROF_PROFILE_TALLY_H
 #define PROF_PROFILE_TALLY_H
 
+#include "profiler/base/config.h"
 #include "profiler/base/hash.h"
 #include "profiler/base/sort.h"
 #include "profiler/profile/profile.h"
@@ -114,7 +116,7 @@ struct prof_cpu_tally {
 
 struct prof_filter {
     uint32_t cpu;              /* or PROF_ALL_CPUS */
-    uint32_t kind;             /* an index into the profile's kinds */
+    struct prof_text of;       /* the name of a kind; empty for time */
     struct prof_text task;     /* a name or an id; empty for all */
     uint64_t since;            /* leaves out samples whose time is earlier */
     bool by_symbol;            /* inlined functions get no frames of their own */
@@ -128,7 +130,10 @@ struct prof_filter {
 enum prof_warning {
     PROF_WARNING_MISSED, /* many ticks were missed */
     PROF_WARNING_CLOCK,  /* the samples and the tasks' times disagree */
-    PROF_WARNINGS
+    PROF_WARNINGS,
+    /* A weighted kind has these instead. */
+    PROF_WARNING_DROPPED = PROF_WARNING_MISSED,
+    PROF_WARNING_MERGED = PROF_WARNING_CLOCK
 };
 
 struct prof_warnings {
@@ -153,8 +158,9 @@ struct prof_tally {
     uint64_t kept; /* as `looked_at` would be with memory to spare */
     uint64_t own_cycles;
     uint64_t worst_missed; /* one CPU's share of its ticks, in hundredths of a percent */
+    bool is_of_irqoff;     /* only the ticks that found interrupts off count */
     bool knows_tasks;      /* on some, the port tells idle from tasks */
-    bool lacks_task_times; /* on some, it reports no task switches */
+    bool lacks_task_times; /* on some, it reports no task switches; or `of` is given */
     uint32_t looked_at;
     uint64_t duration_ns; /* how long sampling was on, ticks and all; 0 if the port cannot tell */
     bool short_of_memory; /* fewer samples were looked at, to make the report fit */
@@ -172,8 +178,27 @@ struct prof_tally {
     struct prof_location *locations;
     struct prof_function *functions;
     struct prof_function *idle_function; /* NULL if no sample was idle */
+    struct prof_location *user_row;      /* that of [user]; NULL if no stack has it */
     struct prof_legend *legend;
+    uint64_t events; /* of a weighted kind, in the samples that pass the filter */
 };
+
+/* Constants in a build without that part, which then has no code for the rest. */
+#define prof_is_weighted(tally) (PROF_WITH_WEIGHTS && (tally)->kind->is_weighted)
+#define prof_is_of_irqoff(tally) (PROF_WITH_WEIGHTS && (tally)->is_of_irqoff)
+#define prof_is_of_all_time(tally) (!prof_is_weighted(tally) && !prof_is_of_irqoff(tally))
+
+/* Whether one of a CPU's samples passes the filter. */
+PROF_INLINE bool prof_is_chosen(const struct prof_tally *tally, uint32_t cpu,
+                                const struct prof_sample *sample)
+{
+    if (!tally->cpus[cpu].tasks[prof_sample_task(sample)].chosen)
+        return false;
+    if (prof_is_weighted(tally))
+        return prof_sample_weight(sample, tally->profile->depth)->amount > 0;
+    return prof_sample_time(sample) >= tally->filter->since &&
+           (!prof_is_of_irqoff(tally) || prof_sample_is_irqoff(sample));
+}
 
 /* A view or an export. It takes all its scratch memory before it writes. If there is too little,
  * it returns PROF_ERROR_MEMORY, and is called again on a tally of fewer samples. */

@@ -84,15 +84,17 @@ const struct prof_function_ns *prof_time_functions(const struct prof_tally *tall
         prof_alloc(tally->arena, tally->function_hash.count, sizeof *times);
     if (!times || (tally->uses_task_times && !add_up_by_task(tally, times)))
         return NULL;
-    uint64_t all_ns = prof_all_ns(tally);
+    struct prof_ns_per_sample rate = {tally->looked_at, prof_all_ns(tally)};
+    if (prof_is_weighted(tally))
+        rate = (struct prof_ns_per_sample){1, 1};
     for (const struct prof_function *at = tally->functions; at; at = at->next) {
         struct prof_function_ns *time = &times[at->index];
         if (tally->uses_task_times) {
             time->self = prof_whole_ns(time->self);
             time->total.weight = prof_whole_ns(time->total.weight);
         } else {
-            time->self = prof_scale(all_ns, at->self, tally->looked_at);
-            time->total.weight = prof_scale(all_ns, at->total.weight, tally->looked_at);
+            time->self = prof_scale(rate.ns, at->self, rate.samples);
+            time->total.weight = prof_scale(rate.ns, at->total.weight, rate.samples);
         }
     }
     return times;

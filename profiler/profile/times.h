@@ -31,7 +31,7 @@ struct prof_function_ns {
     struct prof_total total;
 };
 
-/* By each function's index. NULL if scratch memory has run out. */
+/* By each function's index; of a weighted kind, the weights. NULL if scratch memory has run out. */
 const struct prof_function_ns *prof_time_functions(const struct prof_tally *tally);
 
 #endif

@@ -1,6 +1,6 @@
 /* Checks a profile's samples against the clock. It takes all of them, whatever the tally's filter:
  * if one task has too many, the shares of any other are in doubt too. */
-#include "profiler/profile/tally.h"
+#include "profiler/profile/weights.h"
 
 /* A sound profile passes this by chance for one large task in 16,000. */
 #define PROF_NOISE_DEVIATIONS 4
@@ -88,10 +88,28 @@ static void check_task_times(struct prof_tally *tally)
                        prof_decimal(worst.by_clock, 2).text);
 }
 
+static void find_warnings_of_weights(struct prof_tally *tally)
+{
+    uint64_t dropped = tally->profile->weights->dropped;
+    uint64_t margin = prof_min(2 * tally->kind->error, tally->weight);
+    if (dropped)
+        prof_format_string(tally->warnings.texts[PROF_WARNING_DROPPED],
+                           sizeof *tally->warnings.texts,
+                           "%lu event%s dropped, for want of room or as nested or malformed calls",
+                           dropped, dropped == 1 ? " was" : "s were");
+    if (margin)
+        prof_format_string(tally->warnings.texts[PROF_WARNING_MERGED],
+                           sizeof *tally->warnings.texts,
+                           "light stacks were merged for room, so shares may be off by %s points",
+                           prof_percent(margin, tally->weight).text);
+}
+
 void prof_find_warnings(struct prof_tally *tally)
 {
-    if (tally->filter->kind != PROF_KIND_TIME)
+    if (prof_is_weighted(tally)) {
+        find_warnings_of_weights(tally);
         return;
+    }
     /* The busy CPU loses the most, and a sum over many idle ones would hide that. */
     if (tally->worst_missed > PROF_MANY_MISSED)
         prof_format_string(

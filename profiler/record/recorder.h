@@ -13,6 +13,7 @@
 
 #include "profiler/base/config.h"
 #include "profiler/profile/profile.h"
+#include "profiler/x86/instructions.h"
 
 /* Only ProfTop and the trace ask when a CPU was idle. */
 #define PROF_KEEPS_IDLE_SPANS (PROF_WITH_VIEWS || PROF_WITH_EXPORTS)
@@ -40,7 +41,7 @@ struct prof_recorder {
     uint64_t ticks_skipped, skipped_wait;  /* the cycles for which they held the timer up */
     uint64_t own_cycles;                   /* of all ticks; it may be read atomically */
     struct prof_unwind_cache unwind_cache;
-    bool tick_names_tasks;
+    bool tick_names_tasks, lacked_flags;
 
     /* Atomic. Only this CPU and prof_init write them. */
     bool has_ticked_while_closed;
@@ -50,8 +51,9 @@ struct prof_recorder {
      * `task_index` and `timing_tasks` may be read atomically without it. */
     struct prof_task_entry *tasks;
     struct prof_task *task;
-    uint64_t charged_until; /* on a clock that stands still in the tick */
-    uint32_t task_index;    /* it stays at idle in a port that reports no switches */
+    uint64_t charged_until;       /* on a clock that stands still in the tick */
+    struct prof_waits_cpu *waits; /* NULL unless they are being recorded */
+    uint32_t task_index;          /* it stays at idle in a port that reports no switches */
     uint32_t task_capacity, tasks_used;
     bool timing_tasks;
     bool task_lock;
@@ -68,6 +70,18 @@ PROF_INLINE enum prof_status prof_check_cpu(uint32_t cpu)
     return PROF_LIKELY(cpu < count) ? PROF_OK : count ? PROF_ERROR_CPU : PROF_ERROR_NOT_READY;
 }
 
+/* With interrupts off, and never in an NMI. Only the session holds two at once. */
+PROF_INLINE void prof_lock_tasks(struct prof_recorder *recorder)
+{
+    while (PROF_UNLIKELY(__atomic_exchange_n(&recorder->task_lock, true, __ATOMIC_ACQUIRE)))
+        prof_spin_hint();
+}
+
+PROF_INLINE void prof_unlock_tasks(struct prof_recorder *recorder)
+{
+    PROF_STORE(recorder->task_lock, false);
+}
+
 /* The task's index in this CPU's table, which it gets on first sight. */
 uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name);
 
@@ -81,6 +95,8 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
 
 /* On the recorder's CPU, with interrupts off. */
 void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task);
+/* The same for a caller that has the lock. Returns the moment, or 0 unless tasks are timed. */
+uint64_t prof_tasks_switch_locked(struct prof_recorder *recorder, struct prof_task *task);
 void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 
 #endif

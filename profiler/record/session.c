@@ -1,6 +1,7 @@
 #include "profiler/record/session.h"
 
 #include "profiler/base/port.h"
+#include "profiler/record/weights.h"
 #include "profiler/x86/instructions.h"
 
 #define PROF_KIB ((size_t)1024)
@@ -19,7 +20,9 @@
 
 struct prof_profile prof_live;
 
-static struct prof_kind live_ticks = {.name = "time", .unit = "samples"};
+static struct prof_kind live_kinds[PROF_WITH_WEIGHTS ? PROF_MAX_KINDS : 1] = {
+    {.name = "time", .unit = "samples"}};
+static struct prof_kind *const live_ticks = &live_kinds[PROF_KIND_TIME];
 static uint64_t resumed_at;
 static uint64_t early_ticks; /* the timer's, before the gates opened */
 
@@ -55,12 +58,18 @@ static void init_recorder(uint32_t cpu, size_t share)
     __atomic_store_n(&recorder->has_ticked_while_closed, false, __ATOMIC_RELAXED);
 }
 
+static inline size_t size_of_arrays(uint32_t depth, uint32_t cpu, uint64_t capacity)
+{
+    return (cpu == PROF_ALL_CPUS ? prof_live.cpu_count : 1) * capacity *
+           prof_sample_size(depth, false);
+}
+
 static void lay_out_arrays(uint64_t capacity)
 {
     size_t sample_size = prof_sample_size(prof_live.depth, false);
-    uint64_t arrays = prof_live.sampled_cpu == PROF_ALL_CPUS ? prof_live.cpu_count : 1;
-    struct prof_sample *next = prof_arena_reserve(&prof_block, arrays * capacity * sample_size);
-    live_ticks.capacity = capacity;
+    struct prof_sample *next = prof_arena_reserve(
+        &prof_block, size_of_arrays(prof_live.depth, prof_live.sampled_cpu, capacity));
+    live_ticks->capacity = capacity;
 
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
         struct prof_recorder *recorder = &prof_recorders[cpu];
@@ -78,6 +87,8 @@ static void lay_out_arrays(uint64_t capacity)
         __atomic_store_n(&recorder->own_cycles, 0, __ATOMIC_RELAXED);
         recorder->started_at = prof_live.started_at;
         recorder->unwind_cache.lacked_bounds = false;
+        if (PROF_WITH_WEIGHTS)
+            recorder->lacked_flags = false;
     }
 }
 
@@ -88,7 +99,7 @@ enum prof_status prof_session_init(void)
     if (share < PROF_MIN_BLOCK_PER_CPU)
         return PROF_ERROR_MEMORY;
 
-    live_ticks.arrays = prof_alloc_persistent(&prof_block, count * sizeof *live_ticks.arrays);
+    live_ticks->arrays = prof_alloc_persistent(&prof_block, count * sizeof *live_ticks->arrays);
     prof_live = (struct prof_profile){
         .has_own_timer = prof_port.timer != NULL,
         .ticks_by_nmi = prof_port.timer && prof_port.timer->is_nmi,
@@ -96,7 +107,7 @@ enum prof_status prof_session_init(void)
         .cpu_count = count,
         .cpus = prof_alloc_persistent(&prof_block, count * sizeof *prof_live.cpus),
         .kind_count = 1,
-        .kinds = &live_ticks};
+        .kinds = live_kinds};
     for (uint32_t cpu = 0; cpu < count; cpu++)
         init_recorder(cpu, share);
     lay_out_arrays(0);
@@ -180,6 +191,8 @@ static void pause_recorders(void)
     uint64_t flags = prof_interrupts_off();
     if (prof_port.timer)
         prof_port.timer->stop();
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_pause();
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
         if (prof_cpu_is_sampled(&prof_live, cpu)) {
             close_gate(&prof_recorders[cpu]);
@@ -199,7 +212,7 @@ static void pause_recorders(void)
 static void update_cpu_profile(uint32_t cpu)
 {
     const struct prof_recorder *recorder = &prof_recorders[cpu];
-    struct prof_sample_array *array = &live_ticks.arrays[cpu];
+    struct prof_sample_array *array = &live_ticks->arrays[cpu];
     uint64_t bytes = (uintptr_t)recorder->next_sample - (uintptr_t)recorder->samples;
     *array = (struct prof_sample_array){recorder->samples,
                                         bytes / recorder->sample_size + recorder->seen_while_full,
@@ -216,8 +229,9 @@ static void update_cpu_profile(uint32_t cpu)
                      ticks_in_ns(prof_cycles_to_ns(&prof_live_clock, recorder->skipped_wait)),
         .knows_tasks = reports_switches || recorder->tick_names_tasks,
         .reports_switches = reports_switches,
+        .knows_flags = PROF_WITH_WEIGHTS && !recorder->lacked_flags,
         .lacked_stack_bounds = recorder->unwind_cache.lacked_bounds,
-        .has_ticked = prof_samples_seen(&live_ticks, cpu) ||
+        .has_ticked = prof_samples_seen(live_ticks, cpu) ||
                       __atomic_load_n(&recorder->has_ticked_while_closed, __ATOMIC_RELAXED)};
 }
 
@@ -225,11 +239,13 @@ void prof_session_pause(void)
 {
     if (prof_live.is_running)
         pause_recorders();
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_publish();
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
         update_cpu_profile(cpu);
     prof_live.advised_depth = prof_advised_depth();
     if (!prof_live.number)
-        live_ticks.capacity = array_capacity(0);
+        live_ticks->capacity = array_capacity(0);
 }
 
 void prof_session_resume(void)
@@ -251,13 +267,23 @@ void prof_session_resume(void)
         }
     }
     early_ticks = periods_so_far(&(uint64_t){0});
+    bool lacks_stacks = PROF_WITH_WEIGHTS && prof_weights_resume();
     prof_interrupts_restore(flags);
+    if (lacks_stacks && prof_port.wake_all)
+        prof_port.wake_all();
+}
+
+void prof_session_end(void)
+{
+    __atomic_store_n(&prof_live.is_running, false, __ATOMIC_RELAXED);
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_stop();
 }
 
 void prof_session_stop(void)
 {
     prof_session_pause();
-    __atomic_store_n(&prof_live.is_running, false, __ATOMIC_RELAXED);
+    prof_session_end();
 }
 
 /* Settles `*rate_hz`, or says why the port cannot give it. */
@@ -279,7 +305,8 @@ static enum prof_status choose_rate(uint32_t *rate_hz)
     return PROF_OK;
 }
 
-enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz)
+enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz,
+                                    const struct prof_text *with)
 {
     if (cpu != PROF_ALL_CPUS && cpu >= prof_live.cpu_count)
         return prof_fail(PROF_ERROR_CPU, "Invalid CPU");
@@ -291,6 +318,11 @@ enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_
     uint64_t capacity = array_capacity(depth);
     if (capacity == 0)
         return prof_fail(PROF_ERROR_MEMORY, "depth=%u: no memory for even one sample", depth);
+    size_t ticks_size = size_of_arrays(depth, cpu, capacity);
+    struct prof_weights_plan plan;
+    if (PROF_WITH_WEIGHTS &&
+        (status = prof_plan_weights(&plan, with, depth, cpu, ticks_size)) != PROF_OK)
+        return status;
 
     prof_session_stop();
     prof_live.number++;
@@ -302,5 +334,7 @@ enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_
     prof_live.cycles = prof_live.ticks_expected = 0;
     prof_live.never_waited_for_host = prof_port.last_host_wait != NULL;
     lay_out_arrays(capacity);
+    if (PROF_WITH_WEIGHTS)
+        prof_weights_start(&plan);
     return PROF_OK;
 }

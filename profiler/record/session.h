@@ -16,13 +16,16 @@ void prof_session_exit(void);
 uint32_t prof_advised_depth(void);
 
 /* Clears the samples, and leaves the new profile paused. If it cannot, it prints why, and a running
- * profile goes on. */
-enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz);
+ * profile goes on. `with` is as in Prof, or NULL. */
+enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz,
+                                    const struct prof_text *with);
 
 /* Closes every gate, waits for ticks in flight, stops the clock and brings the profile up to date.
  * If it is not running, it is only brought up to date. */
 void prof_session_pause(void);
 void prof_session_resume(void);
 void prof_session_stop(void);
+/* Stops a profile that is paused. */
+void prof_session_end(void);
 
 #endif

@@ -1,6 +1,5 @@
 /* Each CPU's table of the tasks that ran on it, and their time by the clock. */
-#include "profiler/record/recorder.h"
-#include "profiler/x86/instructions.h"
+#include "profiler/record/waits.h"
 
 static bool entry_has_name(const struct prof_task_entry *entry, const char *name)
 {
@@ -61,29 +60,17 @@ void prof_tasks_clear(struct prof_recorder *recorder)
     recorder->tasks_used = PROF_FIXED_TASKS;
 }
 
-/* Held for a few instructions with interrupts off, and never by the tick. */
-static void lock_tasks(struct prof_recorder *recorder)
-{
-    while (__atomic_exchange_n(&recorder->task_lock, true, __ATOMIC_ACQUIRE))
-        prof_spin_hint();
-}
-
-static void unlock_tasks(struct prof_recorder *recorder)
-{
-    PROF_STORE(recorder->task_lock, false);
-}
-
 void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,
                      uint32_t capacity)
 {
     /* Interrupts may stay on: until prof_init ends, no new call gets as far as the lock. */
-    lock_tasks(recorder);
+    prof_lock_tasks(recorder);
     recorder->tasks = tasks;
     recorder->task_capacity = capacity;
     __atomic_store_n(&recorder->task, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&recorder->task_index, PROF_TASK_IDLE, __ATOMIC_RELAXED);
     __atomic_store_n(&recorder->interrupt_nesting, 0, __ATOMIC_RELAXED);
-    unlock_tasks(recorder);
+    prof_unlock_tasks(recorder);
 }
 
 /* A tick just after `now` was read makes this too early, which the next charge makes good. */
@@ -113,31 +100,34 @@ static void note_running_task(struct prof_recorder *recorder)
 
 void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
 {
-    lock_tasks(recorder);
+    prof_lock_tasks(recorder);
     if (recorder->task)
         note_running_task(recorder);
     recorder->charged_until = without_ticks(recorder, now);
+    if (PROF_WITH_WAITS && recorder->waits)
+        prof_resume_run_clock(&recorder->waits->clock, now);
     __atomic_store_n(&recorder->timing_tasks, true, __ATOMIC_RELAXED);
-    unlock_tasks(recorder);
+    prof_unlock_tasks(recorder);
 }
 
 uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
 {
     for (uint32_t cpu = 0; cpu < count; cpu++)
-        lock_tasks(&recorders[cpu]);
+        prof_lock_tasks(&recorders[cpu]);
     uint64_t now = prof_cycles();
     for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
         if (recorder->timing_tasks)
             charge_running_task(recorder, now);
+        if (PROF_WITH_WAITS && recorder->timing_tasks && recorder->waits)
+            prof_advance_run_clock(&recorder->waits->clock, now);
         __atomic_store_n(&recorder->timing_tasks, false, __ATOMIC_RELAXED);
-        unlock_tasks(recorder);
+        prof_unlock_tasks(recorder);
     }
     return now;
 }
 
-void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task)
+PROF_INLINE uint64_t change_task(struct prof_recorder *recorder, struct prof_task *task)
 {
-    lock_tasks(recorder);
     if (!recorder->task) {
         /* From here on the tick leaves the table alone, so it cannot race with the lookup below. */
         __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
@@ -145,22 +135,37 @@ void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task)
     }
     PROF_STORE(recorder->task, task);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (recorder->timing_tasks) {
-        charge_running_task(recorder, prof_cycles());
-        note_running_task(recorder);
-    }
-    unlock_tasks(recorder);
+    if (!recorder->timing_tasks)
+        return 0;
+    uint64_t now = prof_cycles();
+    charge_running_task(recorder, now);
+    note_running_task(recorder);
+    return now;
 }
+
+void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task)
+{
+    prof_lock_tasks(recorder);
+    change_task(recorder, task);
+    prof_unlock_tasks(recorder);
+}
+
+#if PROF_WITH_WAITS
+uint64_t prof_tasks_switch_locked(struct prof_recorder *recorder, struct prof_task *task)
+{
+    return change_task(recorder, task);
+}
+#endif
 
 void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering)
 {
     /* A busy task pays for the interrupts that it suffers, as it does in the samples. */
     if (__atomic_load_n(&recorder->timing_tasks, __ATOMIC_RELAXED) &&
         __atomic_load_n(&recorder->task_index, __ATOMIC_RELAXED) == PROF_TASK_IDLE) {
-        lock_tasks(recorder);
+        prof_lock_tasks(recorder);
         if (recorder->timing_tasks)
             charge_running_task(recorder, prof_cycles());
-        unlock_tasks(recorder);
+        prof_unlock_tasks(recorder);
     }
     uint32_t nesting = __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED);
     nesting = entering ? nesting + 1 : nesting - (nesting > 0);

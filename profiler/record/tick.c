@@ -5,14 +5,18 @@
  * a deep stack for the time of its walk. An exponential period has no memory, so skipping is the
  * same as beginning each period when the tick's work ends, and it works for each CPU by itself. */
 #include "profiler/record/recorder.h"
+#include "profiler/record/user.h"
 #include "profiler/x86/instructions.h"
 #include "profiler/x86/pit.h"
+
+#define PROF_FLAG_ALWAYS_SET 0x2 /* so it is clear only if the port gives no flags */
+#define PROF_FLAG_INTERRUPTS 0x200
 
 struct prof_recorder prof_recorders[PROF_MAX_CPUS];
 uint32_t prof_recorder_count;
 
 /* A tick of the PIT's began when it was claimed; any other begins now. */
-static struct prof_tick_time time_of_tick(const struct prof_recorder *recorder, uint32_t cpu)
+static struct prof_tick_time time_of_tick(const struct prof_recorder *recorder, size_t cpu)
 {
 #if PROF_WITH_PIT
     if (PROF_LIKELY(prof_pit_claims[cpu].arrived > recorder->tick_began_at))
@@ -55,19 +59,34 @@ static inline bool find_place(struct prof_recorder *recorder, struct prof_sample
     return true;
 }
 
-static inline void record_stack(const struct prof_context *context, struct prof_recorder *recorder,
-                                struct prof_sample *sample)
+static inline void record_callers(const struct prof_context *context,
+                                  struct prof_recorder *recorder, struct prof_sample *sample)
 {
-    if (PROF_UNLIKELY(context->cs & 3)) {
-        sample->pcs[0] = PROF_ADDRESS_USER ^ PROF_PC_INTERRUPTED;
-        return;
-    }
-    sample->pcs[0] = context->rip ^ PROF_PC_INTERRUPTED;
     if (recorder->depth == 0)
         prof_sample_set_walk(sample, (struct prof_walk){0, PROF_STACK_TOO_DEEP});
     else
         prof_sample_set_walk(sample, prof_unwind(&recorder->unwind_cache, context, sample->pcs + 1,
                                                  recorder->depth));
+}
+
+static PROF_NOINLINE void record_any_stack(const struct prof_context *context,
+                                           struct prof_recorder *recorder,
+                                           struct prof_sample *sample)
+{
+    if (PROF_WITH_WEIGHTS && !(context->flags & PROF_FLAG_ALWAYS_SET))
+        recorder->lacked_flags = true;
+    else if (PROF_WITH_WEIGHTS && !(context->flags & PROF_FLAG_INTERRUPTS))
+        prof_sample_set_irqoff(sample);
+
+    if (!(context->cs & 3)) {
+        record_callers(context, recorder, sample);
+        if (PROF_WITH_USER_CODE && prof_port.user_entry)
+            prof_add_user_entry(sample, recorder->depth, &recorder->unwind_cache);
+    } else if (PROF_WITH_USER_CODE) {
+        prof_record_user_stack(sample, 0, recorder->depth, context);
+    } else {
+        sample->pcs[0] = PROF_ADDRESS_USER ^ PROF_PC_INTERRUPTED;
+    }
 }
 
 static inline void record_sample(const struct prof_context *context, struct prof_recorder *recorder,
@@ -79,7 +98,13 @@ static inline void record_sample(const struct prof_context *context, struct prof
         return;
     prof_sample_begin(sample, now - recorder->started_at);
     prof_sample_set_task(sample, task);
-    record_stack(context, recorder, sample);
+    sample->pcs[0] = context->rip ^ PROF_PC_INTERRUPTED;
+    /* A shortcut for the usual tick: in the kernel, with interrupts on, and with no user part. */
+    if (!PROF_FOR_SIZE && PROF_LIKELY(context->flags & PROF_FLAG_INTERRUPTS) &&
+        PROF_LIKELY(!(context->cs & 3)) && PROF_LIKELY(!recorder->depth || !prof_port.user_entry))
+        record_callers(context, recorder, sample);
+    else
+        record_any_stack(context, recorder, sample);
 }
 
 /* For an idle CPU, and for a port that names its tasks in the tick. */
@@ -102,7 +127,7 @@ static PROF_NOINLINE void record_by_context(const struct prof_context *context,
 }
 
 static PROF_NOINLINE enum prof_status take_tick(const struct prof_context *context,
-                                                struct prof_recorder *recorder)
+                                                struct prof_recorder *recorder, size_t cpu)
 {
     uint32_t open = PROF_GATE_OPEN;
     if (!__atomic_compare_exchange_n(&recorder->gate, &open, PROF_GATE_IN_TICK, false,
@@ -110,7 +135,7 @@ static PROF_NOINLINE enum prof_status take_tick(const struct prof_context *conte
         __atomic_store_n(&recorder->has_ticked_while_closed, true, __ATOMIC_RELAXED);
         return PROF_OK;
     }
-    struct prof_tick_time tick = time_of_tick(recorder, context->cpu);
+    struct prof_tick_time tick = time_of_tick(recorder, cpu);
     bool fell_in_last_tick = tick.due - recorder->tick_began_at < recorder->tick_cycles;
     recorder->tick_began_at = tick.arrived;
     if (PROF_UNLIKELY(fell_in_last_tick)) {
@@ -129,7 +154,7 @@ static PROF_NOINLINE enum prof_status take_tick(const struct prof_context *conte
 
 enum prof_status prof_tick(const struct prof_context *context)
 {
-    uint32_t cpu = context->cpu;
-    enum prof_status status = prof_check_cpu(cpu);
-    return status == PROF_OK ? take_tick(context, &prof_recorders[cpu]) : status;
+    size_t cpu = context->cpu;
+    enum prof_status status = prof_check_cpu(context->cpu);
+    return status == PROF_OK ? take_tick(context, &prof_recorders[cpu], cpu) : status;
 }

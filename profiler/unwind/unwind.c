@@ -5,6 +5,7 @@
  * step.h. A caller is kept only if its address is code, and nothing is read but the stacks. */
 #include "profiler/unwind/unwind.h"
 
+#include "profiler/base/config.h"
 #include "profiler/unwind/cache.h"
 
 #define PROF_LOWEST_CODE 4096
@@ -180,6 +181,8 @@ static PROF_NOINLINE struct prof_walk walk_from(struct prof_unwind_cache *cache,
                                       .place = -1 - (int64_t)depth};
     if (PROF_UNLIKELY(!at.high)) {
         cache->lacked_bounds |= !context->stack_high;
+        if (PROF_WITH_USER_CODE)
+            state->at.high = 0;
         return (struct prof_walk){0, PROF_STACK_LOST};
     }
     if (!PROF_FOR_SIZE && PROF_LIKELY(walk_plain_frames(cache, &at, &entry)))

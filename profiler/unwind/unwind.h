@@ -25,7 +25,8 @@ struct prof_unwind_position {
     int64_t place; /* of this frame among the callers, counted from their end: the last is -1 */
 };
 
-/* A walk in progress, which is kept off the tick's small stack. It needs no initial value. */
+/* A walk in progress, which is kept off the tick's small stack. It needs no initial value.
+ * After a walk that was lost, `at` tells where. */
 struct prof_unwind_state {
     struct prof_unwind_position at;
     uint64_t pc;

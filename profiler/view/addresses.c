@@ -70,6 +70,12 @@ static void print_total_time(struct prof_sink *out, const struct prof_tally *tal
     if (recording)
         prof_put(out, "Total:%lu %s, for which %%Time stands here\n", prof_all_events(tally),
                  prof_unit_of(recording).text);
+    else if (prof_is_weighted(tally))
+        prof_put(out, "Total:%lu %s of %s, for which %%Time and Hits stand here\n", tally->weight,
+                 tally->kind->unit, tally->kind->name);
+    else if (prof_is_of_irqoff(tally))
+        prof_put(out, "Total:%s%% of the time had interrupts off; %%Time is of that\n",
+                 prof_percent(tally->samples, tally->looked_at).text);
     else if (tally->duration_ns)
         prof_put(out, "Total Time:%ss\n",
                  prof_decimal(prof_scale(tally->duration_ns, 1, 1000), 6).text);

@@ -29,7 +29,7 @@ static void print_tree_figures(struct prof_sink *out, const struct tree_page *pa
         prof_put_style(out, prof_heat_style(self, page->busy));
         prof_put(out, "%7s" PROF_PLAIN " ", self ? prof_percent(self, page->busy).text : "");
     }
-    prof_put(out, "%8lu  ", total);
+    prof_put(out, "%8s  ", prof_amount(page->tally, total).text);
 }
 
 /* Returns the columns that are left. Past the deepest step, a number takes the place of indent. */
@@ -83,8 +83,9 @@ static const struct prof_node *print_small_nodes(struct prof_sink *out, struct t
         total += node->total;
     }
     page->goes_on[node->depth] = false;
-    prof_put(out, PROF_DIM "%7s %*lu  ", prof_percent(total, page->busy).text,
-             page->options->inverted ? 8 : 8 + PROF_TREE_SELF_COLUMNS, total);
+    prof_put(out, PROF_DIM "%7s %*s  ", prof_percent(total, page->busy).text,
+             page->options->inverted ? 8 : 8 + PROF_TREE_SELF_COLUMNS,
+             prof_amount(page->tally, total).text);
     print_tree_branches(out, page, node->depth);
     prof_put(out, PROF_DIM "(%u below min)" PROF_PLAIN "\n", count);
     return node;
@@ -92,10 +93,11 @@ static const struct prof_node *print_small_nodes(struct prof_sink *out, struct t
 
 static void print_tree(struct prof_sink *out, struct tree_page *page, const struct prof_node *root)
 {
-    prof_put(out, page->options->inverted
-                      ? PROF_BOLD " Share%%  Samples  Function, then its callers" PROF_PLAIN "\n"
-                      : PROF_BOLD " Total%%   Self%%  Samples  Task, then its calls" PROF_PLAIN
-                                  "\n");
+    prof_put(out,
+             page->options->inverted
+                 ? PROF_BOLD " Share%% %8.8s  Function, then its callers" PROF_PLAIN "\n"
+                 : PROF_BOLD " Total%%   Self%% %8.8s  Task, then its calls" PROF_PLAIN "\n",
+             prof_amount_heading(page->tally, "Samples"));
     for (const struct prof_node *node = root->first_child; node && !prof_cancelled(out);) {
         if (tree_shows(page, node)) {
             print_tree_node(out, page, node);

@@ -95,8 +95,9 @@ static void print_neighbor_figures(struct prof_sink *out, const struct neighborh
                                    uint64_t samples)
 {
     uint64_t total = around->function->total.weight;
-    prof_put(out, "%7s %7s %8lu  " PROF_BLUE, prof_percent(samples, total).text,
-             prof_percent(samples, around->tally->busy).text, samples);
+    prof_put(out, "%7s %7s %8s  " PROF_BLUE, prof_percent(samples, total).text,
+             prof_percent(samples, around->tally->busy).text,
+             prof_amount(around->tally, samples).text);
     prof_put_bar(out, samples, total, PROF_NEIGHBOR_BAR_COLUMNS);
     prof_put(out, PROF_PLAIN " ");
 }
@@ -108,7 +109,9 @@ static void print_neighbors(struct prof_sink *out, const struct neighborhood *ar
     const struct neighbor *others = &list->all[around->tally->function_hash.count];
     uint64_t left = around->function->total.weight;
 
-    prof_put(out, PROF_BOLD " Share%%   Busy%%  Samples  %s" PROF_PLAIN "\n", title);
+    prof_put(out, PROF_BOLD " Share%% %6s%% %8.8s  %s" PROF_PLAIN "\n",
+             prof_is_of_all_time(around->tally) ? "Busy" : "All",
+             prof_amount_heading(around->tally, "Samples"), title);
     for (size_t i = 0; i < prof_min(list->count, top); i++) {
         const struct neighbor *neighbor = list->ranked[i].item;
         print_neighbor_figures(out, around, neighbor->samples);
@@ -145,8 +148,9 @@ enum prof_status prof_view_callers(struct prof_tally *tally, struct prof_sink *o
         print_neighbors(out, &around, &around.callees, "Calls", options->top);
     }
     if (around.recursive) {
-        prof_put(out, "It is recursive in %s%% of its samples.\n",
-                 prof_percent(around.recursive, around.function->total.weight).text);
+        prof_put(out, "It is recursive in %s%% of its %s.\n",
+                 prof_percent(around.recursive, around.function->total.weight).text,
+                 prof_amount_heading(tally, "samples"));
         prof_put(out, "Callers are those of its outermost call, and callees of its innermost.\n");
     }
     prof_put_footer(out, tally, true);

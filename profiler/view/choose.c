@@ -163,8 +163,8 @@ static enum prof_status choose_by_tables(struct prof_sink *out, const struct pro
         return prof_put_error(out, PROF_ERROR_ARGUMENT,
                               "%.*s has no symbol of its own; leave out inline=OFF",
                               PROF_TEXT_ARGS(name));
-    prof_put(out, "%.*s is in %s, but in none of these %u samples.\n", PROF_TEXT_ARGS(name),
-             home->name, tally->samples);
+    prof_put(out, "%.*s is in %s, but in none of these %u %s.\n", PROF_TEXT_ARGS(name), home->name,
+             tally->samples, prof_is_weighted(tally) ? "stacks" : "samples");
     if (tally->profile->depth == 0 && prof_recording_of(tally->profile))
         prof_put_no_callers_note(out, tally->profile->recording);
     else if (tally->profile->depth == 0)

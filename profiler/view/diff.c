@@ -41,8 +41,19 @@ static struct prof_baseline *new_baseline(struct prof_arena *arena,
         functions[i].name = keep_string(&names, functions[i].name);
         functions[i].module = keep_string(&names, functions[i].module);
     }
-    baseline->times = (struct prof_function_times){functions, times->count, times->extent};
+    baseline->times = *times;
+    baseline->times.functions = functions;
     return baseline;
+}
+
+/* A weight; or milliseconds, with as many decimals as fit in seven columns. */
+static struct prof_number diff_amount(const struct prof_tally *tally, uint64_t ns)
+{
+    if (prof_is_weighted(tally))
+        return prof_weight_shown(tally->kind, ns);
+    uint64_t hundredths = prof_scale(ns, 1, 10000);
+    return hundredths < 1000000 ? prof_decimal(hundredths, 2)
+                                : prof_decimal(prof_scale(ns, 1, 1000000), 0);
 }
 
 enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out, const void *given)
@@ -51,7 +62,7 @@ enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out,
     if (prof_recording_of(tally->profile))
         return prof_put_error(out, PROF_ERROR_UNSUPPORTED,
                               "ProfKeep: a recording has no times; tickprof diff compares two");
-    if (!tally->duration_ns)
+    if (!tally->duration_ns && !prof_is_weighted(tally))
         return prof_put_error(
             out, PROF_ERROR_UNSUPPORTED,
             "ProfKeep: times need the port's tsc_hz or tick_hz, and it has neither");
@@ -63,6 +74,8 @@ enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out,
     if (!baseline)
         return PROF_ERROR_MEMORY;
 
+    prof_string_copy(baseline->kind, sizeof baseline->kind, prof_kind_name(tally));
+    prof_string_copy(baseline->unit, sizeof baseline->unit, tally->kind->unit);
     baseline->by_symbol = tally->filter->by_symbol;
     baseline->depth = tally->profile->depth;
     baseline->rate_hz = tally->profile->rate_hz;
@@ -73,18 +86,15 @@ enum prof_status prof_view_keep(struct prof_tally *tally, struct prof_sink *out,
     uint64_t busy_ns = 0;
     for (size_t i = 0; i < times.count; i++)
         busy_ns += times.functions[i].ns[PROF_TIME_SELF];
-    prof_put(out, "Kept a baseline of %s ms of busy time. Profile again, then ProfDiff.\n",
-             prof_decimal(prof_scale(busy_ns, 1, 10000), 2).text);
+    if (prof_is_of_all_time(tally))
+        prof_put(out, "Kept a baseline of %s ms of busy time. Profile again, then ProfDiff.\n",
+                 prof_decimal(prof_scale(busy_ns, 1, 10000), 2).text);
+    else
+        prof_put(out, "Kept a baseline of %s %s. Profile again, then ProfDiff of=%s.\n",
+                 diff_amount(tally, busy_ns).text, prof_amount_heading(tally, "ms"),
+                 baseline->kind);
     prof_put_footer(out, tally, false);
     return PROF_OK;
-}
-
-/* With as many decimals as fit in seven columns. */
-static struct prof_number diff_milliseconds(uint64_t ns)
-{
-    uint64_t hundredths = prof_scale(ns, 1, 10000);
-    return hundredths < 1000000 ? prof_decimal(hundredths, 2)
-                                : prof_decimal(prof_scale(ns, 1, 1000000), 0);
 }
 
 static void print_relative_change(struct prof_sink *out, uint64_t before, uint64_t after)
@@ -109,13 +119,18 @@ static void print_change(struct prof_sink *out, const struct prof_tally *tally,
     uint64_t after = change->ns[PROF_AFTER];
     if (change->is_marked)
         prof_put_style(out, after > before ? PROF_RED : PROF_GREEN);
-    prof_put(out, "%8s %8s", diff_milliseconds(before).text, diff_milliseconds(after).text);
+    prof_put(out, "%8s %8s", diff_amount(tally, before).text, diff_amount(tally, after).text);
     print_relative_change(out, before, after);
     prof_put(out, " %8s",
-             change->noise_ns == UINT64_MAX ? "-" : diff_milliseconds(change->noise_ns).text);
+             change->noise_ns == UINT64_MAX ? "-" : diff_amount(tally, change->noise_ns).text);
     for (enum prof_side side = PROF_BEFORE; side <= PROF_AFTER; side++)
-        prof_put(out, " %6s", prof_percent(change->samples[side], diff->all.samples[side]).text);
-    prof_put(out, "  %-6s  ", !change->is_marked ? "" : after > before ? "slower" : "faster");
+        prof_put(out, " %6s",
+                 prof_is_weighted(tally)
+                     ? prof_percent(change->ns[side], diff->all.ns[side]).text
+                     : prof_percent(change->samples[side], diff->all.samples[side]).text);
+    static const char marks[2][2][8] = {{"less", "more"}, {"faster", "slower"}};
+    prof_put(out, "  %-6s  ",
+             change->is_marked ? marks[prof_is_of_all_time(tally)][after > before] : "");
     struct prof_label label = {change->name, change->name_is_shared ? change->module : NULL,
                                change->number ? *change->number : 0, false};
     prof_put_label(out, tally, label, prof_columns_beside(out, PROF_DIFF_FIGURES_COLUMNS));
@@ -163,12 +178,18 @@ static void print_diff(struct prof_sink *out, const struct prof_tally *tally,
                        const struct prof_diff *diff, uint32_t top)
 {
     size_t shown = prof_min(diff->count, diff->marked + top);
+    const char *which = diff->time == PROF_TIME_TOTAL ? "total" : "own";
+    const char *unit = prof_is_weighted(tally) ? "" : " ms";
+    prof_put(out, PROF_BOLD "Diff" PROF_PLAIN ": each function's %s ", which);
+    if (prof_is_of_all_time(tally))
+        prof_put(out, "time, and its share of busy time\n");
+    else
+        prof_put(out, "%s in %s, and its share\n", prof_kind_name(tally),
+                 prof_amount_heading(tally, "ms"));
     prof_put(out,
-             PROF_BOLD "Diff" PROF_PLAIN ": each function's %s time, and its share of busy time\n",
-             diff->time == PROF_TIME_TOTAL ? "total" : "own");
-    prof_put(out, PROF_BOLD
-             "  Old ms   New ms  Change Noise ms   Old%%   New%%          Function" PROF_PLAIN
-             "\n");
+             PROF_BOLD "%*s%s %*s%s  Change %*s%s   Old%%   New%%          Function" PROF_PLAIN
+                       "\n",
+             *unit ? 5 : 8, "Old", unit, *unit ? 5 : 8, "New", unit, *unit ? 5 : 8, "Noise", unit);
     for (size_t i = 0; i < shown; i++)
         print_change(out, tally, diff, diff->changes[i].item);
     if (shown < diff->count)
@@ -180,7 +201,9 @@ static void print_diff(struct prof_sink *out, const struct prof_tally *tally,
         prof_put(out, "%zu function%s changed", diff->marked, diff->marked == 1 ? "" : "s");
     else
         prof_put(out, diff->all.is_marked ? "Only the total changed" : "Nothing changed");
-    prof_put(out, " by more than the noise (1%% false alarms a table).\n");
+    prof_put(out, prof_is_weighted(tally)
+                      ? " by over 1%%. Whether that repeats is not tested.\n"
+                      : " by more than the noise (1%% false alarms a table).\n");
 }
 
 static void print_diff_notes(struct prof_sink *out, const struct prof_baseline *baseline,
@@ -195,13 +218,15 @@ static void print_diff_notes(struct prof_sink *out, const struct prof_baseline *
                       "the baseline was kept from this same profile; take a new one to compare");
     /* A tick's entry and return are not measured, and a timer of the kernel's own also samples the
      * time that ticks take. */
-    if (baseline->rate_hz != profile->rate_hz ||
-        (baseline->depth != profile->depth && !profile->has_own_timer))
+    if (!prof_is_weighted(tally) &&
+        (baseline->rate_hz != profile->rate_hz ||
+         (baseline->depth != profile->depth && !profile->has_own_timer)))
         prof_put_note(out, "the baseline is at %u Hz and depth %u, so sampling's own cost differs",
                       baseline->rate_hz, baseline->depth);
     for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++)
         prof_put_warning(out, "baseline: ", baseline->warnings.texts[warning]);
-    if (profile->clock.kind != PROF_CLOCK_EXACT)
+    if (profile->clock.kind != PROF_CLOCK_EXACT &&
+        (!prof_is_weighted(tally) || prof_is_in_nanoseconds(tally->kind)))
         prof_put_note(out,
                       "on this clock, load and caches move times by more than the noise shown");
 }
@@ -214,6 +239,14 @@ enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out,
     if (!baseline)
         return prof_put_error(out, PROF_ERROR_NOT_FOUND,
                               "ProfDiff: there is no baseline; ProfKeep one, then profile again");
+    if (!prof_text_is_any_case(prof_text_of(baseline->kind), prof_kind_name(tally)))
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "ProfDiff: the baseline was kept with of=%s; give the same",
+                              baseline->kind);
+    if (!prof_string_equal(baseline->unit, tally->kind->unit))
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "ProfDiff: the baseline is in %s, and this profile in %s",
+                              baseline->unit, tally->kind->unit);
     if (baseline->by_symbol != tally->filter->by_symbol)
         return prof_put_error(out, PROF_ERROR_ARGUMENT,
                               "ProfDiff: the baseline was kept with inline=%s; give the same",
@@ -229,7 +262,7 @@ enum prof_status prof_view_diff(struct prof_tally *tally, struct prof_sink *out,
     if (!diff || !prof_gather_times(tally, &times))
         return PROF_ERROR_MEMORY;
     diff->time = options->time;
-    diff->all.name = "[all busy time]";
+    diff->all.name = prof_is_of_all_time(tally) ? "[all busy time]" : "[all]";
     if (!prof_compare(tally->arena, &baseline->times, &times, diff) || !number_changes(tally, diff))
         return PROF_ERROR_MEMORY;
 

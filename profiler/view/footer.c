@@ -73,6 +73,8 @@ void prof_put_cpu_lines(struct prof_sink *out, const struct prof_tally *tally)
         prof_put_recorded_cpus(out, tally);
         return;
     }
+    if (!prof_is_of_all_time(tally))
+        return;
     bool knows_tasks = false;
     for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++) {
         const struct prof_cpu_tally *counts = &tally->cpus[cpu];
@@ -120,7 +122,7 @@ static void print_sample_counts(struct prof_sink *out, const struct prof_tally *
     prof_put(out, "\n");
 }
 
-static void print_stack_notes(struct prof_sink *out, const struct prof_tally *tally)
+static PROF_NOINLINE void print_stack_notes(struct prof_sink *out, const struct prof_tally *tally)
 {
     uint64_t busy = tally->busy;
     const struct prof_recording *recording = prof_recording_of(tally->profile);
@@ -133,13 +135,16 @@ static void print_stack_notes(struct prof_sink *out, const struct prof_tally *ta
                       tally->profile->advised_depth);
         return;
     }
+    const char *what = prof_amount_heading(tally, "stacks");
     if (tally->too_deep)
-        prof_put_note(out, "%lu stacks (%s%%) are [truncated] at depth %u%s", tally->too_deep,
+        prof_put_note(out, "%s %s (%s%%) are [truncated] at depth %u%s",
+                      prof_amount(tally, tally->too_deep).text, what,
                       prof_percent(tally->too_deep, busy).text, tally->profile->depth,
                       tally->profile->depth < PROF_MAX_DEPTH ? "; raise depth" : "");
     if (tally->lost)
-        prof_put_note(out, "%lu stacks (%s%%) are [truncated]: they could not be followed",
-                      tally->lost, prof_percent(tally->lost, busy).text);
+        prof_put_note(out, "%s %s (%s%%) are [truncated]: they could not be followed",
+                      prof_amount(tally, tally->lost).text, what,
+                      prof_percent(tally->lost, busy).text);
 }
 
 static void print_scarcity_notes(struct prof_sink *out, const struct prof_tally *tally,
@@ -173,7 +178,7 @@ void prof_put_warning(struct prof_sink *out, const char *prefix, const char *war
 static void print_sampling_notes(struct prof_sink *out, const struct prof_tally *tally,
                                  enum prof_shares shares)
 {
-    if (shares != PROF_SHARES_BY_CLOCK)
+    if (shares != PROF_SHARES_BY_CLOCK && !prof_is_weighted(tally))
         print_scarcity_notes(out, tally, shares);
     for (enum prof_warning warning = 0; warning < PROF_WARNINGS; warning++) {
         if (shares != PROF_SHARES_BY_CLOCK || warning != PROF_WARNING_MISSED)
@@ -216,8 +221,8 @@ static void print_caveat(struct prof_sink *out, bool applies, const char *text)
         prof_put(out, PROF_DIM "%s" PROF_PLAIN "\n", text);
 }
 
-void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, bool shows_stacks,
-                         enum prof_shares shares)
+void prof_put_sampling_footer(struct prof_sink *out, const struct prof_tally *tally,
+                              bool shows_stacks, enum prof_shares shares)
 {
 #if PROF_SHOWS_INLINED
     print_caveat(out, tally->legend->has_inlined,
@@ -225,12 +230,26 @@ void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, 
     print_caveat(out, tally->legend->has_twins,
                  "In \"a or b\" the functions share their code, so a sample may be of either.");
 #endif
-    print_sample_counts(out, tally);
+    if (prof_is_weighted(tally))
+        prof_put_weights_footer(out, tally);
+    else
+        print_sample_counts(out, tally);
     print_sampling_notes(out, tally, shares);
     if (shows_stacks)
         print_stack_notes(out, tally);
+}
+
+void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, bool shows_stacks,
+                         enum prof_shares shares)
+{
+    prof_put_sampling_footer(out, tally, shows_stacks, shares);
     if (prof_recording_of(tally->profile)) {
         prof_put_recording_line(out, tally->profile->recording);
+        return;
+    }
+    if (prof_is_weighted(tally)) {
+        if (prof_is_in_nanoseconds(tally->kind))
+            prof_put_clock_line(out, &tally->profile->clock, tally->profile->cpu_count);
         return;
     }
     bool is_fixed = !tally->profile->has_own_timer;

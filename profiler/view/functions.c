@@ -10,12 +10,11 @@ static void print_function_row(struct prof_sink *out, const struct prof_tally *t
     uint64_t busy = tally->busy;
     prof_put_style(out, prof_heat_style(function->self, busy));
     prof_put(out, "%7s" PROF_PLAIN PROF_DIM " %7s" PROF_PLAIN,
-             prof_percent(function->self, busy).text,
-             prof_decimal(prof_margin(function->self, busy), 2).text);
+             prof_percent(function->self, busy).text, prof_margin_of(tally, function->self).text);
     /* Without callers the total is unknown, and not the same as self. */
-    prof_put(out, " %7s %9lu  ",
+    prof_put(out, " %7s %9s  ",
              tally->profile->depth ? prof_percent(function->total.weight, busy).text : "-",
-             function->self);
+             prof_amount(tally, function->self).text);
     prof_put_name_cell(out, tally, function, name_columns);
     prof_put(out, "  " PROF_CYAN "%s" PROF_PLAIN, prof_function_module(function));
     prof_put_inlined_mark(out, tally, function->is_inlined);
@@ -29,19 +28,17 @@ static void print_function_table(struct prof_sink *out, const struct prof_tally 
     uint32_t name_columns = prof_name_columns(out, ranked, shown, PROF_FUNCTION_FIGURES_COLUMNS);
     uint64_t left_out = busy;
 
-    prof_put(out, PROF_BOLD "  Self%%  +/-95%%  Total%%   Samples  %-*s  Module" PROF_PLAIN "\n",
-             (int)name_columns, "Function");
+    prof_put(out, PROF_BOLD "  Self%%  +/-95%%  Total%%  %8.8s  %-*s  Module" PROF_PLAIN "\n",
+             prof_amount_heading(tally, "Samples"), (int)name_columns, "Function");
     for (size_t i = 0; i < shown; i++) {
         const struct prof_function *function = ranked[i].item;
         print_function_row(out, tally, function, name_columns);
         left_out -= function->self;
     }
     if (shown < count)
-        prof_put(out,
-                 PROF_DIM "and %zu more, with %s%% (%lu sample%s); top=%zu shows all" PROF_PLAIN
-                          "\n",
-                 count - shown, prof_percent(left_out, busy).text, left_out,
-                 left_out == 1 ? "" : "s", count);
+        prof_put(out, PROF_DIM "and %zu more, with %s%% (%s %s); top=%zu shows all" PROF_PLAIN "\n",
+                 count - shown, prof_percent(left_out, busy).text,
+                 prof_amount(tally, left_out).text, prof_amount_unit(tally, left_out), count);
 }
 
 /* Leaves out the kernel's callers of a module that have no self time. False without memory. */
@@ -71,6 +68,22 @@ static bool drop_start_up(const struct prof_tally *tally, struct prof_ranked *ra
     return true;
 }
 
+/* One task keeps only one of several CPUs busy, so this takes their sum for one. */
+static bool is_mostly_idle(const struct prof_tally *tally)
+{
+    return PROF_WITH_WAITS && 2 * tally->busy * tally->cpu_count < tally->weight;
+}
+
+static void point_to_waits(struct prof_sink *out, const struct prof_profile *profile,
+                           const char *option)
+{
+    if (profile->weights && profile->weights->tasks)
+        prof_put(out, "Most of the time was idle. ProfWaits shows what the tasks waited for.\n");
+    else
+        prof_put(out, "Most of the time was idle. For the cause, add %s; then see ProfWaits.\n",
+                 option);
+}
+
 enum prof_status prof_view_functions(struct prof_tally *tally, struct prof_sink *out,
                                      const void *given)
 {
@@ -90,5 +103,7 @@ enum prof_status prof_view_functions(struct prof_tally *tally, struct prof_sink 
     if (options->with_cpu_lines)
         prof_put_cpu_lines(out, tally);
     prof_put_footer(out, tally, true);
+    if (options->points_to_waits && is_mostly_idle(tally))
+        point_to_waits(out, tally->profile, options->points_to_waits);
     return PROF_OK;
 }

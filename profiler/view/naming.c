@@ -92,6 +92,13 @@ void prof_put_name_cell(struct prof_sink *out, const struct prof_tally *tally,
     prof_put(out, "%*s", (int)prof_sub_saturating(columns, used), "");
 }
 
+struct prof_number prof_margin_of(const struct prof_tally *tally, uint64_t weight)
+{
+    if (prof_is_weighted(tally))
+        return prof_percent(prof_min(2 * tally->kind->error, tally->busy), tally->busy);
+    return prof_decimal(prof_margin(weight, tally->busy), 2);
+}
+
 /* Its name and module, and its total and own shares of the busy samples. */
 static void print_function_summary(struct prof_sink *out, const struct prof_tally *tally,
                                    const struct prof_function *function)
@@ -118,7 +125,15 @@ void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, con
 {
     const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out, PROF_BOLD "%s" PROF_PLAIN ": shares of ", title);
-    if (tally->filter->task.length)
+    if (!prof_is_of_all_time(tally) && tally->filter->task.length)
+        prof_put(out, "task %.*s's ", PROF_TEXT_ARGS(tally->filter->task));
+    if (prof_is_weighted(tally))
+        prof_put(out, "%s, %s %s in all\n", tally->kind->name,
+                 prof_amount(tally, tally->weight).text, prof_unit_shown(tally->kind));
+    else if (prof_is_of_irqoff(tally))
+        prof_put(out, "time with interrupts off, %s%% of all time\n",
+                 prof_percent(tally->samples, tally->looked_at).text);
+    else if (tally->filter->task.length)
         prof_put(out, "task %.*s, which is %s%% of all %s\n", PROF_TEXT_ARGS(tally->filter->task),
                  prof_percent(tally->samples, tally->looked_at).text,
                  recording ? prof_unit_of(recording).text : "time");

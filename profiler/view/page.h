@@ -3,6 +3,7 @@
 #define PROF_VIEW_PAGE_H
 
 #include "profiler/profile/recording.h"
+#include "profiler/profile/weights.h"
 #include "profiler/view/view.h"
 
 /* "CPU 0: idle 75.00%, tasks 25.00% (zlib 25.00%)" for each CPU, and for all together. */
@@ -20,6 +21,10 @@ enum prof_shares {
 void prof_put_footer_for(struct prof_sink *out, const struct prof_tally *tally, bool shows_stacks,
                          enum prof_shares shares);
 
+/* The same without its lines on the tick and the clock. */
+void prof_put_sampling_footer(struct prof_sink *out, const struct prof_tally *tally,
+                              bool shows_stacks, enum prof_shares shares);
+
 /* Writes one of a tally's warnings, if it is set. A long one is folded at its last comma. */
 void prof_put_warning(struct prof_sink *out, const char *prefix, const char *warning);
 
@@ -29,6 +34,12 @@ PROF_INLINE void prof_put_footer(struct prof_sink *out, const struct prof_tally 
 {
     prof_put_footer_for(out, tally, shows_stacks, PROF_SHARES_OF_BUSY_SAMPLES);
 }
+
+/* A weighted kind's form of the footer's first line, and its own notes. */
+void prof_put_weights_footer(struct prof_sink *out, const struct prof_tally *tally);
+
+/* Half the width of the 95 % interval of a share of the busy weight. */
+struct prof_number prof_margin_of(const struct prof_tally *tally, uint64_t weight);
 
 #if PROF_WITH_RECORDINGS
 /* A recording's forms of the CPUs' lines, of the clock's line, and of the note on depth 0. */

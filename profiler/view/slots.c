@@ -57,7 +57,8 @@ static void print_slot_row(struct prof_sink *out, const struct histogram *histog
     prof_put(out, "%4u ", index);
     prof_put_zoom_range(out, &histogram->zoom, index, 1);
     prof_put_style(out, prof_heat_style(slot->hits, histogram->hits));
-    prof_put(out, " %8lu %7s %6s ", slot->hits, prof_percent(slot->hits, histogram->hits).text,
+    prof_put(out, " %8s %7s %6s ", prof_amount(histogram->tally, slot->hits).text,
+             prof_percent(slot->hits, histogram->hits).text,
              prof_percent(slot->hits, histogram->tally->weight).text);
     if (!slot->hottest) {
         prof_put(out, "\n");
@@ -78,9 +79,9 @@ static void print_slot_rows(struct prof_sink *out, const struct histogram *histo
     for (uint32_t index = 0; index < PROF_SLOT_COUNT; index++)
         most = prof_max(most, histogram->slots[index].hits);
 
-    prof_put(out,
-             PROF_BOLD "Slot %-*s     Hits  %%Slots %%Total %*sHottest address" PROF_PLAIN "\n",
-             (int)prof_zoom_range_columns(&histogram->zoom), "Range", PROF_SLOT_BAR_COLUMNS, "");
+    prof_put(out, PROF_BOLD "Slot %-*s %8.8s  %%Slots %%Total %*sHottest address" PROF_PLAIN "\n",
+             (int)prof_zoom_range_columns(&histogram->zoom), "Range",
+             prof_amount_heading(histogram->tally, "Hits"), PROF_SLOT_BAR_COLUMNS, "");
     for (uint32_t index = 0; index < histogram->zoom.slots; index++) {
         uint64_t hits = histogram->slots[index].hits;
         if (hits >= histogram->zoom.threshold) {
@@ -91,8 +92,9 @@ static void print_slot_rows(struct prof_sink *out, const struct histogram *histo
         }
     }
     if (hidden)
-        prof_put(out, PROF_DIM "and %u more below threshold=%u (%lu hits)" PROF_PLAIN "\n", hidden,
-                 histogram->zoom.threshold, hidden_hits);
+        prof_put(out, PROF_DIM "and %u more below threshold=%u (%s %s)" PROF_PLAIN "\n", hidden,
+                 histogram->zoom.threshold, prof_amount(histogram->tally, hidden_hits).text,
+                 prof_amount_heading(histogram->tally, "hits"));
 }
 
 static void print_misses(struct prof_sink *out, const struct histogram *histogram)
@@ -107,14 +109,15 @@ static void print_misses(struct prof_sink *out, const struct histogram *histogra
             hottest = hottest && hottest->self >= at->self ? hottest : at;
         }
     }
-    prof_put(out, "Hits: %lu. Misses: %lu (%s%%) outside the range", histogram->hits, misses,
+    prof_put(out, "Hits: %s. Misses: %s (%s%%) outside the range",
+             prof_amount(tally, histogram->hits).text, prof_amount(tally, misses).text,
              prof_percent(misses, tally->weight).text);
-    if (!prof_recording_of(tally->profile))
+    if (!prof_recording_of(tally->profile) && prof_is_of_all_time(tally))
         prof_put(out, ", %lu of them idle", tally->idle);
     prof_put(out, "\n");
     if (hottest)
-        prof_put(out, PROF_DIM "%lu are in other modules: try ProfSlots module=%s" PROF_PLAIN "\n",
-                 elsewhere, hottest->image->name);
+        prof_put(out, PROF_DIM "%s are in other modules: try ProfSlots module=%s" PROF_PLAIN "\n",
+                 prof_amount(tally, elsewhere).text, hottest->image->name);
 }
 
 static void print_histogram(struct prof_sink *out, const struct histogram *histogram)

@@ -155,14 +155,15 @@ static PROF_NOINLINE void print_line_table(struct prof_sink *out, const struct l
     for (size_t i = 0; i < shown; i++)
         widest = (uint32_t)prof_max(widest, line_label(NULL, table->ranked[i].item, label_room));
 
-    prof_put(out, PROF_BOLD "  Self%%  Total%%  Samples  %-*s%s" PROF_PLAIN "\n",
-             table->focus ? 0 : (int)widest + 2, "Line", table->focus ? "" : "Function");
+    prof_put(out, PROF_BOLD "  Self%%  Total%% %8.8s  %-*s%s" PROF_PLAIN "\n",
+             prof_amount_heading(table->tally, "Samples"), table->focus ? 0 : (int)widest + 2,
+             "Line", table->focus ? "" : "Function");
     for (size_t i = 0; i < shown; i++) {
         const struct line_row *row = table->ranked[i].item;
         prof_put_style(out, prof_heat_style(row->self, busy));
-        prof_put(out, "%7s" PROF_PLAIN " %7s %8lu  ", prof_percent(row->self, busy).text,
+        prof_put(out, "%7s" PROF_PLAIN " %7s %8s  ", prof_percent(row->self, busy).text,
                  table->tally->profile->depth ? prof_percent(row->total.weight, busy).text : "-",
-                 row->self);
+                 prof_amount(table->tally, row->self).text);
         uint32_t used = line_label(out, row, label_room);
         if (!table->focus) {
             const char *more = row->in_several_functions ? ", ..." : "";
@@ -176,10 +177,10 @@ static PROF_NOINLINE void print_line_table(struct prof_sink *out, const struct l
         left -= row->self;
     }
     if (shown < table->count)
-        prof_put(out,
-                 PROF_DIM "and %zu more, with %s%% (%lu samples); top=%zu shows all" PROF_PLAIN
-                          "\n",
-                 table->count - shown, prof_percent(left, busy).text, left, table->count);
+        prof_put(out, PROF_DIM "and %zu more, with %s%% (%s %s); top=%zu shows all" PROF_PLAIN "\n",
+                 table->count - shown, prof_percent(left, busy).text,
+                 prof_amount(table->tally, left).text, prof_amount_heading(table->tally, "samples"),
+                 table->count);
 }
 
 /* For each image that has rows without a line: why, and what to do. */

@@ -84,6 +84,18 @@ static void print_array_use(struct prof_sink *out, const struct prof_profile *pr
     }
 }
 
+static void print_kinds(struct prof_sink *out, const struct prof_profile *profile)
+{
+    for (uint32_t index = PROF_KIND_TIME + 1; index < profile->kind_count; index++) {
+        const struct prof_kind *kind = &profile->kinds[index];
+        uint64_t most = 0;
+        for (uint32_t cpu = 0; cpu < profile->cpu_count; cpu++)
+            most = prof_max(most, prof_samples_kept(kind, cpu));
+        prof_put(out, "With:     %s: room for %lu stacks on each CPU (%s%% full)\n", kind->name,
+                 kind->capacity, prof_percent(most, kind->capacity).text);
+    }
+}
+
 static void print_images(struct prof_sink *out, const struct prof_profile *profile)
 {
     for (const struct prof_image *image = profile->map.images; image; image = image->next) {
@@ -168,6 +180,7 @@ void prof_view_status(const struct prof_profile *profile, struct prof_sink *out)
     gather_evidence(profile, &evidence);
     print_profile_settings(out, profile);
     print_array_use(out, profile);
+    print_kinds(out, profile);
     print_images(out, profile);
     if (prof_recording_of(profile)) {
         prof_put_recording_line(out, profile->recording);

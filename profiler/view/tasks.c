@@ -1,4 +1,5 @@
 /* ProfTasks: idle against each task, on each CPU and overall. */
+#include "profiler/profile/cursor.h"
 #include "profiler/profile/times.h"
 #include "profiler/view/page.h"
 
@@ -16,6 +17,7 @@ struct task_share {
 };
 
 struct task_table {
+    const struct prof_tally *tally;
     struct prof_ranked *ranked;
     size_t count;
     uint64_t whole; /* the amount of all tasks, chosen or not */
@@ -26,13 +28,17 @@ struct task_table {
 static bool add_task_shares(struct task_table *table, struct prof_hash *shares,
                             const struct prof_cpu_tally *counts, bool by_clock)
 {
-    table->whole += by_clock ? 0 : counts->quota + counts->idle_quota;
+    if (prof_is_weighted(table->tally))
+        table->whole += counts->weight;
+    else if (!by_clock)
+        table->whole += counts->quota + counts->idle_quota;
     for (uint32_t i = 0; i < counts->cpu->task_capacity; i++) {
         const struct prof_task_entry *task = &counts->cpu->tasks[i];
         uint64_t amount = by_clock ? task->cycles : counts->tasks[i].weight;
         table->whole += by_clock ? amount : 0;
         bool has_run = amount || counts->tasks[i].weight;
-        bool is_always_shown = i == PROF_TASK_IDLE && !table->is_of_spaces;
+        bool is_always_shown =
+            i == PROF_TASK_IDLE && !table->is_of_spaces && prof_is_of_all_time(table->tally);
         if (!counts->tasks[i].chosen || !(has_run || is_always_shown))
             continue;
 
@@ -97,6 +103,7 @@ static bool build_task_table(struct task_table *table, const struct prof_tally *
         most +=
             wanted_cpu == PROF_ALL_CPUS || wanted_cpu == cpu ? tally->cpus[cpu].chosen_count : 0;
     struct prof_hash shares;
+    table->tally = tally;
     table->is_of_spaces = prof_recording_of(tally->profile) != NULL;
     table->ranked = prof_alloc(tally->arena, most, sizeof *table->ranked);
     if (!table->ranked || !prof_hash_init(&shares, tally->arena))
@@ -126,15 +133,18 @@ static void print_task_share(struct prof_sink *out, const struct task_table *tab
     prof_put_fitted(out, share->task->name, PROF_TASK_NAME_COLUMNS);
     bool has_id = !share->is_many && share->task->id != PROF_NO_TASK_ID;
     struct prof_number figure = {"-"};
-    if (table->whole_ns)
+    if (prof_is_weighted(table->tally))
+        figure.text[0] = '\0';
+    else if (table->whole_ns)
         figure = prof_decimal(microseconds, 3);
     else if (table->is_of_spaces && has_id)
         prof_format_string(figure.text, sizeof figure.text, "0x%X000", share->task->id);
-    prof_put(out, " %5s %7s %11s %8lu ",
+    prof_put(out, " %5s %7s %11s %8s ",
              has_id           ? prof_decimal(share->task->id, 0).text
              : share->is_many ? "many"
                               : "-",
-             prof_percent(share->amount, table->whole).text, figure.text, share->samples);
+             prof_percent(share->amount, table->whole).text, figure.text,
+             prof_amount(table->tally, share->samples).text);
     prof_put_style(out, share->is_idle ? PROF_BLUE : PROF_GREEN);
     uint64_t room = prof_columns_beside(out, PROF_TASK_FIGURES_COLUMNS + 2);
     prof_put_bar(out, share->amount, table->whole, (uint32_t)prof_min(room, 50));
@@ -156,6 +166,35 @@ static void print_task_table(struct prof_sink *out, const struct task_table *tab
     }
     if (table->count > PROF_MOST_TASKS_SHOWN)
         print_task_share(out, table, &rest);
+}
+
+static void print_tasks_heading(struct prof_sink *out, const struct prof_tally *tally)
+{
+    const struct prof_recording *recording = prof_recording_of(tally->profile);
+    if (prof_is_weighted(tally))
+        prof_put_heading(out, tally, "Tasks", NULL);
+    else
+        prof_put(out, PROF_BOLD "Tasks" PROF_PLAIN ": %sshares of all %s, by %s\n",
+                 prof_is_of_irqoff(tally) ? "time with interrupts off, as " : "",
+                 recording ? prof_unit_of(recording).text : "time",
+                 tally->lacks_task_times ? "samples" : "the clock");
+    prof_put(out, PROF_BOLD "  %-*s    Id  Share%% %11s %8.8s" PROF_PLAIN "\n",
+             PROF_TASK_NAME_COLUMNS, "Task",
+             recording                 ? "CR3"
+             : prof_is_weighted(tally) ? ""
+                                       : "Time (ms)",
+             prof_amount_heading(tally, "Samples"));
+}
+
+static void print_irqoff_share(struct prof_sink *out, const struct prof_tally *tally)
+{
+    uint64_t off = 0;
+    struct prof_cursor cursor;
+    for (prof_cursor_start(&cursor, tally); prof_cursor_next(&cursor);)
+        off += prof_sample_is_irqoff(cursor.sample);
+    prof_put(out, "Interrupts off: %s%% +/-%s of busy time%s\n",
+             prof_percent(off, tally->busy).text, prof_margin_of(tally, off).text,
+             off ? "; ProfFuncs of=irqoff shows where" : "");
 }
 
 enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out,
@@ -181,11 +220,7 @@ enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out
     if (tally->cpu_count > 1 && !build_task_table(overall, tally, PROF_ALL_CPUS))
         return PROF_ERROR_MEMORY;
 
-    prof_put(out, PROF_BOLD "Tasks" PROF_PLAIN ": shares of all %s, by %s\n",
-             recording ? prof_unit_of(recording).text : "time",
-             tally->lacks_task_times ? "samples" : "the clock");
-    prof_put(out, PROF_BOLD "  %-*s    Id  Share%% %11s  Samples" PROF_PLAIN "\n",
-             PROF_TASK_NAME_COLUMNS, "Task", recording ? "CR3" : "Time (ms)");
+    print_tasks_heading(out, tally);
     for (uint32_t cpu = 0; cpu < tally->profile->cpu_count; cpu++) {
         if (tables[cpu].count)
             prof_put(out, PROF_BOLD "CPU %u" PROF_PLAIN "\n", cpu);
@@ -196,6 +231,9 @@ enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out
     print_task_table(out, overall);
     if (recording)
         prof_put_recorded_cpus(out, tally);
+    if (PROF_WITH_WEIGHTS && prof_is_of_all_time(tally) && tally->busy &&
+        !prof_why_irqoff_is_unknown(tally->profile))
+        print_irqoff_share(out, tally);
     prof_put_footer_for(out, tally, false,
                         tally->lacks_task_times ? PROF_SHARES_OF_ALL_SAMPLES
                                                 : PROF_SHARES_BY_CLOCK);

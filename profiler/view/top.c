@@ -19,7 +19,13 @@ static void print_top_title(struct prof_sink *out, const struct prof_tally *tall
         prof_put(out, "the last %s s", prof_decimal(prof_scale(options->window_ms, 1, 10), 2).text);
     else
         prof_put(out, "the whole profile");
-    prof_put(out, ", %u samples", tally->samples);
+    if (prof_is_weighted(tally))
+        prof_put(out, ", %s %s", prof_amount(tally, tally->weight).text,
+                 prof_unit_shown(tally->kind));
+    else
+        prof_put(out, ", %u samples", tally->samples);
+    if (!prof_is_of_all_time(tally))
+        prof_put(out, " of %s", prof_kind_name(tally));
     if (options->place != PROF_PANEL_IN_LINE) {
         /* A live picture has no footer, so only the last one gives the reason. */
         if (tally->warnings.texts[PROF_WARNING_MISSED][0] ||
@@ -93,15 +99,17 @@ static void print_top_functions(struct prof_sink *out, const struct prof_tally *
     uint32_t bar = room / 3;
     uint32_t name = (uint32_t)prof_sub_saturating(room - bar, 2);
 
-    prof_put(out, PROF_BOLD "  Busy%%  +/-95%%  Samples  %*s %-*s Module" PROF_PLAIN "\n", (int)bar,
-             "", (int)name, "Function");
+    prof_put(out, PROF_BOLD "%6s%%  +/-95%% %8.8s  %*s %-*s Module" PROF_PLAIN "\n",
+             prof_is_of_all_time(tally) ? "Busy" : "Self", prof_amount_heading(tally, "Samples"),
+             (int)bar, "", (int)name, "Function");
     for (size_t i = 0; i < count; i++) {
         const struct prof_function *function = ranked[i].item;
         if (function->self == 0)
             break;
         prof_put_style(out, prof_heat_style(function->self, busy));
-        prof_put(out, "%7s %7s %8lu  ", prof_percent(function->self, busy).text,
-                 prof_decimal(prof_margin(function->self, busy), 2).text, function->self);
+        prof_put(out, "%7s %7s %8s  ", prof_percent(function->self, busy).text,
+                 prof_margin_of(tally, function->self).text,
+                 prof_amount(tally, function->self).text);
         prof_put_bar(out, function->self, busy, bar);
         prof_put(out, PROF_PLAIN " ");
         prof_put_name_cell(out, tally, function, name);
@@ -143,7 +151,7 @@ enum prof_status prof_view_top(struct prof_tally *tally, struct prof_sink *out, 
     /* A panel has no room for rows that are longer than the console is wide. */
     struct prof_sink *picture = out->keeps_names_whole ? out : &panel->sink;
     print_top_title(picture, tally, options);
-    if (!prof_recording_of(tally->profile))
+    if (!prof_recording_of(tally->profile) && prof_is_of_all_time(tally))
         print_cpu_loads(picture, tally, samples_in_window);
     print_top_functions(picture, tally, ranked, prof_min(count, functions));
     if (!in_line)

@@ -27,6 +27,7 @@ struct prof_zoom {
 /* What ProfKeep keeps, in one piece of persistent memory with its functions and their names. */
 struct prof_baseline {
     struct prof_function_times times;
+    char kind[PROF_KIND_NAME_SIZE], unit[PROF_KIND_NAME_SIZE];
     uint32_t depth, rate_hz;
     bool has_cut_stacks, by_symbol;
     struct prof_warnings warnings;
@@ -58,6 +59,7 @@ struct prof_function_options {
     bool by_total;
     bool brief; /* leaves out the kernel's callers of modules that have no time of their own */
     bool with_cpu_lines;
+    const char *points_to_waits; /* the option that records them, to advise if it was mostly idle */
 };
 prof_view prof_view_functions;
 
@@ -65,7 +67,8 @@ prof_view prof_view_functions;
 #define PROF_DEFAULT_ROWS 20
 #define PROF_SUMMARY_OPTIONS                                                                       \
     {                                                                                              \
-        .top = PROF_DEFAULT_ROWS, .brief = true, .with_cpu_lines = true                            \
+        .top = PROF_DEFAULT_ROWS, .brief = true, .with_cpu_lines = true,                           \
+        .points_to_waits = "with=waits"                                                            \
     }
 
 /* ProfCounts. It needs a tally `by_symbol`, whose filter has no task and may choose no sample. */
@@ -77,6 +80,10 @@ prof_view prof_view_counts;
 
 /* No options. Let its filter choose no sample: a task that no tick met has time by the clock. */
 prof_view prof_view_tasks;
+
+/* ProfWaits, whose options are the rows of each table. The first needs a tally of waits, the second
+ * one of locks; let their filters choose no sample. */
+prof_view prof_view_waits, prof_view_locks;
 
 struct prof_tree_view_options {
     uint32_t least; /* in hundredths of a percent */

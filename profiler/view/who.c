@@ -40,7 +40,8 @@ static void print_who_row(struct prof_sink *out, const struct slot_contents *con
                           struct prof_label label, uint64_t hits)
 {
     prof_put_style(out, hits ? prof_heat_style(hits, contents->hits) : PROF_DIM);
-    prof_put(out, "%8lu %7s %7s  ", hits, prof_percent(hits, contents->hits).text,
+    prof_put(out, "%8s %7s %7s  ", prof_amount(contents->tally, hits).text,
+             prof_percent(hits, contents->hits).text,
              prof_percent(hits, contents->tally->weight).text);
     prof_put_style(out, hits ? PROF_PLAIN : "");
     prof_put_label(out, contents->tally, label, prof_columns_beside(out, PROF_WHO_FIGURES_COLUMNS));
@@ -69,13 +70,15 @@ static uint32_t print_unhit_symbols(struct prof_sink *out, const struct slot_con
     return unhit;
 }
 
-static void print_who(struct prof_sink *out, const struct slot_contents *contents)
+static PROF_NOINLINE void print_who(struct prof_sink *out, const struct slot_contents *contents)
 {
     prof_put(out, PROF_BOLD "Slot %u" PROF_PLAIN " of " PROF_CYAN "%s" PROF_PLAIN ": ",
              contents->slot, prof_zoom_code_name(&contents->zoom));
     prof_put_zoom_range(out, &contents->zoom, contents->slot, 1);
-    prof_put(out, ", %lu hits\n", contents->hits);
-    prof_put(out, PROF_BOLD "    Hits   %%Slot  %%Total  Function" PROF_PLAIN "\n");
+    prof_put(out, ", %s %s\n", prof_amount(contents->tally, contents->hits).text,
+             prof_amount_heading(contents->tally, "hits"));
+    prof_put(out, PROF_BOLD "%8.8s   %%Slot  %%Total  Function" PROF_PLAIN "\n",
+             prof_amount_heading(contents->tally, "Hits"));
     for (size_t i = 0; i < contents->hit_names.count; i++) {
         const struct prof_function *function = contents->functions[i].item;
         print_who_row(out, contents,

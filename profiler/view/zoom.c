@@ -45,7 +45,7 @@ void prof_put_zoom_range(struct prof_sink *out, const struct prof_zoom *zoom, ui
 static bool location_is_in_code(const struct prof_location *location)
 {
     uint64_t address = prof_pc_address(location->entry.key);
-    return location->self && address != PROF_ADDRESS_IDLE && address != PROF_ADDRESS_USER;
+    return location->self && !prof_is_no_kernel_code(address);
 }
 
 uint32_t prof_zoom_slot_of(const struct prof_zoom *zoom, const struct prof_tally *tally,
@@ -63,7 +63,7 @@ static uint64_t samples_in_image(const struct prof_tally *tally, const struct pr
 {
     uint64_t samples = 0;
     for (const struct prof_function *at = tally->functions; at; at = at->next) {
-        if (at->image == image && at != tally->idle_function && at->entry.key != PROF_ADDRESS_USER)
+        if (at->image == image && !prof_is_no_kernel_code(at->entry.key))
             samples += at->self;
     }
     return samples;

@@ -95,7 +95,8 @@ PROF_INLINE void load_pit(uint16_t channel, uint8_t mode, uint64_t counts)
 
 PROF_INLINE void begin_period(uint64_t now)
 {
-    struct pit_period period = pit_periods[prof_random_below(&pit_driver.random, PROF_PIT_PERIODS)];
+    struct pit_period period =
+        pit_periods[prof_random(&pit_driver.random) / (UINT64_MAX / PROF_PIT_PERIODS + 1)];
     load_pit(PROF_PIT_CHANNEL_0, PROF_PIT_0_PERIODIC, period.counts);
     pit_driver.counts_planned += period.counts;
     pit_driver.periods_begun++;

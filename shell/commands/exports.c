@@ -25,13 +25,13 @@ static const char *const export_formats[] = {"folded",   "pprof", "svg", "csv", 
                                              NULL};
 
 static const struct sample_export {
-    const char *file_name;
+    const char *stem, *extension;
     prof_view *write;
-} sample_exports[] = {[EXPORT_FOLDED] = {"profile.folded", prof_export_folded},
-                      [EXPORT_PPROF] = {"profile.pb", prof_export_pprof},
-                      [EXPORT_SVG] = {"profile.svg", prof_export_svg},
-                      [EXPORT_CSV] = {"profile.csv", prof_export_csv},
-                      [EXPORT_TRACE] = {"trace.json", prof_export_trace}};
+} sample_exports[] = {[EXPORT_FOLDED] = {"profile", "folded", prof_export_folded},
+                      [EXPORT_PPROF] = {"profile", "pb", prof_export_pprof},
+                      [EXPORT_SVG] = {"profile", "svg", prof_export_svg},
+                      [EXPORT_CSV] = {"profile", "csv", prof_export_csv},
+                      [EXPORT_TRACE] = {"trace", "json", prof_export_trace}};
 
 enum {
     EXPORT_FORMAT,
@@ -45,11 +45,23 @@ static const struct prof_parameter export_parameters[] = {
     [EXPORT_FILTER] = PROF_FRAME_PARAMETERS,
 };
 
+/* As profile.svg, or profile-waits.svg. It lasts until the next export. */
+static PROF_NOINLINE const char *name_of_file(const struct prof_tally *tally,
+                                              const struct sample_export *export)
+{
+    static char name[sizeof "profile-.folded" + PROF_KIND_NAME_SIZE];
+    if (prof_is_of_all_time(tally))
+        return prof_format_string(name, sizeof name, "%s.%s", export->stem, export->extension);
+    return prof_format_string(name, sizeof name, "%s-%s.%s", export->stem,
+                              prof_kind_in_file_name(prof_kind_name(tally)).text,
+                              export->extension);
+}
+
 static enum prof_status send_tally(struct prof_tally *tally, struct prof_sink *out,
                                    const void *options)
 {
     const struct sample_export *export = options;
-    struct prof_sink *file = prof_block_open(export->file_name);
+    struct prof_sink *file = prof_block_open(name_of_file(tally, export));
     enum prof_status status = export->write(tally, file, NULL);
     if (status != PROF_OK || (status = prof_block_close(file)) != PROF_OK)
         return status;
@@ -100,6 +112,9 @@ static enum prof_status run_export(const struct prof_arguments *arguments)
     if (format == EXPORT_RAW && (filter.cpu != PROF_ALL_CPUS || filter.task.length))
         return prof_fail(PROF_ERROR_ARGUMENT,
                          "ProfExport raw: it is the whole profile; leave out cpu= and task=");
+    if (format >= EXPORT_RAW && filter.of.length)
+        return prof_fail(PROF_ERROR_ARGUMENT, "ProfExport %s: it is of no one kind; leave out of=",
+                         export_formats[format]);
     if (format == EXPORT_CSV && prof_argument_given(arguments, EXPORT_INLINE) && !filter.by_symbol)
         return prof_fail(PROF_ERROR_ARGUMENT,
                          "ProfExport csv: it is always by symbol; leave out inline=");

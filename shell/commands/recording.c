@@ -6,20 +6,39 @@
     PROF_PARAMETER(NUMBER, "rate", "Ticks a second; 1000 unless the port's is fixed", .min = 50,   \
                    .max = 20000, .no_preset = true, .named_only = (is_named_only))
 
+#define PROF_WITH_PARAMETER                                                                        \
+    PROF_PARAMETER(TEXT, "with", "Also waits+ready+locks+alloc, a PROF_SAMPLE's name, or all",     \
+                   .names = prof_kind_names, .named_only = true)
+
 enum {
     START_DEPTH,
     START_CPU,
-    START_RATE
+    START_RATE,
+    START_WITH
 };
 static const struct prof_parameter start_parameters[] = {
     [START_DEPTH] =
         PROF_PARAMETER(NUMBER, "depth", "Callers to keep with each address", .max = PROF_MAX_DEPTH),
     [START_CPU] = PROF_PARAMETER(CPU, "cpu_num", "The CPU to sample", .alias = "cpu"),
     [START_RATE] = PROF_RATE_PARAMETER(false),
+#if PROF_WITH_WEIGHTS
+    [START_WITH] = PROF_WITH_PARAMETER,
+#endif
 };
 
 static enum prof_status run_start(const struct prof_arguments *arguments)
 {
+#if PROF_WITH_WEIGHTS
+    /* These samples are of no use without callers. */
+    if (prof_argument_given(arguments, START_WITH)) {
+        uint32_t depth = prof_argument_number(arguments, START_DEPTH);
+        struct prof_text with = prof_argument_text(arguments, START_WITH);
+        return prof_start_numbered(prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
+                                   prof_argument_number(arguments, START_CPU),
+                                   prof_argument_number(arguments, START_RATE), &with,
+                                   &(uint64_t){0});
+    }
+#endif
     return prof_start(prof_argument_number(arguments, START_DEPTH),
                       prof_argument_number(arguments, START_CPU),
                       prof_argument_number(arguments, START_RATE));
@@ -43,7 +62,8 @@ enum {
     PROFILE_RATE,
     PROFILE_DEPTH,
     PROFILE_REPORT,
-    PROFILE_COMMAND
+    PROFILE_WITH,
+    PROFILE_COMMAND = PROFILE_WITH + PROF_WITH_WEIGHTS
 };
 static const struct prof_parameter profile_parameters[] = {
     [PROFILE_RATE] = PROF_RATE_PARAMETER(true),
@@ -51,6 +71,9 @@ static const struct prof_parameter profile_parameters[] = {
                                      .max = PROF_MAX_DEPTH, .no_preset = true, .named_only = true),
     [PROFILE_REPORT] = PROF_PARAMETER(SWITCH, "report", "Show the hottest functions afterwards",
                                       .preset = true, .named_only = true),
+#if PROF_WITH_WEIGHTS
+    [PROFILE_WITH] = PROF_WITH_PARAMETER,
+#endif
     [PROFILE_COMMAND] = PROF_PARAMETER(COMMAND, "command", "What to profile", .required = true),
 };
 
@@ -59,10 +82,12 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
     static const struct prof_filter everything = {.cpu = PROF_ALL_CPUS};
     static const struct prof_function_options options = PROF_SUMMARY_OPTIONS;
     uint32_t depth = prof_argument_number(arguments, PROFILE_DEPTH);
+    bool has_kinds = PROF_WITH_WEIGHTS && prof_argument_given(arguments, PROFILE_WITH);
+    struct prof_text with = prof_argument_text(arguments, PROFILE_WITH);
     uint64_t number = 0;
-    enum prof_status status =
-        prof_start_numbered(prof_argument_given(arguments, PROFILE_DEPTH) ? &depth : NULL,
-                            PROF_ALL_CPUS, prof_argument_number(arguments, PROFILE_RATE), &number);
+    enum prof_status status = prof_start_numbered(
+        prof_argument_given(arguments, PROFILE_DEPTH) ? &depth : NULL, PROF_ALL_CPUS,
+        prof_argument_number(arguments, PROFILE_RATE), has_kinds ? &with : NULL, &number);
     if (status != PROF_OK)
         return status;
 

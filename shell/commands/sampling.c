@@ -8,13 +8,15 @@
 enum {
     REPORT_FILTER,
     REPORT_LEAVE,
-    REPORT_GROUP
+    REPORT_GROUP,
+    REPORT_OF
 };
 static const struct prof_parameter report_parameters[] = {
     [REPORT_FILTER] = PROF_PARAMETER(NUMBER, "filter_count", "The fewest hits that a row needs",
                                      .alias = "filter", .max = UINT32_MAX, .preset = 1),
     [REPORT_LEAVE] = PROF_PARAMETER(SWITCH, "leave_it", "Go on sampling", .alias = "leave"),
-    [REPORT_GROUP] = PROF_PARAMETER(SWITCH, "group", "Put each function's rows above its subtotal"),
+    [REPORT_GROUP] = PROF_PARAMETER(SWITCH, "group", "Put each function's rows above its subtotal")
+        PROF_AND_OF_PARAMETER,
 };
 
 static enum prof_status run_report(const struct prof_arguments *arguments)
@@ -23,7 +25,12 @@ static enum prof_status run_report(const struct prof_arguments *arguments)
         .least_hits = prof_argument_number(arguments, REPORT_FILTER),
         .group = prof_argument_number(arguments, REPORT_GROUP),
     };
+#if PROF_WITH_WEIGHTS
+    const struct prof_filter filter = {
+        .cpu = PROF_ALL_CPUS, .of = prof_argument_of(arguments, REPORT_OF), .by_symbol = true};
+#else
     static const struct prof_filter filter = {.cpu = PROF_ALL_CPUS, .by_symbol = true};
+#endif
     struct prof_report report;
     enum prof_status status = prof_report_begin(&report);
     if (status != PROF_OK)
@@ -58,6 +65,9 @@ static const struct prof_command *const sampling_command_list[] = {
 #endif
     &prof_functions_command,
     &prof_tasks_command,
+#if PROF_WITH_WAITS
+    &prof_waits_command,
+#endif
 #endif
 #if PROF_WITH_RECORDINGS
     &prof_counts_command,

@@ -13,8 +13,9 @@
                    .preset = PROF_DEFAULT_ROWS, .named_only = true)
 
 /* `filter_index` is the place of PROF_FRAME_PARAMETERS among the command's. */
-static enum prof_status show_filtered(const struct prof_arguments *arguments, uint32_t filter_index,
-                                      prof_view *view, const void *options)
+PROF_INLINE enum prof_status show_filtered(const struct prof_arguments *arguments,
+                                           uint32_t filter_index, prof_view *view,
+                                           const void *options)
 {
     struct prof_filter filter = prof_argument_frame_filter(arguments, filter_index);
     return prof_show(&filter, view, options);

@@ -16,10 +16,10 @@ $(BUILD)/bench/full_capture: $(patsubst %.c,$(BUILD)/bench/obj/%.o,tests/bench/f
 	$(call step,LD)
 	$(CC) $^ -o $@
 
-# CI checks only the targets, which need nothing but the ISO. tests/port/build.mk makes the disks.
+# CI checks only the targets. tests/port/build.mk makes the disks.
+bench: $(BUILD)/port/bench-full.img $(BUILD)/port/bench-no-waits.img
 ifneq ($(PARTS),targets)
-bench: $(BENCH_SCALING) $(BUILD)/bench/full_capture $(BUILD)/port/bench-full.img \
-       $(BUILD)/port/bench-small.img
+bench: $(BENCH_SCALING) $(BUILD)/bench/full_capture $(BUILD)/port/bench-small.img
 endif
 
 .PHONY: bench

@@ -1,6 +1,7 @@
 /* The second kernel under the porting guide's own text for tiers 3 and 4, with the work of
  * fixed_work.c behind a command that takes the same words. */
 #include "../port/tiers/guided.h"
+#include "waits.h"
 #include "work.h"
 
 #define DIGITS 20
@@ -26,15 +27,17 @@ enum {
     KIND_CLOCK,
     KIND_STACK,
     KIND_PLAIN,
-    KIND_MARKED
+    KIND_MARKED,
+    KIND_WAITS
 };
 
 static enum prof_status run_work(const struct prof_arguments *arguments)
 {
     uint32_t kind = prof_argument_number(arguments, RUN_KIND);
     uint32_t first = prof_argument_number(arguments, RUN_FIRST);
+    is_waiting = kind == KIND_WAITS;
     uint64_t start = kind == KIND_CLOCK ? 0 : __builtin_ia32_rdtsc();
-    if (kind == KIND_STACK)
+    if (kind == KIND_STACK || is_waiting)
         chains[first - 1](prof_argument_number(arguments, RUN_SECOND));
     else if (kind != KIND_CLOCK)
         (kind == KIND_PLAIN ? plain : marked)(first);
@@ -44,7 +47,7 @@ static enum prof_status run_work(const struct prof_arguments *arguments)
 
 static void add_run_command(void)
 {
-    static const char *const kinds[] = {"clock", "stack", "plain", "marked", NULL};
+    static const char *const kinds[] = {"clock", "stack", "plain", "marked", "waits", NULL};
     static const struct prof_parameter parameters[] = {
         [RUN_MODULE] = {.name = "module", .kind = PROF_PARAMETER_TEXT},
         [RUN_KIND] = {.name = "kind", .kind = PROF_PARAMETER_CHOICE, .choices = kinds},
@@ -61,6 +64,9 @@ void kernel_main(void)
 {
     static char block[2048 * 1024];
     attach_profiler(block, sizeof block);
+    sleeper.stack_low = (uint64_t)shell_stack;
+    sleeper.stack_high = sleeper.stack_low + STACK_SIZE;
+    on_switch(0, &sleeper);
     add_run_command();
     for (;;) {
         static char line[256];

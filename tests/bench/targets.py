@@ -7,8 +7,9 @@ import objects
 from machine import ROOT
 from meter import (between_readings, boot, build_fixed_work, deep_sample_cost, mean_frames,
                    probe_cost, run, sample_cost, samples_seen, section_cost)
+from waits import build_waiting_work, recorded_wait_cost, unrecorded_switch_cost
 
-FLAT, DEEP, FRAME, SECTION, PROBE = 145, 460, 24, 110, 550
+FLAT, DEEP, FRAME, SECTION, PROBE, SWITCH, WAIT = 145, 460, 24, 110, 550, 10, 600
 
 FRAME_POINTERS = "-O2 -fno-omit-frame-pointer"
 CHAINS = {
@@ -77,6 +78,9 @@ def measure(options):
             yield f"Each of {frames:.1f} frames: {name}", cost, FRAME
         yield "A section's begin and end", section_cost(machine), SECTION
         yield "A probed call", probe_cost(machine), PROBE
+    with boot(options, waiting=build_waiting_work(options.folder)) as machine:
+        yield "A wait with 16 frames, with=waits", recorded_wait_cost(machine), WAIT
+    yield "More for a task switch, without with=", unrecorded_switch_cost(), SWITCH
 
 
 def check_targets(options):

@@ -8,8 +8,14 @@
 #define SEPARATE __attribute__((noipa))
 #define KEEP() __asm__ volatile("" ::: "memory")
 
+#ifndef INSTEAD_OF_CHUNKS
+#define INSTEAD_OF_CHUNKS(count) 0
+#endif
+
 SEPARATE static void chunks(long count)
 {
+    if (INSTEAD_OF_CHUNKS(count))
+        return;
     count *= 20;
     __asm__ volatile("1: .rept 48; nop; .endr; dec %0; jnz 1b" : "+r"(count)::"cc");
 }

@@ -14,7 +14,7 @@ from pathlib import Path
 from two_files import SOURCE, build_library, compile_file
 
 THROUGH_POINTER = "__indirect_call"
-CALL_TO_THE_PORT = re.compile(r"prof_port\.(sections->)?\w+\(")
+CALL_TO_THE_PORT = re.compile(r"prof_port\.(sections->)?\w+\(|\bcurrent_cpu\(\)")
 VOID_OF_VOID = "_ZTSFvvE"
 # Only these functions hand out these sinks and this view, though their types fit any report.
 ONLY_BELOW = {"send_tally": "run_export", "write_to_block": "run_export",
@@ -62,6 +62,8 @@ def pointer_targets_by_line():
     for line, text in enumerate(source.split("\n"), 1):
         if text.startswith("    sink->write("):
             targets[line] = writers
+        elif CALL_TO_THE_PORT.search(text):
+            targets[line] = set()
     return dict(targets)
 
 

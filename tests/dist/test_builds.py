@@ -37,7 +37,8 @@ def test_it_builds_without_warnings_and_needs_only_mem(build, tmp_path):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_a_part_builds_alone_and_can_be_left_out(part, tmp_path):
-    needs = ["-DPROF_WITH_SECTIONS=1"] if part == "PROF_WITH_COUNTERS" else []
+    needs = {"PROF_WITH_COUNTERS": ["-DPROF_WITH_SECTIONS=1"],
+             "PROF_WITH_WAITS": ["-DPROF_WITH_WEIGHTS=1"]}.get(part, [])
     assert_self_contained(build_library(tmp_path, "gcc", "-DPROF_MINIMAL=1", f"-D{part}=1", *needs))
     assert_self_contained(build_library(tmp_path, "gcc", f"-D{part}=0"))
 

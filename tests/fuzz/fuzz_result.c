@@ -9,7 +9,9 @@ static void compare_with_itself(const struct function_times *times)
     prof_arena_init(&arena, memory, sizeof memory);
     struct prof_function_times side = {(void *)times->functions->data,
                                        times->functions->len,
-                                       {times->busy_samples + times->idle_samples, times->busy_ns}};
+                                       {times->busy_samples + times->idle_samples, times->busy_ns},
+                                       false,
+                                       0};
     struct prof_diff diff = {.time = times->has_totals, .is_gate = true};
     if (prof_compare(&arena, &side, &side, &diff) && (diff.marked || diff.all.is_marked))
         abort();

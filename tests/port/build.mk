@@ -22,7 +22,8 @@ $(SECOND)/boot.bin: tests/port/boot.asm
 
 $(SECOND)/library-minimal.o: SECOND_CFLAGS += -Os -DPROF_MINIMAL=1
 $(SECOND)/library-small.o: SECOND_CFLAGS += -Os
-$(SECOND)/library-full.o $(SECOND)/library-small.o $(SECOND)/library-minimal.o: $(TWO_FILES)
+$(SECOND)/library-no-waits.o: SECOND_CFLAGS += -DPROF_WITH_WEIGHTS=0
+$(addprefix $(SECOND)/library-,full.o small.o minimal.o no-waits.o): $(TWO_FILES)
 	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $(BUILD)/dist/tickprof.c -o $@
 
@@ -59,14 +60,45 @@ $(SECOND)/looper.elf: $(SECOND)/user.o
 	$(call step,LD)
 	$(LD) -Ttext=0x200000 -e 0x200000 $< -o $@
 
+# With waits, a spin lock and system calls, and three programs at one address.
+WAITING_PROGRAMS := $(addprefix $(SECOND)/waiting/,reader writer wild)
+
+$(WAITING_PROGRAMS:=.elf): $(SECOND)/waiting/%.elf: tests/port/waiting/program.c
+	$(call step,CC)
+	$(CC) $(filter-out -MMD -MP -mcmodel=%,$(SECOND_CFLAGS)) -g -DPROGRAM_$* -nostdlib -static -no-pie \
+	    -fno-toplevel-reorder -Wl,-N,-Ttext=0x200000,--build-id=none,--no-warn-rwx-segments $< -o $@
+
+$(WAITING_PROGRAMS:=.bin): %.bin: %.elf
+	$(call step,GEN)
+	objcopy -O binary -j .text $< $@
+
+$(SECOND)/waiting/calls.o: tests/port/waiting/calls.asm $(WAITING_PROGRAMS:=.bin)
+	$(call step,NASM)
+	nasm -f elf64 -I$(SECOND)/waiting/ $< -o $@
+
+$(SECOND)/waiting/main.o: $(SECOND)/guide.c
+$(SECOND)/waiting/main.o: SECOND_CFLAGS += -I$(SECOND) -Wno-missing-prototypes
+
+$(SECOND)/waiting.linked: $(addprefix $(SECOND)/,entry.o waiting/main.o waiting/calls.o bytes.o gates.o \
+                              serial.o library-small.o) tests/port/link.ld
+	$(call step,LD)
+	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
+
 # For `make bench`.
-$(SECOND)/guide_port.o: tests/bench/guide_port.c $(SECOND)/guide.c $(BUILD)/dist/tickprof.h
+$(SECOND)/no_waits_port.o: SECOND_CFLAGS += -DWITHOUT_WAITS
+$(SECOND)/guide_port.o $(SECOND)/no_waits_port.o: tests/bench/guide_port.c $(SECOND)/guide.c \
+                                                   $(BUILD)/dist/tickprof.h
 	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -I$(SECOND) -Wno-missing-prototypes -c $< -o $@
 
 $(SECOND)/bench-full.linked $(SECOND)/bench-small.linked: $(SECOND)/bench-%.linked: \
 		$(addprefix $(SECOND)/,entry.o guide_port.o bytes.o gates.o serial.o library-%.o) \
 		tests/port/link.ld
+	$(call step,LD)
+	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
+
+$(SECOND)/bench-no-waits.linked: tests/port/link.ld \
+		$(addprefix $(SECOND)/,entry.o no_waits_port.o bytes.o gates.o serial.o library-no-waits.o)
 	$(call step,LD)
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
@@ -90,4 +122,4 @@ $(SECOND)/unnamed.img: $(SECOND)/full.linked $(SECOND)/boot.bin
 .SECONDARY: $(SECOND_OBJECTS) $(SECOND)/minimal.linked $(SECOND)/full.elf $(SECOND)/minimal.elf
 
 TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img halting.img unnamed.img \
-                   plain.img looper.elf)
+                   plain.img looper.elf waiting.img waiting.elf)

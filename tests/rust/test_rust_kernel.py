@@ -48,7 +48,7 @@ def test_its_layouts_types_and_constants_are_the_headers(tmp_path):
         numbers[f"PROF_{name}"] = f"Status::{name}.0" if indent else name
     functions = re.findall(r"fn (prof_\w+)\((.*)\)(?:\s+-> (.*))?;", source)
     claims += [same_type(f"&{name}", function_type(*rest)) for name, *rest in functions]
-    assert len(structs) == 4 and len(functions) == source.count("fn prof_") > 15
+    assert len(structs) == 5 and len(functions) == source.count("fn prof_") > 15
 
     prints = "".join(f'println!("{{}}", {number});' for number in numbers.values())
     (tmp_path / "main.rs").write_text(f"{source}\nfn main() {{ {prints} }}")

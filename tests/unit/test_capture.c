@@ -2,6 +2,7 @@
 #include "profiler/base/hash.h"
 #include "profiler/export/export.h"
 #include "profiler/profile/capture.h"
+#include "profiler/profile/weights.h"
 #include "tests/unit/support/collector.h"
 #include "tests/unit/support/samples.h"
 
@@ -41,8 +42,10 @@ static struct prof_profile empty_profile(uint32_t cpus, uint32_t depth, uint64_t
                                    .cpus = prof_alloc(&arena, cpus, sizeof *profile.cpus),
                                    .kind_count = 2,
                                    .kinds = prof_alloc(&arena, 2, sizeof *profile.kinds)};
-    profile.kinds[0] = (struct prof_kind){"time", "samples", false, capacity, NULL};
-    profile.kinds[1] = (struct prof_kind){"alloc", "bytes", true, capacity, NULL};
+    profile.kinds[0] = (struct prof_kind){"time", "samples", .capacity = capacity};
+    profile.kinds[1] = (struct prof_kind){"alloc", "bytes", true, .error = below(2) * below(1000),
+                                          .capacity = capacity};
+    profile.weights = prof_alloc(&arena, 1, sizeof *profile.weights);
     for (struct prof_kind *kind = profile.kinds; kind < profile.kinds + 2; kind++) {
         kind->arrays = prof_alloc(&arena, cpus, sizeof *kind->arrays);
         for (uint32_t cpu = 0; cpu < cpus; cpu++)
@@ -51,6 +54,7 @@ static struct prof_profile empty_profile(uint32_t cpus, uint32_t depth, uint64_t
     }
     for (uint32_t cpu = 0; cpu < cpus; cpu++) {
         profile.cpus[cpu].task_capacity = 8;
+        profile.cpus[cpu].knows_flags = true;
         profile.cpus[cpu].tasks = prof_alloc(&arena, 8, sizeof(struct prof_task_entry));
         for (uint32_t task = 0; task < 6; task++)
             profile.cpus[cpu].tasks[task] = (struct prof_task_entry){below(-1), task, {'a' + task}};
@@ -63,7 +67,7 @@ static struct prof_sample *add_sample(struct prof_profile *profile, uint32_t kin
 {
     struct prof_sample *sample = prof_sample_at(profile, &profile->kinds[kind], cpu,
                                                 profile->kinds[kind].arrays[cpu].seen++);
-    prof_sample_begin(sample, below((uint64_t)1 << below(52)));
+    prof_sample_begin(sample, below((uint64_t)1 << below(51)));
     prof_sample_set_task(sample, task);
     prof_sample_set_walk(sample, walk);
     return sample;
@@ -81,7 +85,10 @@ static struct prof_profile random_profile(void)
         for (uint32_t i = 0; i <= walk.callers; i++)
             sample->pcs[i] = CODE + below(spread);
         if (kind)
-            *prof_sample_weight(sample, profile.depth) = below(2) ? UINT64_MAX : below(UINT64_MAX);
+            *prof_sample_weight(sample, profile.depth) = (struct prof_weight){
+                below(PROF_MOST_WEIGHT / capacity), below(UINT32_MAX), below(3)};
+        else if (below(2))
+            prof_sample_set_irqoff(sample);
     }
     return profile;
 }
@@ -166,7 +173,7 @@ static void a_tick_has_no_weight_word_and_other_kinds_add_up_in_64_bits(void **s
     struct prof_filter filter = {.cpu = PROF_ALL_CPUS};
     assert_int_equal(prof_run_view(&report, &filter, prof_export_folded, NULL),
                      PROF_ERROR_NO_SAMPLES);
-    filter.kind = 1;
+    filter.of = prof_text_of("alloc");
     assert_int_equal(prof_run_view(&report, &filter, prof_export_folded, NULL), PROF_OK);
     assert_string_equal(file.bytes, "d;0x0000000000000030;0x0000000000000010 3298534883328\n"
                                     "d;0x0000000000000030;0x0000000000000020 7\n");
@@ -195,8 +202,7 @@ static void a_bad_capture_is_refused_with_its_cause(void **state)
         assert_string_equal(problem_of(&file, size), "is cut short, or has bytes after its end");
     for (size_t bit = 0; bit < 8 * (file.size - 4); bit++) {
         file.bytes[bit / 8] ^= 1 << bit % 8;
-        bool is_newer =
-            bit < 96 && (PROF_CAPTURE_VERSION ^ 1u << bit % 32) > PROF_RECORDING_VERSION;
+        bool is_newer = bit < 96 && (PROF_CAPTURE_VERSION ^ 1u << bit % 32) > PROF_CAPTURE_VERSION;
         assert_contains(problem_of(&file, file.size), bit < 64   ? "is not a capture"
                                                       : is_newer ? "a newer version"
                                                                  : "is damaged");
@@ -209,6 +215,7 @@ static void a_profile_past_the_limit_is_no_capture(void **state)
 {
     (void)state;
     struct prof_profile profile = empty_profile(1, 0, 1);
+    profile.kind_count = 1;
     profile.kinds[0].capacity = profile.kinds[0].arrays[0].seen = (128 << 20) + 1;
     struct collector file = new_collector();
     assert_int_equal(prof_write_capture(&profile, &arena, &file.sink), PROF_ERROR_FORMAT);

@@ -54,7 +54,7 @@ static void refresh(void)
 }
 
 /* The stopping thread waits for the library's lock, whose holder first starts the bars again. */
-void thread_block_until(uint64_t deadline)
+void thread_block_until(uint64_t deadline, const char *reason __attribute__((unused)))
 {
     void *stopping = thread_argument;
 

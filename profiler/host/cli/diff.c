@@ -3,6 +3,7 @@
 
 #include "profiler/host/cli/diff_checks.h"
 #include "profiler/host/cli/diff_inlined.h"
+#include "profiler/host/cli/diff_kind.h"
 
 #define BYTES_PER_FUNCTION 1024 /* more than prof_compare takes, beside copies of names */
 #define BYTES_PER_NAME_BYTE 32  /* every few may be a twin */
@@ -20,13 +21,15 @@ struct comparison {
     /* Where both results have simulated cycles, those say what is slower, and times do not. */
     bool has_cycles;
     double cycles[2]; /* of one run, by enum prof_side */
-    const char *unit; /* of two recordings, whose counts stand for the nanoseconds; else NULL */
+    const char *unit; /* of recordings or weights, whose counts stand for nanoseconds; else NULL */
+    const char *kind; /* of --of, or NULL */
 };
 
 static void print_source(const char *label, const struct result *result)
 {
-    printf("%s: %s (%s mode, %lu samples", label, result->folder, describe_mode(result),
-           result->times.busy_samples);
+    printf("%s: %s (%s mode, %lu %s", label, result->folder, describe_mode(result),
+           result->times.busy_samples,
+           result->times.kind && result->times.unit ? result->times.unit : "samples");
     if (result->facts.repeats > 1)
         printf(" in %u repeats", result->facts.repeats);
     puts(result->has_facts ? ")" : ", taken as one run)");
@@ -34,6 +37,12 @@ static void print_source(const char *label, const struct result *result)
 
 static void print_what_counts(const struct comparison *comparison, bool counts_instructions)
 {
+    if (comparison->kind) {
+        puts(comparison->unit
+                 ? "These are sums of all events. Whether a change repeats is not tested."
+                 : "Only the time with interrupts off is counted.");
+        return;
+    }
     if (comparison->unit) {
         printf("%s %s, without the firmware's and the boot code's.\n",
                comparison->diff.time == PROF_TIME_SELF ? "Exact counts of" : "Sampled totals of",
@@ -99,8 +108,13 @@ static void print_times(const struct prof_change *change)
     printf(" %9.3f", (double)noise_of(change) / ns_per_ms);
 }
 
+static bool is_exact_count(const struct comparison *comparison)
+{
+    return comparison->diff.is_counted && comparison->diff.time == PROF_TIME_SELF;
+}
+
 /* An exact count has no noise, so the change in calls has that column. */
-static void print_counts(const struct prof_diff *diff, const struct prof_change *change)
+static void print_counts(const struct comparison *comparison, const struct prof_change *change)
 {
     int64_t calls = (int64_t)(change->calls[PROF_AFTER] - change->calls[PROF_BEFORE]);
     printf("%12lu %12lu ", change->ns[PROF_BEFORE], change->ns[PROF_AFTER]);
@@ -108,7 +122,7 @@ static void print_counts(const struct prof_diff *diff, const struct prof_change 
         printf("%+8.2f%%", growth_percent(change));
     else
         printf("%9s", "new");
-    if (diff->time == PROF_TIME_TOTAL)
+    if (!is_exact_count(comparison))
         printf(" %9lu", noise_of(change));
     else
         printf(calls ? " %+9ld" : "          ", calls);
@@ -118,13 +132,13 @@ static void print_row(const struct comparison *comparison, const struct prof_cha
 {
     static const char *const marks[2][2] = {{"faster", "slower"}, {"less", "more"}};
     bool is_slower = growth_ms(change) > 0;
-    bool is_no_speed = comparison->has_cycles ||
+    bool is_no_speed = comparison->has_cycles || comparison->kind ||
                        (comparison->unit && g_str_has_suffix(comparison->unit, "misses"));
     bool has_color = change->is_marked && !comparison->has_cycles && wants_color(STDOUT_FILENO);
     if (has_color)
         fputs(is_slower ? COLOR_RED : COLOR_GREEN, stdout);
     if (comparison->unit)
-        print_counts(&comparison->diff, change);
+        print_counts(comparison, change);
     else
         print_times(change);
     printf("  %-6s  ", change->is_marked ? marks[is_no_speed][is_slower] : "");
@@ -154,10 +168,10 @@ static bool is_shown(const struct comparison *comparison, const struct prof_chan
 static void print_table(const struct comparison *comparison)
 {
     const struct prof_diff *diff = &comparison->diff;
-    bool is_total = diff->time == PROF_TIME_TOTAL, is_exact_count = comparison->unit && !is_total;
+    bool is_total = diff->time == PROF_TIME_TOTAL;
     if (comparison->unit)
         printf("\n%12s %12s %9s %9s  %-6s  Function (%s, one run)\n", "Old", "New", "Change",
-               is_total ? "Noise" : "Calls", "", is_total ? "total" : "own");
+               is_exact_count(comparison) ? "Calls" : "Noise", "", is_total ? "total" : "own");
     else
         printf("\n%10s %10s %9s %9s  %-6s  Function (%s time in one run)\n", "Old ms", "New ms",
                "Change", "Noise ms", "", is_total ? "total" : "own");
@@ -170,7 +184,7 @@ static void print_table(const struct comparison *comparison)
     }
     if (left_out)
         printf("%*s(%zu small%s)\n", comparison->unit ? 55 : 51, "", left_out,
-               is_exact_count ? "" : ", within the noise");
+               is_exact_count(comparison) ? "" : ", within the noise");
     print_row(comparison, &diff->all);
     if (diff->left_out)
         printf("Note: " PROF_LEFT_OUT_NOTE "\n", diff->left_out);
@@ -304,7 +318,7 @@ static int judge(const struct comparison *comparison, double percent)
     }
     if (has_regressed && !has_whole_grown_by(comparison, percent) && !comparison->unit)
         report_vanished(diff);
-    if (has_whole_grown_by(comparison, percent)) {
+    if (has_whole_grown_by(comparison, percent) && diff->all.ns[PROF_BEFORE]) {
         fputs("REGRESSION: the whole run", stdout);
         print_growth(comparison,
                      comparison->has_cycles ? cycles_growth_percent(comparison)
@@ -313,7 +327,11 @@ static int judge(const struct comparison *comparison, double percent)
     }
     if (has_regressed)
         return STATUS_REGRESSION;
-    if (comparison->unit && diff->time == PROF_TIME_SELF) {
+    if (comparison->unit && comparison->kind) {
+        printf("Passed: nothing that matters grew by more than %g%% and the noise.\n", percent);
+        return STATUS_OK;
+    }
+    if (is_exact_count(comparison)) {
         printf("Passed: neither the whole nor a function that matters grew by more than %g%%.\n",
                percent);
         return STATUS_OK;
@@ -339,11 +357,14 @@ static struct prof_function_times side_of(const struct result *result, size_t *b
         rows[i].calls /= result->facts.repeats;
         *bytes += BYTES_PER_FUNCTION + BYTES_PER_NAME_BYTE * strlen(rows[i].name);
     }
+    uint64_t ns =
+        times->kind ? times->all_ns : prof_scale(times->busy_ns, samples, times->busy_samples);
     return (struct prof_function_times){
         rows,
         count,
-        {(uint32_t)samples,
-         prof_scale(times->busy_ns, samples, times->busy_samples * result->facts.repeats)}};
+        {(uint32_t)samples, prof_scale(ns, 1, result->facts.repeats)},
+        times->kind && times->unit,
+        times->error / result->facts.repeats};
 }
 
 /* The diff's memory lasts until the program ends. */
@@ -354,7 +375,7 @@ static struct prof_diff compare(const struct result *old, const struct result *n
     struct prof_function_times before = side_of(old, &size), after = side_of(new, &size);
     struct prof_diff diff = {.time = time,
                              .is_gate = true,
-                             .is_counted = old->times.unit,
+                             .is_counted = old->times.unit && !old->times.kind,
                              .has_no_floor = have_same_ticks(old, new),
                              .overhead = {sampling_overhead(old, new), sampling_overhead(new, old)},
                              .all.name = "Total"};
@@ -374,7 +395,10 @@ int diff_command(const struct options *options)
     static struct result old, new;
     result_load(options->files->pdata[0], &old);
     result_load(options->files->pdata[1], &new);
-    if (old.has_facts && new.has_facts && old.facts.has_loader != new.facts.has_loader)
+    if (options->of && strcasecmp(options->of, "time") != 0) {
+        result_take_kind(&old, options->of);
+        result_take_kind(&new, options->of);
+    } else if (old.has_facts && new.has_facts && old.facts.has_loader != new.facts.has_loader)
         result_drop_loader(old.facts.has_loader ? &old : &new);
     check_pair(options, &old, &new);
 
@@ -382,8 +406,9 @@ int diff_command(const struct options *options)
                                     .has_cycles = check_cycles(&old, &new),
                                     .cycles = {(double)old.facts.cycles / old.facts.repeats,
                                                (double)new.facts.cycles / new.facts.repeats},
-                                    .unit = old.times.unit};
-    if (!comparison.unit &&
+                                    .unit = (new.times.busy_samples ? new : old).times.unit,
+                                    .kind = old.times.kind};
+    if (!comparison.unit && !comparison.kind &&
         split_inlined_functions((struct result *[]){&old, &new}, &comparison.diff))
         comparison.diff = compare(&old, &new, options->time);
     print_source("Old", &old);

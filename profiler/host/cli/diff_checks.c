@@ -65,7 +65,12 @@ static void check_repeats(const struct options *options, const struct result *re
                result->folder);
 }
 
-static void check_result(const struct options *options, const struct result *result)
+static bool is_recording(const struct result *result)
+{
+    return result->times.unit && !result->times.kind;
+}
+
+static void check_amount(const struct options *options, const struct result *result)
 {
     bool needs_samples = !result->times.unit || options->time == PROF_TIME_TOTAL;
     if (result->times.unit && !result->times.busy_ns)
@@ -73,9 +78,15 @@ static void check_result(const struct options *options, const struct result *res
     if ((needs_samples && result->times.busy_samples == 0) || result->times.busy_ns == 0)
         fail(STATUS_FAILURE, "%s holds no samples%s; let it run for longer, as with run --repeat",
              result->folder, result->times.idle_samples ? " but idle ones" : "");
+}
+
+static void check_result(const struct options *options, const struct result *result)
+{
+    if (!result->times.kind) /* having none of a kind, such as locks, is a result too */
+        check_amount(options, result);
     if (options->time == PROF_TIME_TOTAL)
         check_totals(options, result);
-    if (!result->facts.is_complete && !options->force && result->times.unit)
+    if (!result->facts.is_complete && !options->force && is_recording(result))
         fail(STATUS_FAILURE,
              "%s was cut off, or never reached its --until (status %d).\n"
              "End both recordings at the same point, by --until or a --script." FORCE_HINT,
@@ -144,7 +155,9 @@ static void check_recordings(const struct options *options, const struct result 
 void check_pair(const struct options *options, const struct result *old, const struct result *new)
 {
     const char *before = old->times.unit, *after = new->times.unit;
-    if (g_strcmp0(before, after) != 0)
+    /* A PROF_SAMPLE that never ran gave no unit. */
+    bool has_both = !old->times.kind || (old->times.busy_samples && new->times.busy_samples);
+    if (has_both && g_strcmp0(before, after) != 0)
         fail(STATUS_FAILURE,
              "%s counts %s, and %s counts %s.\nMake both with the same command and --by",
              old->folder, before ? before : "time", new->folder, after ? after : "time");
@@ -152,7 +165,7 @@ void check_pair(const struct options *options, const struct result *old, const s
     check_result(options, new);
     check_repeats(options, old, new);
     check_repeats(options, new, old);
-    (before ? check_recordings : check_modes)(options, old, new);
+    (is_recording(old) ? check_recordings : check_modes)(options, old, new);
     if (is_strict_gate(options) && (old->warnings->len || new->warnings->len))
         fail(STATUS_FAILURE,
              "the times of %s are in doubt, so --fail-over cannot judge." FORCE_HINT,

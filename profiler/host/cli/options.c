@@ -126,6 +126,13 @@ static void take_event(const struct option_row *row, const char *text)
     parsed.records = true;
 }
 
+/* It may be given several times, and takes commas too. */
+static void take_kinds(const struct option_row *row, const char *text)
+{
+    const char *earlier = *(const char **)row->value;
+    take_text(row, g_strdelimit(g_strjoin("+", text, earlier, NULL), ",", '+'));
+}
+
 static const struct option_row table[] = {
     {"out", QEMU_COMMANDS | COMMAND_EXTRACT | COMMAND_REPORT, take_text, .value = &parsed.out},
     {"cpus", MACHINE_COMMANDS, take_whole, &parsed.machine.cpus, .min = 1, .max = 16},
@@ -151,6 +158,8 @@ static const struct option_row table[] = {
     {"until", RECORDING_COMMANDS, take_text, .value = &parsed.recording.until},
     {"rate", COMMAND_RUN, take_whole, &parsed.rate, .min = 50, .max = 20000},
     {"depth", RECORDING_COMMANDS, take_whole, &parsed.depth, .max = PROF_MAX_DEPTH},
+    {"with", COMMAND_RUN, take_kinds, .value = &parsed.with},
+    {"of", COMMAND_ANNOTATE | COMMAND_DIFF, take_text, .value = &parsed.of},
     {"repeat", COMMAND_RUN, take_whole, &parsed.repeat, .min = 1, .max = MAX_REPEAT},
     {"symbols", READING_COMMANDS | COMMAND_RECORD, take_list_item, .value = &parsed.symbols},
     {"debug", READING_COMMANDS | COMMAND_RECORD | COMMAND_EMBED, take_list_item,
@@ -190,6 +199,8 @@ static void resolve_recording(void)
         return;
     if (parsed.machine.mode == MODE_KVM)
         fail(STATUS_USAGE, "a recording needs QEMU's emulation: give --mode exact or fast");
+    if (parsed.with)
+        fail(STATUS_USAGE, "--by and --with each need a run of their own");
     if (parsed.rate)
         fail(STATUS_USAGE, "--by samples without the tick, so give --period in place of --rate");
     if (parsed.machine.counters || parsed.events)

@@ -38,7 +38,11 @@ struct options {
     /* run */
     uint32_t rate, depth, repeat;
     const char *events; /* a preset of Counters */
+    const char *with;   /* as in Profile */
     GPtrArray *module_arguments;
+
+    /* annotate and diff */
+    const char *of;
 
     /* report and annotate */
     GPtrArray *symbols, *commands;

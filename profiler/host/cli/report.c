@@ -80,7 +80,8 @@ int annotate_command(const struct options *options)
                                     .shows_all = options->shows_all};
     view.capture = open_source(options, words->len > 1 ? words->pdata[0] : DEFAULT_FOLDER, &folder);
     view.result_folder = folder;
-    enum prof_status status =
-        prof_show(&(struct prof_filter){.cpu = PROF_ALL_CPUS}, annotate_view, &view);
+    struct prof_filter filter = {.cpu = PROF_ALL_CPUS,
+                                 .of = prof_text_of(options->of ? options->of : "")};
+    enum prof_status status = prof_show(&filter, annotate_view, &view);
     return status == PROF_OK ? STATUS_OK : STATUS_SCRIPT_ERROR;
 }

@@ -81,8 +81,13 @@ static char *prepare(struct run *run)
         prepare_recorder(run, module);
         return g_strconcat("Bench", run_line->str, NULL);
     }
-    return g_strdup_printf("Profile report=OFF rate=%u depth=%u %s%s Bench%s", options->rate,
-                           options->depth, options->events ? "Counters " : "",
+    g_autoptr(GString) with = g_string_new("");
+    if (options->with) {
+        add_word(with, options->with);
+        g_string_prepend(g_string_erase(with, 0, 1), " with=");
+    }
+    return g_strdup_printf("Profile report=OFF rate=%u depth=%u%s %s%s Bench%s", options->rate,
+                           options->depth, with->str, options->events ? "Counters " : "",
                            options->events ? options->events : "", run_line->str);
 }
 

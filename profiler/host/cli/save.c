@@ -8,6 +8,11 @@
 #include "profiler/host/report/sources.h"
 #include "profiler/host/result/function_times.h"
 #include "profiler/host/system/process.h"
+#include "profiler/profile/weights.h"
+
+enum {
+    KIND_ROWS = 10
+};
 
 static bool has_rows(const GString *csv)
 {
@@ -15,12 +20,23 @@ static bool has_rows(const GString *csv)
     return header_end && header_end[1];
 }
 
-static bool has_samples(const struct prof_profile *profile)
+static bool has_samples(const struct prof_profile *profile, const struct prof_kind *kind)
 {
-    uint64_t seen = 0;
     for (uint32_t cpu = 0; cpu < profile->cpu_count; cpu++)
-        seen += profile->kinds[PROF_KIND_TIME].arrays[cpu].seen;
-    return seen > 0;
+        for (uint64_t i = 0; i < prof_samples_kept(kind, cpu); i++)
+            if (!kind->is_weighted ||
+                prof_sample_weight(prof_sample_at(profile, kind, cpu, i), profile->depth)->amount)
+                return true;
+    return false;
+}
+
+/* Any other export of it is one `tickprof report` away. */
+static bool export_kind(const struct prof_kind *kind)
+{
+    g_autoptr(GString) line = g_string_new("ProfExport svg of=\"");
+    for (const char *at = kind->name; *at; at++)
+        g_string_append_printf(line, "\\x%02X", (unsigned char)*at);
+    return prof_command(g_string_append_c(line, '"')->str) == PROF_OK;
 }
 
 /* A program that ends before its first sample still has sections or exact counts, and replaces an
@@ -33,13 +49,15 @@ static bool make_exports(const struct outcome *outcome, struct file_set *exports
     exports_to_memory(exports);
     exports_note_repeats(outcome->facts.repeats);
     bool is_good = true;
-    if (has_samples(profile))
+    if (has_samples(profile, &profile->kinds[PROF_KIND_TIME]))
         is_good = prof_command("ProfExport folded; ProfExport pprof; ProfExport svg; "
                                "ProfExport csv; ProfExport trace") == PROF_OK;
     else if (profile->recording)
         is_good = prof_command("ProfExport csv") == PROF_OK;
     else
         file_set_put(exports, RESULT_CSV, no_rows);
+    for (uint32_t i = PROF_KIND_TIME + 1; is_good && i < profile->kind_count; i++)
+        is_good = !has_samples(profile, &profile->kinds[i]) || export_kind(&profile->kinds[i]);
     if (!profile->recording)
         is_good = is_good && prof_command("ProfExport sections") == PROF_OK;
     report_divert(NULL);
@@ -58,6 +76,11 @@ static void add_settings(struct run_facts *facts, const struct prof_profile *pro
     g_strlcpy(facts->mode, prof_clock_name(&profile->clock), sizeof facts->mode);
     facts->rate = profile->rate_hz;
     facts->depth = profile->depth;
+    for (uint32_t i = PROF_KIND_TIME + 1; i < profile->kind_count; i++) {
+        g_autofree char *earlier = facts->kinds;
+        facts->kinds = g_strconcat(earlier ? earlier : "", " ",
+                                   prof_kind_in_file_name(profile->kinds[i].name).text, NULL);
+    }
     if (profile->recording) {
         facts->period = profile->recording->period;
         facts->plugin_api = machine->recorder->tape->api_version;
@@ -76,11 +99,31 @@ static bool save(struct outcome *outcome, struct file_set *exports, const char *
     return make_exports(outcome, exports) && result_save(folder, exports, &copies, &outcome->facts);
 }
 
+static void print_kinds(const struct prof_profile *profile)
+{
+    bool has_shown_waits = false;
+    for (uint32_t i = PROF_KIND_TIME + 1; i < profile->kind_count; i++) {
+        struct prof_text name = prof_text_of(profile->kinds[i].name);
+        bool is_wait = prof_known_kind(name) <= PROF_LOCKS;
+        if (is_wait && has_shown_waits)
+            continue;
+        putchar('\n');
+        if (is_wait)
+            prof_command("ProfWaits");
+        else
+            prof_show(&(struct prof_filter){.cpu = PROF_ALL_CPUS, .of = name}, prof_view_functions,
+                      &(struct prof_function_options){.top = KIND_ROWS, .brief = true});
+        has_shown_waits |= is_wait;
+    }
+}
+
 static void print_report(const struct outcome *outcome, const struct file_set *exports)
 {
     bool is_recording = outcome->capture->profile.recording;
     struct prof_function_options summary = PROF_SUMMARY_OPTIONS;
     summary.with_cpu_lines = !is_recording; /* the exact counts end with them */
+    const struct prof_weights_profile *weights = outcome->capture->profile.weights;
+    summary.points_to_waits = weights && weights->tasks ? NULL : "--with waits";
     enum prof_status status =
         prof_show(&(struct prof_filter){.cpu = PROF_ALL_CPUS}, prof_view_functions, &summary);
     if (status == PROF_ERROR_NO_SAMPLES && outcome->facts.status == STATUS_OK)
@@ -90,16 +133,20 @@ static void print_report(const struct outcome *outcome, const struct file_set *e
         putchar('\n');
         prof_command(is_recording ? "ProfCounts top=10" : "Sections");
     }
+    print_kinds(&outcome->capture->profile);
 }
 
 static void print_files(const struct file_set *exports, const char *folder)
 {
+    for (size_t i = 0; i < exports->count; i++)
+        if (g_str_has_suffix(exports->files[i].name, ".svg"))
+            printf("Flame graph: %s/%s\n", folder, exports->files[i].name);
     if (file_set_find(exports, RESULT_SVG))
-        printf("Flame graph: %s/" RESULT_SVG "\nBeside it:  ", folder);
+        fputs("Beside it:  ", stdout);
     else
         printf("There are no samples, so %s has only:", folder);
     for (size_t i = 0; i < exports->count; i++)
-        if (strcmp(exports->files[i].name, RESULT_SVG) != 0)
+        if (!g_str_has_suffix(exports->files[i].name, ".svg"))
             printf(" %s", exports->files[i].name);
     putchar('\n');
 }

@@ -34,6 +34,9 @@ static void make_distinct(GArray *images)
     const struct given_file *given = (const void *)images->data;
     for (guint i = 0; i < images->len; i++) {
         struct image_file *file = given[i].file;
+        if (given[i].task)
+            fail(STATUS_USAGE, "record knows a program by its code, so leave out \"%s=\"",
+                 given[i].task);
         guint first = 0;
         while (!g_string_equal(given[first].file->content, file->content) ||
                given[first].address != given[i].address)

@@ -27,18 +27,6 @@ void capture_map_arena(struct prof_arena *arena)
     fail(STATUS_FAILURE, "there is no memory for the profile: %s", strerror(errno));
 }
 
-static void copy_map(struct capture *capture)
-{
-    capture->map_as_read = capture->profile.map;
-    for (struct prof_image **link = &capture->map_as_read.images; *link; link = &(*link)->next) {
-        struct prof_image *copy = prof_alloc(&capture->arena, 1, sizeof *copy);
-        if (!copy)
-            fail(STATUS_FAILURE, "there is no memory for the profile");
-        *copy = **link;
-        *link = copy;
-    }
-}
-
 struct capture *capture_new(const GString *bytes, const char **problem)
 {
     struct capture *capture = g_new0(struct capture, 1);
@@ -48,8 +36,6 @@ struct capture *capture_new(const GString *bytes, const char **problem)
     *problem = prof_read_capture(bytes->str, bytes->len, &capture->arena, &capture->profile);
     if (*problem)
         g_clear_pointer(&capture, capture_free);
-    else
-        copy_map(capture);
     return capture;
 }
 
@@ -59,6 +45,23 @@ void capture_free(struct capture *capture)
     g_string_free(capture->bytes, true);
     g_ptr_array_unref(capture->files);
     g_free(capture);
+}
+
+struct prof_image *capture_add_image(struct capture *capture, const struct image_file *file)
+{
+    struct prof_image *image = prof_alloc(&capture->arena, 1, sizeof *image);
+    if (!image)
+        fail(STATUS_FAILURE, "there is no memory for %s", file->path);
+    struct prof_tables_summary code = prof_tables_summarize(file->tables);
+    *image = (struct prof_image){.tables = file->tables,
+                                 .id = file->id,
+                                 .code_size = code.code_size,
+                                 .code_address = code.code_address};
+    g_strlcpy(image->name, file->name, sizeof image->name);
+    struct prof_image **link = &capture->profile.map.images;
+    for (; *link; link = &(*link)->next)
+        image->index = (*link)->index + 1;
+    return *link = image;
 }
 
 struct log_search {

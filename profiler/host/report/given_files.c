@@ -5,6 +5,12 @@
 static struct given_file read_given_file(const char *option, const GPtrArray *debug_paths)
 {
     struct given_file given = {0};
+    const char *equals = strchr(option, '=');
+    g_autofree char *before_at = g_strndup(option, strcspn(option, "@"));
+    if (equals && equals > option && access(option, F_OK) != 0 && access(before_at, F_OK) != 0) {
+        given.task = g_strndup(option, (size_t)(equals - option));
+        option = equals + 1;
+    }
     const char *at = strrchr(option, '@');
     given.has_address = at && access(option, F_OK) != 0 && !strchr(at, '/');
     if (given.has_address &&

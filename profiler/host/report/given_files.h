@@ -6,6 +6,7 @@
 
 struct given_file {
     struct image_file *file;
+    char *task; /* as in TASK=FILE; or NULL */
     bool has_address;
     uint64_t address; /* where the lowest of its segments runs */
 };

@@ -35,3 +35,17 @@ void image_file_free(void *file)
     g_free((void *)freed->tables);
     g_free(freed);
 }
+
+struct prof_bytes image_file_code_at(const struct image_file *file, uint64_t address)
+{
+    struct prof_elf elf;
+    prof_elf_open(&elf, file->content->str, file->content->len);
+    for (uint32_t i = 0; i < elf.section_count; i++) {
+        const struct prof_elf_section *section = prof_elf_section_at(&elf, i);
+        struct prof_bytes code = prof_elf_contents(&elf, section);
+        if (section && prof_elf_is_code(section) && address - section->address < code.size)
+            return (struct prof_bytes){code.start + (address - section->address),
+                                       code.size - (address - section->address)};
+    }
+    return (struct prof_bytes){0};
+}

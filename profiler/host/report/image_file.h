@@ -4,6 +4,7 @@
 
 #include "profiler/host/symbols/tables.h"
 #include "profiler/host/system/file.h"
+#include "profiler/image/elf.h"
 #include "profiler/image/map.h"
 
 struct image_file {
@@ -26,5 +27,8 @@ enum image_notes {
 struct image_file *image_file_new(const GString *content, struct tables_request request,
                                   enum image_notes notes, const char **problem);
 void image_file_free(void *file);
+
+/* From a link address to the end of its section. Empty unless that is code. */
+struct prof_bytes image_file_code_at(const struct image_file *file, uint64_t address);
 
 #endif

@@ -5,6 +5,7 @@
  */
 #include "profiler/host/report/images.h"
 
+#include "profiler/host/report/programs.h"
 #include "profiler/host/report/unlisted.h"
 #include "profiler/host/result/copies.h"
 #include "profiler/host/system/installed.h"
@@ -57,11 +58,19 @@ static const struct prof_image *intended_image(const struct prof_image_map *map,
 static void use_given_file(struct capture *capture, const struct given_file *given)
 {
     const struct image_file *file = given->file;
+    if (given->task) {
+        program_add(capture, given);
+        return;
+    }
     bool is_listed = false;
     for (struct prof_image *image = capture->profile.map.images; image; image = image->next)
         is_listed |= !offer_file(image, file);
     if (is_listed)
         return;
+    if (!file->is_object && program_has_run(&capture->profile, given)) {
+        program_add(capture, given);
+        return;
+    }
 
     uint64_t bias = given_file_bias(given);
     const struct prof_image *image = intended_image(&capture->profile.map, given, bias);

@@ -119,8 +119,11 @@ bool prof_report_add_sections(bool with_spans)
 /* For ProfExport raw, which must not vouch for files that were found since the capture was made. */
 bool prof_report_add_code_sums(void)
 {
-    reported.map = opened->map_as_read;
-    return true;
+    bool is_running = reported.is_running;
+    bool is_read =
+        !prof_read_capture(opened->bytes->str, opened->bytes->len, &opened->arena, &reported);
+    reported.is_running = is_running;
+    return is_read;
 }
 
 enum prof_status prof_require_sections(void)

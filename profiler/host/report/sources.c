@@ -57,7 +57,13 @@ void sources_add_copies(struct capture *capture, const struct file_set *guest_fi
                         struct file_set *copies)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    prof_run_view(&(struct prof_report){&capture->profile, &capture->arena, &prof_console},
-                  &(struct prof_filter){.cpu = PROF_ALL_CPUS}, gather,
-                  &(struct gathering){guest_files, copies, seen, 0});
+    struct gathering gathering = {guest_files, copies, seen, 0};
+    for (uint32_t i = 0; i < capture->profile.kind_count; i++) {
+        const char *kind = i == PROF_KIND_TIME ? "" : capture->profile.kinds[i].name;
+        prof_run_view(&(struct prof_report){&capture->profile, &capture->arena, &prof_console},
+                      &(struct prof_filter){.cpu = PROF_ALL_CPUS,
+                                            .of = prof_text_of(kind),
+                                            .may_choose_no_sample = true},
+                      gather, &gathering);
+    }
 }

@@ -9,19 +9,6 @@
 
 #define ADDRESS_ADVICE "give it as FILE@ADDRESS, with the address at which its first segment runs"
 
-/* From a link address to the end of its section. Empty unless that is code. */
-static struct prof_bytes code_at(const struct prof_elf *elf, uint64_t address)
-{
-    for (uint32_t i = 0; i < elf->section_count; i++) {
-        const struct prof_elf_section *section = prof_elf_section_at(elf, i);
-        struct prof_bytes code = prof_elf_contents(elf, section);
-        if (section && prof_elf_is_code(section) && address - section->address < code.size)
-            return (struct prof_bytes){code.start + (address - section->address),
-                                       code.size - (address - section->address)};
-    }
-    return (struct prof_bytes){0};
-}
-
 /* Assembly often keeps data that changes, such as a GDT, between the functions of its code. */
 static bool is_in_function(const struct prof_elf *elf, uint64_t block)
 {
@@ -46,7 +33,7 @@ static void compare_pages(const struct prof_profile *profile, const struct image
         const struct prof_code_page *page = &profile->code_pages[i];
         for (size_t block = 0; block < PROF_CODE_BLOCKS; block++) {
             uint64_t address = page->address + block * PROF_CODE_BLOCK_SIZE;
-            struct prof_bytes code = code_at(&elf, address - bias);
+            struct prof_bytes code = image_file_code_at(file, address - bias);
             if (code.size < PROF_CODE_BLOCK_SIZE)
                 continue;
             if (prof_code_sum(code.start) == page->sums[block])
@@ -110,24 +97,12 @@ static void check_file(const struct prof_profile *profile, const struct image_fi
 void unlisted_image_add(struct capture *capture, const struct image_file *file, uint64_t bias)
 {
     struct prof_profile *profile = &capture->profile;
-    struct prof_image *image = prof_alloc(&capture->arena, 1, sizeof *image);
+    const struct prof_image *image = capture_add_image(capture, file);
     struct prof_mapping *mapping = prof_alloc(&capture->arena, 1, sizeof *mapping);
-    if (!image || !mapping)
+    if (!mapping)
         fail(STATUS_FAILURE, "there is no memory for %s", file->path);
-    struct prof_tables_summary code = prof_tables_summarize(file->tables);
-    *image = (struct prof_image){.tables = file->tables,
-                                 .id = file->id,
-                                 .code_size = code.code_size,
-                                 .code_address = code.code_address};
-    g_strlcpy(image->name, file->name, sizeof image->name);
-    *mapping = (struct prof_mapping){profile->map.mappings, image, code.code_address + bias,
-                                     code.code_size};
-
+    *mapping = (struct prof_mapping){profile->map.mappings, image, image->code_address + bias,
+                                     image->code_size};
     check_file(profile, file, mapping, bias);
-
-    struct prof_image **link = &profile->map.images;
-    for (; *link; link = &(*link)->next)
-        image->index = (*link)->index + 1;
-    *link = image;
     profile->map.mappings = mapping;
 }

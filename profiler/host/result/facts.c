@@ -55,6 +55,8 @@ GString *facts_format(const struct run_facts *facts, const GString *comments, ui
     if (facts->period)
         g_string_append_printf(lines, "period=%u\nplugin-api=%u\n", facts->period,
                                facts->plugin_api);
+    if (facts->kinds)
+        g_string_append_printf(lines, "kinds=%s\n", facts->kinds + 1);
     if (*facts->caches)
         g_string_append_printf(lines, "caches=%s\n", facts->caches);
     g_auto(GStrv) each = g_strsplit(comments->str, "\n", -1);

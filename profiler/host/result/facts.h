@@ -19,7 +19,9 @@ struct run_facts {
     bool has_loader;             /* loading the module is in the profile, as in release 1.0 */
     uint64_t cycles;             /* simulated, of all repeats; 0 if they were not counted */
     uint32_t period, plugin_api; /* of a recording, and of its QEMU; 0 for ticks */
-    char caches[80];             /* the shapes that were simulated */
+    char *kinds; /* the weighted ones, as in files' names, each after a space; or NULL. Only written
+                  */
+    char caches[80]; /* the shapes that were simulated */
 };
 
 /* -1 unless the key has one value, and that is a whole number. */

@@ -11,8 +11,11 @@ struct function_times {
     GArray *functions; /* struct prof_function_time, without idle; a recording's, without what comes
                           before the kernel */
     uint64_t busy_samples, busy_ns, idle_samples;
-    char *unit;      /* NULL for time; else a recording's, whose counts stand for the nanoseconds */
-    bool has_totals; /* depth 0 records none */
+    char *unit; /* NULL for time; else a recording's, whose counts stand for the nanoseconds */
+    char *kind; /* as --of gave it, or NULL. A weighted one has a `unit` too */
+    uint64_t all_ns,
+        error;            /* of such a kind: all the time that was sampled; as struct prof_kind's */
+    bool has_totals;      /* depth 0 records none */
     GString *as_exported; /* the rows with the export's separators and quotes, and no line ends */
 };
 

@@ -45,6 +45,7 @@ static void attach_profiler(void *block, size_t size)
     out8(0x21, 0xFF); /* the 8259 */
     map_ioapic();
     add_cpus_and_clock(&port, 1, only_cpu);
+    add_waits(&port, NULL);
     add_nmi_tick(&port, (void *)IOAPIC);
     prof_init(&port);
     prof_load_embedded(prof_embedded_tables);

@@ -215,9 +215,7 @@ struct prof_task_counts {
 struct prof_task_waits {
     struct prof_sum *time;
     struct prof_stack_entry *stack;
-    uint64_t since, uncounted[2];
-    struct prof_recorder *cpu;
-    uint32_t profile;
+    uint64_t since, uncounted[2], owner;
     uint8_t state;
     bool has_run;
 

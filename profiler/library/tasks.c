@@ -1,30 +1,20 @@
 /* Tells the recorder, the waits and the sections of task switches and interrupts. */
-#include "profiler/record/waits.h"
+#include "profiler/record/tasks.h"
 #include "profiler/section/stacks.h"
 
-PROF_INLINE enum prof_status begin_switch(uint32_t cpu, struct prof_task *task)
+PROF_INLINE enum prof_status check_switch(uint32_t cpu, const struct prof_task *task)
 {
     enum prof_status status = prof_check_cpu(cpu);
-    if (status != PROF_OK)
-        return status;
-    if (!task)
-        return PROF_ERROR_ARGUMENT;
-    if (PROF_WITH_SECTIONS)
-        prof_sections_switch(cpu, task);
-    return PROF_OK;
+    return status == PROF_OK && !task ? PROF_ERROR_ARGUMENT : status;
 }
 
 enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task)
 {
-    enum prof_status status = begin_switch(cpu, task);
+    enum prof_status status = check_switch(cpu, task);
     if (status != PROF_OK)
         return status;
-    if (PROF_WITH_WAITS && PROF_UNLIKELY(prof_are_waits_on())) {
-        prof_switch_with_waits(&prof_recorders[cpu], task);
-        return PROF_OK;
-    }
-    if (PROF_WITH_WAITS)
-        __atomic_store_n(&task->waits.has_run, true, __ATOMIC_RELAXED);
+    if (PROF_WITH_SECTIONS)
+        prof_sections_switch(cpu, task);
     prof_tasks_switch(&prof_recorders[cpu], task);
     return PROF_OK;
 }
@@ -34,13 +24,14 @@ PROF_NOINLINE enum prof_status prof_task_switch_for(uint32_t cpu, struct prof_ta
                                                     const char *reason,
                                                     const struct prof_context *context)
 {
-    if (PROF_LIKELY(!prof_are_waits_on()))
-        return prof_task_switch(cpu, task);
-    enum prof_status status = begin_switch(cpu, task);
-    if (status == PROF_OK)
-        prof_switch_for_reason(&prof_recorders[cpu], task, reason, context,
-                               __builtin_frame_address(0));
-    return status;
+    enum prof_status status = check_switch(cpu, task);
+    if (status != PROF_OK)
+        return status;
+    /* First, so that a walk is the leaving task's time in its sections too. */
+    prof_tasks_switch_for(&prof_recorders[cpu], task, reason, context, __builtin_frame_address(0));
+    if (PROF_WITH_SECTIONS)
+        prof_sections_switch(cpu, task);
+    return PROF_OK;
 }
 #endif
 

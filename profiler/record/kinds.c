@@ -119,8 +119,7 @@ static void plan_memory(struct prof_weights_plan *plan, uint32_t depth, uint32_t
     size_t fixed = 32 + plan->tag_capacity * tag_size +
                    prof_live.cpu_count * (sizeof(struct prof_weights_cpu) + sizeof(void *) +
                                           plan->tables * sizeof(struct prof_sample_array)) +
-                   sampled * (plan->cache_size + sizeof(struct prof_waits_cpu) +
-                              2 * prof_sample_size(depth, false) +
+                   sampled * (plan->cache_size + prof_sample_size(depth, false) +
                               prof_recorders[0].task_capacity * task_size +
                               plan->tables * sizeof(struct prof_stack_table));
     size_t each = (size_t)sampled * plan->tables * prof_stack_entry_size(depth);
@@ -163,13 +162,9 @@ static void start_cpu(uint32_t cpu, const struct prof_weights_plan *plan, struct
     if (!plans(plan, PROF_WAITS))
         return;
     uint32_t tasks = prof_recorders[cpu].task_capacity;
-    state->waits = prof_alloc(arena, 1, sizeof *state->waits);
-    state->waits->tables[PROF_WAITS] = &state->tables[0];
-    state->waits->tables[PROF_READY] = plans(plan, PROF_READY) ? &state->tables[1] : NULL;
-    state->waits->tasks = prof_alloc(arena, tasks, sizeof *state->waits->tasks);
-    state->waits->walker = &state->walker;
-    state->waits->is_inside = &prof_weights.is_inside[cpu];
-    state->waits->draft.sample = prof_alloc(arena, 1, prof_sample_size(depth, false));
+    state->off_cpu_tables[PROF_WAITS] = &state->tables[0];
+    state->off_cpu_tables[PROF_READY] = plans(plan, PROF_READY) ? &state->tables[1] : NULL;
+    state->off_cpu_times = prof_alloc(arena, tasks, sizeof *state->off_cpu_times);
     prof_weights.profile.tasks[cpu] = prof_alloc(arena, tasks, sizeof(struct prof_time_off_cpu));
 }
 

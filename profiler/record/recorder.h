@@ -45,15 +45,17 @@ struct prof_recorder {
 
     /* Atomic. Only this CPU and prof_init write them. */
     bool has_ticked_while_closed;
+    bool is_in_weights; /* see weights.h */
     uint32_t interrupt_nesting;
 
     /* Guarded by `task_lock` where the port reports switches, else by the gate. `task`,
      * `task_index` and `timing_tasks` may be read atomically without it. */
     struct prof_task_entry *tasks;
     struct prof_task *task;
-    uint64_t charged_until;       /* on a clock that stands still in the tick */
-    struct prof_waits_cpu *waits; /* NULL unless they are being recorded */
-    uint32_t task_index;          /* it stays at idle in a port that reports no switches */
+    uint64_t charged_until;         /* on a clock that stands still in the tick */
+    struct prof_weights_cpu *waits; /* NULL unless this CPU records them */
+    uint64_t waits_owner;           /* 0 unless any CPU does; see waits.c */
+    uint32_t task_index;            /* it stays at idle in a port that reports no switches */
     uint32_t task_capacity, tasks_used;
     bool timing_tasks;
     bool task_lock;
@@ -69,34 +71,5 @@ PROF_INLINE enum prof_status prof_check_cpu(uint32_t cpu)
     uint32_t count = __atomic_load_n(&prof_recorder_count, __ATOMIC_ACQUIRE);
     return PROF_LIKELY(cpu < count) ? PROF_OK : count ? PROF_ERROR_CPU : PROF_ERROR_NOT_READY;
 }
-
-/* With interrupts off, and never in an NMI. Only the session holds two at once. */
-PROF_INLINE void prof_lock_tasks(struct prof_recorder *recorder)
-{
-    while (PROF_UNLIKELY(__atomic_exchange_n(&recorder->task_lock, true, __ATOMIC_ACQUIRE)))
-        prof_spin_hint();
-}
-
-PROF_INLINE void prof_unlock_tasks(struct prof_recorder *recorder)
-{
-    PROF_STORE(recorder->task_lock, false);
-}
-
-/* The task's index in this CPU's table, which it gets on first sight. */
-uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name);
-
-/* These four need the gate closed. */
-void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,
-                     uint32_t capacity);
-void prof_tasks_clear(struct prof_recorder *recorder);
-/* With interrupts off. The second stops all at one moment, and returns it. */
-void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
-uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count);
-
-/* On the recorder's CPU, with interrupts off. */
-void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task);
-/* The same for a caller that has the lock. Returns the moment, or 0 unless tasks are timed. */
-uint64_t prof_tasks_switch_locked(struct prof_recorder *recorder, struct prof_task *task);
-void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 
 #endif

@@ -1,4 +1,5 @@
-/* Each CPU's table of the tasks that ran on it, and their time by the clock. */
+#include "profiler/record/tasks.h"
+
 #include "profiler/record/waits.h"
 
 static bool entry_has_name(const struct prof_task_entry *entry, const char *name)
@@ -126,34 +127,48 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
     return now;
 }
 
-PROF_INLINE uint64_t change_task(struct prof_recorder *recorder, struct prof_task *task)
+/* From here on the tick leaves the table alone, so it cannot race with a switch's lookup. */
+void prof_note_first_switch(struct prof_recorder *recorder)
 {
-    if (!recorder->task) {
-        /* From here on the tick leaves the table alone, so it cannot race with the lookup below. */
-        __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
-        recorder->charged_until = without_ticks(recorder, prof_cycles());
-    }
-    PROF_STORE(recorder->task, task);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (!recorder->timing_tasks)
-        return 0;
-    uint64_t now = prof_cycles();
-    charge_running_task(recorder, now);
+    __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
+    recorder->charged_until = without_ticks(recorder, prof_cycles());
+}
+
+void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles)
+{
+    charge_running_task(recorder, cycles);
     note_running_task(recorder);
-    return now;
+}
+
+/* It releases the lock, as its two counterparts in waits.c do. */
+PROF_INLINE void switch_without_waits(struct prof_recorder *recorder, struct prof_task *task)
+{
+    if (prof_change_task(recorder, task)) {
+        charge_running_task(recorder, prof_cycles());
+        note_running_task(recorder);
+    }
+    prof_unlock_tasks(recorder);
 }
 
 void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task)
 {
     prof_lock_tasks(recorder);
-    change_task(recorder, task);
-    prof_unlock_tasks(recorder);
+    if (PROF_WITH_WAITS && PROF_UNLIKELY(recorder->waits_owner))
+        prof_switch_with_waits(recorder, task);
+    else
+        switch_without_waits(recorder, task);
 }
 
 #if PROF_WITH_WAITS
-uint64_t prof_tasks_switch_locked(struct prof_recorder *recorder, struct prof_task *task)
+PROF_NOINLINE void prof_tasks_switch_for(struct prof_recorder *recorder, struct prof_task *task,
+                                         const char *reason, const struct prof_context *context,
+                                         const uint64_t *frame)
 {
-    return change_task(recorder, task);
+    prof_lock_tasks(recorder);
+    if (PROF_UNLIKELY(recorder->waits_owner))
+        prof_switch_for_reason(recorder, task, reason, context, frame);
+    else
+        switch_without_waits(recorder, task);
 }
 #endif
 

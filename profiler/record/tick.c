@@ -4,7 +4,7 @@
  * tick that fell due during the one before is skipped: it would land on the same code, and charge
  * a deep stack for the time of its walk. An exponential period has no memory, so skipping is the
  * same as beginning each period when the tick's work ends, and it works for each CPU by itself. */
-#include "profiler/record/recorder.h"
+#include "profiler/record/tasks.h"
 #include "profiler/record/user.h"
 #include "profiler/x86/instructions.h"
 #include "profiler/x86/pit.h"

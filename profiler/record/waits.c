@@ -6,6 +6,7 @@
  * and counts once that runs again. So a task that has ended counts no further.
  *
  * A task's state and sums belong to the CPU that it last ran on, and need that CPU's `task_lock`.
+ * Its `owner` names that CPU and the profile, so one comparison says that its state is current.
  * A switch has the lock and the time already, so running, ready and blocked time leave no gap. */
 #include "profiler/record/waits.h"
 
@@ -24,17 +25,22 @@ enum task_state {
 
 /* ---- A task's state ---- */
 
-/* A task that has not run here yet belongs to the first. */
+/* A task that has not run yet belongs to the first. */
 PROF_INLINE struct prof_recorder *lock_cpu_of(const struct prof_task *task)
 {
     for (;;) {
-        struct prof_recorder *known = __atomic_load_n(&task->waits.cpu, __ATOMIC_RELAXED);
-        struct prof_recorder *recorder = known ? known : prof_recorders;
+        uint64_t owner = __atomic_load_n(&task->waits.owner, __ATOMIC_RELAXED);
+        struct prof_recorder *recorder = &prof_recorders[owner % PROF_MAX_CPUS];
         prof_lock_tasks(recorder);
-        if (PROF_LIKELY(__atomic_load_n(&task->waits.cpu, __ATOMIC_RELAXED) == known))
+        if (PROF_LIKELY(__atomic_load_n(&task->waits.owner, __ATOMIC_RELAXED) == owner))
             return recorder;
         prof_unlock_tasks(recorder);
     }
+}
+
+PROF_INLINE bool owns_task(const struct prof_recorder *recorder, const struct prof_task *task)
+{
+    return __atomic_load_n(&task->waits.owner, __ATOMIC_ACQUIRE) == recorder->waits_owner;
 }
 
 PROF_INLINE uint64_t time_on(const struct prof_recorder *recorder)
@@ -44,18 +50,11 @@ PROF_INLINE uint64_t time_on(const struct prof_recorder *recorder)
                                                : clock->now;
 }
 
-/* False if its state is what an earlier profile left. */
-PROF_INLINE bool is_known(const struct prof_task_waits *waits)
-{
-    return PROF_LIKELY(waits->profile == __atomic_load_n(&prof_weights.number, __ATOMIC_RELAXED));
-}
-
-static PROF_NOINLINE void reset_waits(struct prof_task_waits *waits, enum task_state state)
+static void reset_waits(struct prof_task_waits *waits, enum task_state state)
 {
     waits->time = NULL;
     waits->since = waits->uncounted[TASK_BLOCKED] = waits->uncounted[TASK_READY] = 0;
     waits->state = (uint8_t)state;
-    waits->profile = __atomic_load_n(&prof_weights.number, __ATOMIC_RELAXED);
 }
 
 static void meet_task_off_cpu(struct prof_task_waits *waits)
@@ -83,16 +82,12 @@ static PROF_NOINLINE void end_unseen(struct prof_task_waits *waits, uint64_t now
         waits->uncounted[TASK_READY] += now;
 }
 
-/* `stack` may be NULL. */
-PROF_INLINE void begin_off_cpu(struct prof_task_waits *waits, enum task_state state,
-                               struct prof_sum *time, struct prof_stack_entry *stack, uint64_t now)
+/* Of `time`, and of `stack` unless that is NULL. */
+PROF_INLINE void open_sums(const struct prof_task_waits *waits, uint64_t now)
 {
-    waits->state = (uint8_t)state;
-    waits->time = time;
-    waits->stack = stack;
-    prof_sum_open(time, now);
-    if (stack)
-        prof_sum_open(&stack->weight, now);
+    prof_sum_open(waits->time, now);
+    if (waits->stack)
+        prof_sum_open(&waits->stack->weight, now);
 }
 
 PROF_INLINE void end_off_cpu(struct prof_task_waits *waits, uint64_t now)
@@ -108,173 +103,217 @@ PROF_INLINE void end_off_cpu(struct prof_task_waits *waits, uint64_t now)
 
 PROF_INLINE void arrive(struct prof_task_waits *waits, uint64_t now)
 {
-    if (!is_known(waits))
-        meet_task_off_cpu(waits);
     end_off_cpu(waits, now);
     waits->state = TASK_RUNNING;
     waits->time = NULL;
 }
 
-/* Makes the task this CPU's, on which it runs or is about to. No lock is held. */
-static PROF_NOINLINE void move_task(struct prof_task *task, struct prof_recorder *cpu,
-                                    bool is_arriving)
+/* ---- Moving between CPUs ---- */
+
+/* The idle task does not wait, so no CPU owns it. */
+PROF_INLINE bool is_elsewhere(const struct prof_recorder *recorder, const struct prof_task *task)
+{
+    return !task->idle && PROF_UNLIKELY(!owns_task(recorder, task));
+}
+
+/* Its new owner is the CPU on which it runs, or is about to. No lock is held. */
+static void move_task(struct prof_task *task, uint64_t owner, bool is_arriving)
 {
     struct prof_recorder *recorder = lock_cpu_of(task);
-    if (!recorder->waits || (!is_arriving && !is_known(&task->waits)))
-        reset_waits(&task->waits, TASK_RUNNING);
-    else
+    bool is_known = owns_task(recorder, task);
+    if (recorder->waits && !is_known && is_arriving)
+        meet_task_off_cpu(&task->waits);
+    if (recorder->waits && (is_known || is_arriving))
         arrive(&task->waits, time_on(recorder));
-    __atomic_store_n(&task->waits.cpu, cpu, __ATOMIC_RELEASE);
+    else
+        reset_waits(&task->waits, TASK_RUNNING);
+    __atomic_store_n(&task->waits.owner, owner, __ATOMIC_RELEASE);
     prof_unlock_tasks(recorder);
 }
 
-PROF_INLINE void bring_task(struct prof_task *task, struct prof_recorder *cpu, bool is_arriving)
+/* It gives up the lock for a moment, in which the profile may stop or start again. */
+static PROF_NOINLINE void bring_tasks(struct prof_recorder *recorder, struct prof_task *next)
 {
-    if (PROF_UNLIKELY(__atomic_load_n(&task->waits.cpu, __ATOMIC_RELAXED) != cpu))
-        move_task(task, cpu, is_arriving);
+    for (uint64_t owner = recorder->waits_owner; owner; owner = recorder->waits_owner) {
+        struct prof_task *previous = recorder->task;
+        struct prof_task *task = previous && is_elsewhere(recorder, previous) ? previous : next;
+        if (!is_elsewhere(recorder, task))
+            return;
+        prof_unlock_tasks(recorder);
+        move_task(task, owner, task != previous);
+        prof_lock_tasks(recorder);
+    }
 }
 
 /* ---- Switches ---- */
 
-/* A new stack may bring a new tag, and all CPUs share those. */
-static PROF_NOINLINE struct prof_stack_entry *add_tagged_entry(struct prof_stack_table *table,
-                                                               const struct prof_draft *draft)
+/* An NMI that finds the mark leaves the draft alone. The session needs none, having the lock. */
+PROF_INLINE void mark_inside(struct prof_recorder *recorder, bool is_inside)
 {
-    struct prof_weights_call call;
-    if (!prof_weights_enter(&call))
-        return NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    PROF_STORE(recorder->is_in_weights, is_inside);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static void draft_with_reason(const struct prof_recorder *recorder, const char *reason,
+                              const struct prof_context *context)
+{
+    struct prof_weights_cpu *cpu = recorder->waits;
+    prof_begin_draft(&cpu->draft, prof_weights.salt, 0);
+    prof_tag_draft(&cpu->draft, PROF_TAG_REASON, reason);
+    prof_draft_stack(&cpu->draft, recorder->task_index, &cpu->walker, context);
+}
+
+/* Counts one event at the draft's stack. A new one may bring a new tag, which all CPUs share. */
+static PROF_NOINLINE struct prof_stack_entry *entry_with_tags(struct prof_stack_table *table,
+                                                              const struct prof_draft *draft)
+{
     prof_weights_lock();
-    struct prof_stack_entry *entry = prof_new_entry_for(table, draft);
+    struct prof_stack_entry *entry = prof_entry_for(table, draft);
     prof_weights_unlock();
-    prof_weights_leave(&call);
     return entry;
 }
 
-PROF_INLINE struct prof_stack_entry *entry_in(struct prof_stack_table *table,
-                                              const struct prof_draft *draft)
-{
-    if (!table)
-        return NULL;
-    struct prof_stack_entry *entry = prof_find_stack(table, draft->key);
-    if (PROF_UNLIKELY(!entry))
-        return add_tagged_entry(table, draft);
-    entry->events++;
-    return entry;
-}
-
-static PROF_NOINLINE void draft_with_reason(const struct prof_recorder *recorder,
-                                            const char *reason, const struct prof_context *context)
-{
-    struct prof_waits_cpu *state = recorder->waits;
-    prof_begin_draft(&state->draft, prof_weights.salt, 0);
-    prof_tag_draft(&state->draft, PROF_TAG_REASON, reason);
-    prof_draft_stack(&state->draft, recorder->task_index, state->walker, context);
-}
-
-static PROF_NOINLINE void count_unseen_time(const struct prof_recorder *recorder,
+static PROF_NOINLINE void count_unseen_time(struct prof_recorder *recorder,
                                             struct prof_task_waits *waits)
 {
-    struct prof_waits_cpu *state = recorder->waits;
+    struct prof_weights_cpu *cpu = recorder->waits;
+    mark_inside(recorder, true);
     draft_with_reason(recorder, PROF_UNSEEN, NULL);
     for (enum task_state kind = TASK_BLOCKED; kind <= TASK_READY; kind++) {
         uint64_t cycles = waits->uncounted[kind];
-        struct prof_stack_entry *entry =
-            cycles ? entry_in(state->tables[kind], &state->draft) : NULL;
+        struct prof_stack_table *table = cycles ? cpu->off_cpu_tables[kind] : NULL;
+        struct prof_stack_entry *entry = table ? entry_with_tags(table, &cpu->draft) : NULL;
         if (entry)
             entry->weight.total += cycles;
-        state->tasks[recorder->task_index][kind].total += cycles;
+        cpu->off_cpu_times[recorder->task_index][kind].total += cycles;
         waits->uncounted[kind] = 0;
     }
+    mark_inside(recorder, false);
 }
 
-/* Takes the lock, and returns the task that leaves: NULL for idle, which does not wait. */
-PROF_INLINE struct prof_task *lock_for_switch(struct prof_recorder *recorder,
-                                              struct prof_task *next)
+PROF_INLINE void choose_time(struct prof_task_waits *waits, const struct prof_recorder *recorder,
+                             enum task_state state)
 {
-    struct prof_task *previous = __atomic_load_n(&recorder->task, __ATOMIC_RELAXED);
-    if (previous && previous->idle)
-        previous = NULL;
-    if (previous)
-        bring_task(previous, recorder, false);
-    if (!next->idle)
-        bring_task(next, recorder, true);
-    prof_lock_tasks(recorder);
-    return previous;
+    waits->state = (uint8_t)state;
+    waits->time = &recorder->waits->off_cpu_times[recorder->task_index][state];
 }
 
-/* `time` and `stack` are those of the task that leaves; the first is NULL if that is not seen. */
-PROF_INLINE void finish_switch(struct prof_recorder *recorder, struct prof_task *previous,
-                               enum task_state state, struct prof_sum *time,
-                               struct prof_stack_entry *stack, struct prof_task *next)
+/* A switch in a pause, or on a CPU that is not sampled. */
+static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct prof_task *next,
+                                        enum task_state state)
 {
-    uint64_t cycles = prof_tasks_switch_locked(recorder, next);
-    if (PROF_LIKELY(recorder->waits)) {
-        struct prof_run_clock *clock = &recorder->waits->clock;
-        uint64_t now = PROF_LIKELY(cycles) ? prof_advance_run_clock(clock, cycles) : clock->now;
-        if (previous && !is_known(&previous->waits))
-            reset_waits(&previous->waits, TASK_RUNNING);
-        if (time)
-            begin_off_cpu(&previous->waits, state, time, stack, now);
-        else if (previous)
-            begin_unseen(&previous->waits, state, now);
-
-        if (!next->idle) {
-            struct prof_task_waits *waits = &next->waits;
-            arrive(waits, now);
-            if (PROF_UNLIKELY(waits->uncounted[TASK_BLOCKED] | waits->uncounted[TASK_READY]) &&
-                cycles)
-                count_unseen_time(recorder, waits);
-        }
-    }
-    __atomic_store_n(&next->waits.has_run, true, __ATOMIC_RELAXED);
+    struct prof_task *previous = recorder->task;
+    if (prof_change_task(recorder, next))
+        prof_charge_switch(recorder, prof_cycles());
+    if (recorder->waits && previous && !previous->idle)
+        begin_unseen(&previous->waits, state, recorder->waits->clock.now);
+    if (recorder->waits && !next->idle)
+        arrive(&next->waits, recorder->waits->clock.now);
     prof_unlock_tasks(recorder);
 }
 
-void prof_switch_with_waits(struct prof_recorder *recorder, struct prof_task *next)
+/* With `has_sums`, the task that leaves has been given its state, time and stack. */
+PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *next, bool has_sums)
 {
-    finish_switch(recorder, lock_for_switch(recorder, next), TASK_READY, NULL, NULL, next);
+    uint64_t cycles = prof_cycles();
+    uint64_t now = prof_advance_run_clock(&recorder->waits->clock, cycles);
+    if (has_sums)
+        open_sums(&recorder->task->waits, now);
+    else if (recorder->task && !recorder->task->idle)
+        begin_unseen(&recorder->task->waits, TASK_READY, now);
+    if (!next->idle)
+        arrive(&next->waits, now);
+    prof_change_task(recorder, next);
+    prof_charge_switch(recorder, cycles);
+    if (PROF_UNLIKELY(next->waits.uncounted[TASK_BLOCKED] | next->waits.uncounted[TASK_READY]) &&
+        !next->idle)
+        count_unseen_time(recorder, &next->waits);
+    prof_unlock_tasks(recorder);
 }
 
-/* What draft_with_reason does for the usual wait: the caller's, with no user code. */
-PROF_INLINE void draft_own_wait(struct prof_waits_cpu *state, uint32_t task, const char *reason,
-                                const struct prof_context *context)
+/* False if that has ended the switch. */
+PROF_INLINE bool begin_timed_switch(struct prof_recorder *recorder, struct prof_task *next,
+                                    const char *reason)
 {
-    struct prof_draft *draft = &state->draft;
+    if ((recorder->task && is_elsewhere(recorder, recorder->task)) || is_elsewhere(recorder, next))
+        bring_tasks(recorder, next);
+    if (PROF_LIKELY(recorder->waits && recorder->timing_tasks))
+        return true;
+    switch_unseen(recorder, next, reason ? TASK_BLOCKED : TASK_READY);
+    return false;
+}
+
+PROF_NOINLINE void prof_switch_with_waits(struct prof_recorder *recorder, struct prof_task *next)
+{
+    if (begin_timed_switch(recorder, next, NULL))
+        switch_timed(recorder, next, false);
+}
+
+static PROF_NOINLINE void switch_for_any_reason(struct prof_recorder *recorder,
+                                                struct prof_task *next, const char *reason,
+                                                const struct prof_context *context,
+                                                const uint64_t *frame)
+{
+    if (!begin_timed_switch(recorder, next, reason))
+        return;
+    struct prof_weights_cpu *cpu = recorder->waits;
+    struct prof_task *previous = recorder->task;
+    bool has_sums = previous && !previous->idle;
+    if (has_sums) {
+        enum task_state state = reason ? TASK_BLOCKED : TASK_READY;
+        choose_time(&previous->waits, recorder, state);
+        previous->waits.stack = NULL;
+        if (cpu->off_cpu_tables[state]) {
+            mark_inside(recorder, true);
+            draft_with_reason(recorder, reason ? reason : PROF_PREEMPTED,
+                              context ? context
+                                      : prof_context_of_caller(&cpu->walker, previous, frame));
+            previous->waits.stack = entry_with_tags(cpu->off_cpu_tables[state], &cpu->draft);
+            mark_inside(recorder, false);
+        }
+    }
+    switch_timed(recorder, next, has_sums);
+}
+
+/* The same in fewer steps for the usual wait: the caller's own, with no user code. */
+PROF_INLINE void switch_for_own_wait(struct prof_recorder *recorder, struct prof_task *next,
+                                     const char *reason, const uint64_t *frame)
+{
+    struct prof_weights_cpu *cpu = recorder->waits;
+    struct prof_task *previous = recorder->task;
+    struct prof_draft *draft = &cpu->draft;
     struct prof_sample *sample = draft->sample;
+    choose_time(&previous->waits, recorder, TASK_BLOCKED);
+    mark_inside(recorder, true);
     prof_begin_draft(draft, prof_weights.salt, 0);
     prof_tag_draft(draft, PROF_TAG_REASON, reason);
     prof_sample_begin(sample, 0);
-    prof_sample_set_task(sample, task);
-    sample->pcs[1] = context->rip + 1;
-    prof_walk_draft(sample, 1, state->walker, context);
+    prof_sample_set_task(sample, recorder->task_index);
+    sample->pcs[1] = frame[1];
+    prof_walk_draft(sample, 1, &cpu->walker, prof_context_of_caller(&cpu->walker, previous, frame));
     prof_finish_draft(draft, 1);
+
+    struct prof_stack_table *table = cpu->off_cpu_tables[TASK_BLOCKED];
+    struct prof_stack_entry *entry = prof_find_stack(table, draft->key);
+    if (PROF_LIKELY(entry))
+        entry->events++;
+    previous->waits.stack = entry ? entry : entry_with_tags(table, draft);
+    mark_inside(recorder, false);
+    switch_timed(recorder, next, true);
 }
 
-void prof_switch_for_reason(struct prof_recorder *recorder, struct prof_task *next,
-                            const char *reason, const struct prof_context *context,
-                            const uint64_t *frame)
+PROF_NOINLINE void prof_switch_for_reason(struct prof_recorder *recorder, struct prof_task *next,
+                                          const char *reason, const struct prof_context *context,
+                                          const uint64_t *frame)
 {
-    struct prof_task *previous = lock_for_switch(recorder, next);
-    struct prof_waits_cpu *cpu = recorder->waits;
-    enum task_state state = reason ? TASK_BLOCKED : TASK_READY;
-    struct prof_sum *time = NULL;
-    struct prof_stack_entry *stack = NULL;
-    if (previous && PROF_LIKELY(cpu && recorder->timing_tasks))
-        time = &cpu->tasks[recorder->task_index][state];
-    if (time && cpu->tables[state]) {
-        /* That keeps an NMI from the walker. */
-        (void)__atomic_exchange_n(cpu->is_inside, true, __ATOMIC_ACQUIRE);
-        if (PROF_LIKELY(!PROF_FOR_SIZE && reason && !context && !prof_port.user_entry))
-            draft_own_wait(cpu, recorder->task_index, reason,
-                           prof_context_of_caller(cpu->walker, previous, frame));
-        else
-            draft_with_reason(recorder, reason ? reason : PROF_PREEMPTED,
-                              context ? context
-                                      : prof_context_of_caller(cpu->walker, previous, frame));
-        PROF_STORE(*cpu->is_inside, false);
-        stack = entry_in(cpu->tables[state], &cpu->draft);
-    }
-    finish_switch(recorder, previous, state, time, stack, next);
+    const struct prof_task *previous = recorder->task;
+    if (PROF_LIKELY(!PROF_FOR_SIZE && reason && !context && !prof_port.user_entry &&
+                    recorder->waits && recorder->timing_tasks && previous && !previous->idle &&
+                    owns_task(recorder, previous) && !is_elsewhere(recorder, next)))
+        switch_for_own_wait(recorder, next, reason, frame);
+    else
+        switch_for_any_reason(recorder, next, reason, context, frame);
 }
 
 /* ---- Waking and killing ---- */
@@ -292,10 +331,11 @@ static PROF_NOINLINE void wake_unseen_task(const struct prof_recorder *recorder,
                                            struct prof_task *task)
 {
     struct prof_task_waits *waits = &task->waits;
-    if (!is_known(waits) && is_on_a_cpu(task))
+    if (!owns_task(recorder, task) && is_on_a_cpu(task))
         reset_waits(waits, TASK_RUNNING);
-    else if (!is_known(waits))
+    else if (!owns_task(recorder, task))
         meet_task_off_cpu(waits);
+    __atomic_store_n(&waits->owner, recorder->waits_owner, __ATOMIC_RELAXED);
     if (waits->state == TASK_UNSEEN)
         begin_unseen(waits, TASK_BLOCKED, 0);
     if (waits->state == TASK_BLOCKED || waits->state == TASK_NEW) {
@@ -320,16 +360,20 @@ static PROF_NOINLINE void wake_task(struct prof_task *task)
 {
     uint64_t flags = prof_interrupts_off();
     struct prof_recorder *recorder = lock_cpu_of(task);
-    struct prof_waits_cpu *cpu = recorder->waits;
+    struct prof_weights_cpu *cpu = recorder->waits;
     struct prof_task_waits *waits = &task->waits;
-    if (PROF_LIKELY(cpu && is_known(waits) && waits->state == TASK_BLOCKED && waits->time &&
+    if (PROF_LIKELY(owns_task(recorder, task) && waits->state == TASK_BLOCKED && waits->time &&
                     recorder->timing_tasks)) {
-        const struct prof_stack_entry *blocked = waits->stack;
         uint64_t now = prof_advance_run_clock(&cpu->clock, prof_cycles());
-        end_off_cpu(waits, now);
-        begin_off_cpu(waits, TASK_READY, waits->time + 1, NULL, now);
-        if (cpu->tables[TASK_READY] && blocked)
-            begin_ready_stack(waits, cpu->tables[TASK_READY], blocked, now);
+        struct prof_stack_entry *blocked = waits->stack;
+        prof_sum_close(waits->time, now);
+        prof_sum_open(++waits->time, now);
+        waits->state = TASK_READY;
+        waits->stack = NULL;
+        if (blocked)
+            prof_sum_close(&blocked->weight, now);
+        if (blocked && cpu->off_cpu_tables[TASK_READY])
+            begin_ready_stack(waits, cpu->off_cpu_tables[TASK_READY], blocked, now);
     } else if (cpu) {
         wake_unseen_task(recorder, task);
     }
@@ -339,7 +383,7 @@ static PROF_NOINLINE void wake_task(struct prof_task *task)
 
 void prof_task_wake(struct prof_task *task)
 {
-    if (PROF_UNLIKELY(prof_are_waits_on()) && task)
+    if (PROF_UNLIKELY(prof_table_of(PROF_WAITS)) && task)
         wake_task(task);
 }
 
@@ -350,7 +394,7 @@ void prof_task_killed(struct prof_task *task)
     prof_end_lock_waits(task);
     uint64_t flags = prof_interrupts_off();
     struct prof_recorder *recorder = lock_cpu_of(task);
-    if (recorder->waits && is_known(&task->waits) && task->waits.state != TASK_RUNNING) {
+    if (recorder->waits && owns_task(recorder, task) && task->waits.state != TASK_RUNNING) {
         end_off_cpu(&task->waits, time_on(recorder));
         reset_waits(&task->waits, TASK_NEW);
     }
@@ -360,13 +404,17 @@ void prof_task_killed(struct prof_task *task)
 
 /* ---- The session's calls ---- */
 
+/* On all CPUs at one moment, so that no task moves from one that records to one that does not. */
 static void set_recording(bool is_on)
 {
     uint64_t flags = prof_interrupts_off();
-    for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
+    for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
         prof_lock_tasks(&prof_recorders[cpu]);
-        prof_recorders[cpu].waits = is_on ? prof_weights.cpus[cpu].waits : NULL;
-        prof_unlock_tasks(&prof_recorders[cpu]);
+    for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
+        struct prof_recorder *recorder = &prof_recorders[cpu];
+        recorder->waits = is_on && prof_weights.cpus[cpu].tables ? &prof_weights.cpus[cpu] : NULL;
+        recorder->waits_owner = is_on ? (uint64_t)prof_weights.number * PROF_MAX_CPUS + cpu : 0;
+        prof_unlock_tasks(recorder);
     }
     prof_interrupts_restore(flags);
 }
@@ -383,14 +431,14 @@ void prof_waits_stop(void)
 
 static void publish_waits_of(uint32_t cpu)
 {
-    const struct prof_waits_cpu *state = prof_recorders[cpu].waits;
+    const struct prof_weights_cpu *state = prof_recorders[cpu].waits;
     for (enum prof_known_kind kind = PROF_WAITS; kind <= PROF_READY; kind++) {
-        if (state->tables[kind])
-            prof_publish_stacks(state->tables[kind], state->clock.now, &prof_live.clock,
+        if (state->off_cpu_tables[kind])
+            prof_publish_stacks(state->off_cpu_tables[kind], state->clock.now, &prof_live.clock,
                                 &prof_live.kinds[prof_table_of(kind)].arrays[cpu]);
         for (uint32_t task = 0; task < prof_recorders[cpu].task_capacity; task++)
             prof_weights.profile.tasks[cpu][task].ns[kind] = prof_cycles_to_ns(
-                &prof_live.clock, prof_sum_at(&state->tasks[task][kind], state->clock.now));
+                &prof_live.clock, prof_sum_at(&state->off_cpu_times[task][kind], state->clock.now));
     }
 }
 

@@ -66,7 +66,7 @@ static void set_mode(enum prof_weights_mode mode)
 static void wait_for_calls(void)
 {
     for (uint32_t cpu = 0; cpu < prof_weights.cpu_count; cpu++) {
-        while (__atomic_load_n(&prof_weights.is_inside[cpu], __ATOMIC_SEQ_CST))
+        while (__atomic_load_n(&prof_recorders[cpu].is_in_weights, __ATOMIC_SEQ_CST))
             prof_spin_hint();
     }
 }

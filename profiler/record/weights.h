@@ -16,8 +16,8 @@
 
 #include "profiler/profile/weights.h"
 #include "profiler/record/draft.h"
-#include "profiler/record/recorder.h"
 #include "profiler/record/stack_table.h"
+#include "profiler/record/tasks.h"
 
 #define PROF_MAX_OWN_KINDS 4 /* PROF_SAMPLE's */
 #define PROF_MAX_KINDS (1 + PROF_IRQOFF + PROF_MAX_OWN_KINDS)
@@ -62,13 +62,17 @@ enum prof_weights_mode {
 };
 
 struct prof_weights_cpu {
-    struct prof_stack_table *tables; /* by the index of the kind, less 1; NULL if not sampled */
-    struct prof_waits_cpu *waits;    /* NULL without them */
-
     /* Only for this CPU, while it is inside. */
     struct prof_walker walker;
     struct prof_draft draft;
     struct prof_task no_task; /* for a port that reports no switches */
+
+    struct prof_stack_table *tables; /* by the index of the kind, less 1; NULL if not sampled */
+
+    /* For waits.c, and guarded by `task_lock`. The pairs are by PROF_WAITS and PROF_READY. */
+    struct prof_run_clock clock;                /* it runs while the tasks are timed */
+    struct prof_stack_table *off_cpu_tables[2]; /* the second is NULL without with=ready */
+    struct prof_sum (*off_cpu_times)[2];        /* beside the table of tasks */
 };
 
 extern struct prof_weights {
@@ -79,7 +83,6 @@ extern struct prof_weights {
     uint8_t table_of[PROF_IRQOFF]; /* by enum prof_known_kind: the kind's index, or 0 */
     bool has_own_kinds;
     bool lock;
-    bool is_inside[PROF_MAX_CPUS];
     uint64_t dropped;
     uint32_t unseen_waits; /* that began in a pause, and go on */
 
@@ -117,7 +120,7 @@ PROF_INLINE uint32_t prof_table_of(enum prof_known_kind kind)
 
 PROF_INLINE void prof_weights_leave(const struct prof_weights_call *call)
 {
-    PROF_STORE(prof_weights.is_inside[call->cpu], false);
+    PROF_STORE(prof_recorders[call->cpu].is_in_weights, false);
     prof_interrupts_restore(call->flags);
 }
 
@@ -127,9 +130,9 @@ PROF_INLINE bool prof_weights_enter(struct prof_weights_call *call)
     call->flags = prof_interrupts_off();
     uint32_t (*current_cpu)(void) = PROF_LOAD(prof_weights.current_cpu);
     call->cpu = current_cpu ? current_cpu() : 0;
-    if (PROF_UNLIKELY(
-            call->cpu >= PROF_LOAD(prof_weights.cpu_count) ||
-            __atomic_exchange_n(&prof_weights.is_inside[call->cpu], true, __ATOMIC_SEQ_CST))) {
+    if (PROF_UNLIKELY(call->cpu >= PROF_LOAD(prof_weights.cpu_count) ||
+                      __atomic_exchange_n(&prof_recorders[call->cpu].is_in_weights, true,
+                                          __ATOMIC_SEQ_CST))) {
         prof_drop_event();
         prof_interrupts_restore(call->flags);
         return false;

@@ -1,0 +1,55 @@
+/* Each CPU's table of the tasks that ran on it, and their time by the clock. */
+#ifndef PROF_RECORD_TASKS_H
+#define PROF_RECORD_TASKS_H
+
+#include "profiler/record/recorder.h"
+
+/* With interrupts off, and never in an NMI. Only the session holds two at once. */
+PROF_INLINE void prof_lock_tasks(struct prof_recorder *recorder)
+{
+    while (PROF_UNLIKELY(__atomic_exchange_n(&recorder->task_lock, true, __ATOMIC_ACQUIRE)))
+        prof_spin_hint();
+}
+
+PROF_INLINE void prof_unlock_tasks(struct prof_recorder *recorder)
+{
+    PROF_STORE(recorder->task_lock, false);
+}
+
+/* The task's index in this CPU's table, which it gets on first sight. */
+uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name);
+
+/* These four need the gate closed. */
+void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,
+                     uint32_t capacity);
+void prof_tasks_clear(struct prof_recorder *recorder);
+/* With interrupts off. The second stops all at one moment, and returns it. */
+void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
+uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count);
+
+/* On the recorder's CPU, with interrupts off. `frame` is that of prof_task_switch_for. */
+void prof_tasks_switch(struct prof_recorder *recorder, struct prof_task *task);
+void prof_tasks_switch_for(struct prof_recorder *recorder, struct prof_task *task,
+                           const char *reason, const struct prof_context *context,
+                           const uint64_t *frame);
+void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
+
+/* ---- For a caller that has the lock ---- */
+
+/* Gives the time up to `cycles` to the task that ran, and the time after it to `recorder->task`. */
+void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles);
+void prof_note_first_switch(struct prof_recorder *recorder);
+
+/* True if tasks are timed: then call prof_charge_switch. */
+PROF_INLINE bool prof_change_task(struct prof_recorder *recorder, struct prof_task *task)
+{
+    if (PROF_UNLIKELY(!recorder->task))
+        prof_note_first_switch(recorder);
+    PROF_STORE(recorder->task, task);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (PROF_WITH_WAITS)
+        __atomic_store_n(&task->waits.has_run, true, __ATOMIC_RELAXED);
+    return recorder->timing_tasks;
+}
+
+#endif

@@ -259,7 +259,8 @@ enum prof_status prof_interrupt_end(uint32_t cpu);
 enum prof_status prof_task_switch_for(uint32_t cpu, struct prof_task *task, const char *reason,
                                       const struct prof_context *context);
 
-/* A blocked or new task has become ready. For any other it does nothing. */
+/* A blocked or new task has become ready. For a running task it does nothing, nor for a ready one
+ * that has run in this profile. */
 void prof_task_wake(struct prof_task *task);
 
 /* A task was ended while it waited. Without this call, its wait lasts until the profile stops. */

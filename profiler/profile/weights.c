@@ -74,10 +74,9 @@ static enum prof_status fail_not_recorded(struct prof_sink *out, const struct pr
     prof_put(out, PROF_ERROR_PREFIX "of=%.*s was not recorded.", PROF_TEXT_ARGS(of));
     if (nearest.count)
         prof_put_nearest(out, &nearest);
-    else
-        prof_put(out, " Profile again, and add %s%.*s",
-                 PROF_REPORTS_ONLY ? "--with or with=" : "with=", PROF_TEXT_ARGS(of));
-    prof_put(out, "\n");
+    prof_put(out, "\n%s with=%.*s%s\n",
+             nearest.count ? "If it is a PROF_SAMPLE's name, add" : "Profile again, and add",
+             PROF_TEXT_ARGS(of), PROF_REPORTS_ONLY ? ", or run's --with" : "");
     return PROF_ERROR_NOT_FOUND;
 }
 

@@ -10,6 +10,21 @@
     PROF_PARAMETER(TEXT, "with", "Also waits+ready+locks+alloc, a PROF_SAMPLE's name, or all",     \
                    .names = prof_kind_names, .named_only = true)
 
+#define PROF_WITH_SIZE 176 /* for the known kinds, and four of the longest names */
+
+/* prof_start_numbered, with the argument at `index` as its kinds. */
+static PROF_NOINLINE enum prof_status start_with_kinds(const struct prof_arguments *arguments,
+                                                       uint32_t index, const uint32_t *depth,
+                                                       uint32_t cpu, uint32_t rate,
+                                                       uint64_t *number)
+{
+    char bytes[PROF_WITH_SIZE];
+    struct prof_text with = {bytes, prof_argument_copy(arguments, index, bytes, sizeof bytes)};
+    if (with.length >= sizeof bytes)
+        return prof_fail(PROF_ERROR_ARGUMENT, "with= takes at most %u bytes", PROF_WITH_SIZE - 1);
+    return prof_start_numbered(depth, cpu, rate, &with, number);
+}
+
 enum {
     START_DEPTH,
     START_CPU,
@@ -28,17 +43,14 @@ static const struct prof_parameter start_parameters[] = {
 
 static enum prof_status run_start(const struct prof_arguments *arguments)
 {
-#if PROF_WITH_WEIGHTS
     /* These samples are of no use without callers. */
-    if (prof_argument_given(arguments, START_WITH)) {
+    if (PROF_WITH_WEIGHTS && prof_argument_given(arguments, START_WITH)) {
         uint32_t depth = prof_argument_number(arguments, START_DEPTH);
-        struct prof_text with = prof_argument_text(arguments, START_WITH);
-        return prof_start_numbered(prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
-                                   prof_argument_number(arguments, START_CPU),
-                                   prof_argument_number(arguments, START_RATE), &with,
-                                   &(uint64_t){0});
+        return start_with_kinds(arguments, START_WITH,
+                                prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
+                                prof_argument_number(arguments, START_CPU),
+                                prof_argument_number(arguments, START_RATE), &(uint64_t){0});
     }
-#endif
     return prof_start(prof_argument_number(arguments, START_DEPTH),
                       prof_argument_number(arguments, START_CPU),
                       prof_argument_number(arguments, START_RATE));
@@ -82,12 +94,13 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
     static const struct prof_filter everything = {.cpu = PROF_ALL_CPUS};
     static const struct prof_function_options options = PROF_SUMMARY_OPTIONS;
     uint32_t depth = prof_argument_number(arguments, PROFILE_DEPTH);
-    bool has_kinds = PROF_WITH_WEIGHTS && prof_argument_given(arguments, PROFILE_WITH);
-    struct prof_text with = prof_argument_text(arguments, PROFILE_WITH);
+    const uint32_t *given = prof_argument_given(arguments, PROFILE_DEPTH) ? &depth : NULL;
+    uint32_t rate = prof_argument_number(arguments, PROFILE_RATE);
     uint64_t number = 0;
-    enum prof_status status = prof_start_numbered(
-        prof_argument_given(arguments, PROFILE_DEPTH) ? &depth : NULL, PROF_ALL_CPUS,
-        prof_argument_number(arguments, PROFILE_RATE), has_kinds ? &with : NULL, &number);
+    enum prof_status status =
+        PROF_WITH_WEIGHTS && prof_argument_given(arguments, PROFILE_WITH)
+            ? start_with_kinds(arguments, PROFILE_WITH, given, PROF_ALL_CPUS, rate, &number)
+            : prof_start_numbered(given, PROF_ALL_CPUS, rate, NULL, &number);
     if (status != PROF_OK)
         return status;
 

@@ -46,7 +46,7 @@ def test_its_layouts_types_and_constants_are_the_headers(tmp_path):
                 claims.append(same_type(f"(({theirs} *)0)->{field}", c_type(kind)))
     for indent, name in re.findall(r"(?m)^( *)pub const ([A-Z_]+):", source):
         numbers[f"PROF_{name}"] = f"Status::{name}.0" if indent else name
-    functions = re.findall(r"fn (prof_\w+)\((.*)\)(?:\s+-> (.*))?;", source)
+    functions = re.findall(r"fn (prof_\w+)\(\s*([^;]*?),?\s*\)(?:\s+-> (.*))?;", source)
     claims += [same_type(f"&{name}", function_type(*rest)) for name, *rest in functions]
     assert len(structs) == 5 and len(functions) == source.count("fn prof_") > 15
 

@@ -214,14 +214,18 @@ static void a_bad_capture_is_refused_with_its_cause(void **state)
 static void a_profile_past_the_limit_is_no_capture(void **state)
 {
     (void)state;
-    struct prof_profile profile = empty_profile(1, 0, 1);
+    struct prof_profile profile = empty_profile(64, 0, 1);
     profile.kind_count = 1;
     profile.kinds[0].capacity = profile.kinds[0].arrays[0].seen = (128 << 20) + 1;
     struct collector file = new_collector();
     assert_int_equal(prof_write_capture(&profile, &arena, &file.sink), PROF_ERROR_FORMAT);
     assert_string_equal(problem_of(&file, file.size), "is cut short, or has bytes after its end");
 
-    /* A writer that ignored the limit would get this far, and the reader no further. */
+    /* A writer that ignored the limit would get this far, and the reader no further. The bits that
+     * this one kept back are more of the other CPUs' zeroes. */
+    char zeroes[8];
+    memcpy(zeroes, file.bytes + file.size - sizeof zeroes, sizeof zeroes);
+    collect(&file.sink, zeroes, sizeof zeroes);
     uint32_t trailer[] = {prof_crc32(0, file.bytes, file.size), 0};
     memcpy(&trailer[1], "TEND", 4);
     collect(&file.sink, (const char *)trailer, sizeof trailer);

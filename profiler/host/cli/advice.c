@@ -75,6 +75,7 @@ void print_advice(const struct run_facts *facts)
     if (math->len)
         print_note("The kernel's libm (%s) is x87 code, so its shares differ from glibc's.",
                    math->str);
-    if (facts->is_complete && facts->status == STATUS_OK) /* repeats stop at a failure */
+    /* Repeats stop at a failure, and the sums of --with are sound however short the run. */
+    if (facts->is_complete && facts->status == STATUS_OK && !facts->kinds)
         warn_if_short(found.samples, facts);
 }

@@ -1,6 +1,7 @@
 #include "profiler/host/cli/save.h"
 
 #include "profiler/base/port.h"
+#include "profiler/export/export.h"
 #include "profiler/host/cli/advice.h"
 #include "profiler/host/report/exports.h"
 #include "profiler/host/report/images.h"
@@ -8,6 +9,7 @@
 #include "profiler/host/report/sources.h"
 #include "profiler/host/result/function_times.h"
 #include "profiler/host/system/process.h"
+#include "profiler/library/block.h"
 #include "profiler/profile/weights.h"
 
 enum {
@@ -30,13 +32,23 @@ static bool has_samples(const struct prof_profile *profile, const struct prof_ki
     return false;
 }
 
+static enum prof_status write_flame_graph(struct prof_tally *tally, struct prof_sink *out,
+                                          const void *options)
+{
+    (void)out;
+    (void)options;
+    g_autofree char *name =
+        g_strdup_printf("profile-%s.svg", prof_kind_in_file_name(tally->kind->name).text);
+    struct prof_sink *file = prof_block_open(name);
+    enum prof_status status = prof_export_svg(tally, file, NULL);
+    return status == PROF_OK ? prof_block_close(file) : status;
+}
+
 /* Any other export of it is one `tickprof report` away. */
 static bool export_kind(const struct prof_kind *kind)
 {
-    g_autoptr(GString) line = g_string_new("ProfExport svg of=\"");
-    for (const char *at = kind->name; *at; at++)
-        g_string_append_printf(line, "\\x%02X", (unsigned char)*at);
-    return prof_command(g_string_append_c(line, '"')->str) == PROF_OK;
+    struct prof_filter filter = {.cpu = PROF_ALL_CPUS, .of = prof_text_of(kind->name)};
+    return prof_show(&filter, write_flame_graph, NULL) == PROF_OK;
 }
 
 /* A program that ends before its first sample still has sections or exact counts, and replaces an

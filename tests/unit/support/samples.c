@@ -3,16 +3,20 @@
 #include "profiler/image/build/build.h"
 #include "profiler/include/tickprof_shell.h"
 #include "profiler/library/library.h"
+#include "profiler/profile/weights.h"
+#include "profiler/record/session.h"
 #include "profiler/section/table.h"
 #include "profiler/unwind/unwind.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *tables_made[256];
 static size_t tables_made_count;
 static _Thread_local const struct fake_sample *sample_in_tick;
+static _Thread_local struct fake_sample lasting_sample;
 
 static const void *build_tables(const char *file, size_t file_size, const Elf64_Shdr *sections)
 {
@@ -113,6 +117,46 @@ void fake_ticks(uint32_t times, const struct fake_sample *sample)
         assert_int_equal(prof_tick(&context), PROF_OK);
     }
     sample_in_tick = NULL;
+}
+
+void fake_callers(const struct fake_sample *sample)
+{
+    if (sample)
+        lasting_sample = *sample;
+    sample_in_tick = sample ? &lasting_sample : NULL;
+}
+
+double total_share_of(const char *function, const char *options)
+{
+    char line[200], name[100];
+    snprintf(line, sizeof line, "ProfFuncs top=1000 %s", options);
+    for (const char *row = output_of(line); row; row = strchr(row + 1, '\n')) {
+        double share;
+        int at = 0;
+        snprintf(name, sizeof name, "%s ", function);
+        if (sscanf(row, "%*f %*f %lf %*s %n", &share, &at) == 1 &&
+            strncmp(row + at, name, strlen(name)) == 0)
+            return share;
+    }
+    return 0;
+}
+
+uint64_t weight_of_kind(const char *name)
+{
+    const struct prof_kind *kind = prof_find_kind(&prof_live, prof_text_of(name));
+    uint64_t weight = 0;
+    for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
+        for (uint64_t i = 0; i < prof_samples_kept(kind, cpu); i++)
+            weight += prof_sample_weight(prof_sample_at(&prof_live, kind, cpu, i), prof_live.depth)
+                          ->amount;
+    return weight;
+}
+
+const char *error_of(const char *line)
+{
+    host_output();
+    assert_int_not_equal(prof_command(line), PROF_OK);
+    return host_output();
 }
 
 const char *output_of(const char *line)

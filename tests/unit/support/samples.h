@@ -28,6 +28,20 @@ void fake_ticks(uint32_t times, const struct fake_sample *sample);
 
 #define FAKE_TICKS(times, ...) fake_ticks((times), &(struct fake_sample){__VA_ARGS__})
 
+/* Until the next call or tick, every walk on this thread finds these callers. NULL ends that. */
+void fake_callers(const struct fake_sample *sample);
+
+#define FAKE_CALLERS(...) fake_callers(&(struct fake_sample){.frames = {0, __VA_ARGS__}})
+
+/* A function's Total% in "ProfFuncs top=1000 `options`"; 0 if it has no row. */
+double total_share_of(const char *function, const char *options);
+
+/* The weight of a kind in the live profile, which must be stopped. */
+uint64_t weight_of_kind(const char *name);
+
+/* What a line that must fail printed. */
+const char *error_of(const char *line);
+
 /* Runs a command line that must succeed, and returns what it printed. */
 const char *output_of(const char *line);
 

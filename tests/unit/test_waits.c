@@ -1,0 +1,394 @@
+/* Waits, ready time and locks, against a scheduler that keeps its own accounts. A cycle is 1 ns. */
+#define _POSIX_C_SOURCE 200809L
+#include "profiler/profile/weights.h"
+#include "profiler/record/session.h"
+#include "tests/unit/support/samples.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MS 1000000
+
+enum {
+    READ = 0x100010,
+    LOG = READ + FAKE_FUNCTION_SIZE,
+    HELPER = LOG + FAKE_FUNCTION_SIZE,
+    CPUS = 4,
+    TASKS = 7
+};
+
+enum state {
+    BLOCKED,
+    READY,
+    RUNNING
+};
+
+static struct prof_task idle[CPUS], tasks[TASKS];
+
+static void attach_with(struct prof_port port)
+{
+    static const char names[TASKS][2] = {"a", "b", "c", "d", "e", "f", "g"};
+    port.reports = PROF_REPORTS_WAITS | PROF_REPORTS_LOCKS;
+    host_cpu = 0;
+    assert_int_equal(host_attach(port), PROF_OK);
+    fake_image("kernel", 0x100000, (const char *[]){"read", "log", "helper", NULL});
+    for (uint32_t i = 0; i < TASKS; i++)
+        tasks[i] = (struct prof_task){.id = i + 1, .name = names[i], .stack_high = 1};
+    for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
+        idle[cpu] = (struct prof_task){.name = "idle", .idle = true};
+        prof_task_switch(cpu, cpu ? &idle[cpu] : &tasks[0]);
+    }
+}
+
+static int attach(void **state)
+{
+    (void)state;
+    attach_with(host_port(CPUS, 8 << 20));
+    return 0;
+}
+
+/* Task a blocks, is woken, and runs again. Each `variant` is another stack. */
+static void wait_in(uint64_t function, uint32_t variant, uint64_t blocked, uint64_t ready)
+{
+    FAKE_CALLERS(HELPER + variant % 200, HELPER + variant / 200, function);
+    prof_task_switch_for(0, &idle[0], "disk", NULL);
+    host_cycles += blocked;
+    prof_task_wake(&tasks[0]);
+    host_cycles += ready;
+    prof_task_switch(0, &tasks[0]);
+}
+
+static void spin_in(uint64_t function, uint32_t variant, uint64_t cycles)
+{
+    FAKE_CALLERS(HELPER + variant % 200, HELPER + variant / 200, function);
+    prof_lock_wait_begin("cache", "b");
+    host_cycles += cycles;
+    prof_lock_wait_end();
+}
+
+static void assert_near(double share, double expected, double margin)
+{
+    if (fabs(share - expected) > margin)
+        fail_msg("%.2f for %.2f", share, expected);
+}
+
+/* Two long ones stand against many short ones, with few stacks and with ten tables full. */
+static void known_splits_hold(void **state)
+{
+    (void)state;
+    for (uint32_t overflows = 0; overflows < 2; overflows++) {
+        output_of("Prof 8 with=ready+locks");
+        uint64_t count = 10 * prof_live.kinds[1].capacity;
+        for (uint32_t i = 0; i < count; i++) {
+            wait_in(LOG, overflows ? i : i % 5, 300, 90);
+            spin_in(LOG, overflows ? i : i % 5, 50);
+            if (i % (count / 2) == 9) {
+                wait_in(READ, 0, 350 * count, 5 * count);
+                spin_in(READ, 0, 100 * count);
+            }
+        }
+        prof_stop();
+        assert_near(total_share_of("read", "of=waits"), 70, 2 * overflows);
+        assert_near(total_share_of("read", "of=ready"), 10, 2 * overflows);
+        assert_near(total_share_of("read", "of=locks"), 80, 2 * overflows);
+        assert_int_equal(weight_of_kind("waits"), 1000 * count);
+        assert_int_equal(weight_of_kind("ready"), 100 * count);
+        assert_int_equal(weight_of_kind("locks"), 250 * count);
+        assert_int_equal(strstr(output_of("ProfWaits"), "were merged") != NULL, overflows);
+        assert_contains(output_of("ProfWaits"), "a: cache, held by b");
+    }
+}
+
+/* ---- A random scheduler ---- */
+
+static struct {
+    enum state states[TASKS];
+    int running[CPUS]; /* or -1 */
+    uint64_t ns[TASKS][3];
+    bool is_paused;
+} model;
+
+static void switch_at_random(uint32_t cpu)
+{
+    int previous = model.running[cpu], next = rand() % TASKS;
+    next = model.states[next] == READY ? next : -1;
+    struct prof_task *task = next < 0 ? &idle[cpu] : &tasks[next];
+    int how = rand() % 5;
+    host_cpu = cpu;
+    FAKE_CALLERS(HELPER + rand() % 3, READ);
+    if (how == 0)
+        prof_task_switch(cpu, task);
+    else
+        prof_task_switch_for(cpu, task, how == 1 ? NULL : "disk",
+                             how == 2 ? &(struct prof_context){.rip = LOG, .cs = 8} : NULL);
+    if (previous >= 0)
+        model.states[previous] = how < 2 ? READY : BLOCKED;
+    if (next >= 0)
+        model.states[next] = RUNNING;
+    model.running[cpu] = next;
+}
+
+static void step_at_random(void)
+{
+    int task = rand() % TASKS, what = rand() % 100;
+    if (what < 55) {
+        switch_at_random(rand() % CPUS);
+    } else if (what < 97) {
+        /* A needless one does nothing, once the library knows the task's state. */
+        if (model.states[task] != READY || model.ns[task][RUNNING])
+            prof_task_wake(&tasks[task]);
+        model.states[task] = model.states[task] == BLOCKED ? READY : model.states[task];
+    } else if (model.is_paused ^= true) {
+        prof_pause_sampling();
+    } else {
+        prof_resume_sampling();
+    }
+    uint64_t passed = rand() % 1000;
+    host_cycles += passed;
+    for (int i = 0; i < TASKS && !model.is_paused; i++)
+        model.ns[i][model.states[i]] += passed;
+}
+
+/* So that each has been seen. */
+static void run_every_task(void)
+{
+    if (model.is_paused)
+        prof_resume_sampling();
+    model.is_paused = false;
+    for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
+        prof_task_switch(cpu, &idle[cpu]);
+        model.running[cpu] = -1;
+    }
+    for (int i = 0; i < TASKS; i++) {
+        if (model.states[i] == BLOCKED)
+            prof_task_wake(&tasks[i]);
+        prof_task_switch(0, &tasks[i]);
+        model.states[i] = READY;
+    }
+    prof_task_switch(0, &idle[0]);
+}
+
+static uint64_t recorded_ns(int task, enum state state)
+{
+    uint64_t ns = 0;
+    for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
+        for (uint32_t i = 0; i < prof_live.cpus[cpu].task_capacity; i++) {
+            const struct prof_task_entry *entry = &prof_live.cpus[cpu].tasks[i];
+            if (entry->name[0] && entry->id == tasks[task].id)
+                ns += state == RUNNING ? entry->cycles : prof_live.weights->tasks[cpu][i].ns[state];
+        }
+    }
+    return ns;
+}
+
+/* Each profile begins in the midst of things, with what the one before left in the tasks. */
+static void every_tasks_times_equal_the_schedulers_own(void **state)
+{
+    (void)state;
+    run_every_task();
+    for (uint32_t seed = 1; seed <= 30; seed++) {
+        srand(seed);
+        for (int i = 0; i < 20; i++)
+            switch_at_random(rand() % CPUS);
+        output_of("Prof 8 all with=ready");
+        memset(model.ns, 0, sizeof model.ns);
+        for (int i = 0; i < 2000; i++)
+            step_at_random();
+        run_every_task();
+        prof_stop();
+
+        uint64_t all[3] = {0};
+        for (int task = 0; task < TASKS; task++) {
+            for (enum state each = BLOCKED; each <= RUNNING; each++) {
+                assert_int_equal(recorded_ns(task, each), model.ns[task][each]);
+                all[each] += model.ns[task][each];
+            }
+        }
+        assert_int_equal(weight_of_kind("waits"), all[BLOCKED]);
+        assert_int_equal(weight_of_kind("ready"), all[READY]);
+    }
+}
+
+/* ---- Edges ---- */
+
+static void a_task_that_is_still_blocked_counts(void **state)
+{
+    (void)state;
+    output_of("Prof 8 with=waits");
+    wait_in(LOG, 0, 10 * MS, 0);
+    FAKE_CALLERS(READ);
+    prof_task_switch_for(0, &idle[0], "pipe", NULL);
+    host_cycles += 30 * MS;
+    assert_true(total_share_of("read", "of=waits") == 75);
+    host_cycles += 60 * MS;
+    prof_stop();
+    host_cycles += 500 * MS;
+    assert_contains(output_of("ProfWaits"), "90.000   90.00        1    90.000  a: pipe (still)");
+}
+
+static void a_task_that_dies_while_it_waits_may_be_freed(void **state)
+{
+    (void)state;
+    for (int is_reported = 0; is_reported < 2; is_reported++) {
+        output_of("Prof 8 with=ready+locks");
+        struct prof_task *doomed = calloc(1, sizeof *doomed);
+        *doomed = (struct prof_task){.id = 99, .name = strdup("doomed")};
+        char *reason = strdup("pipe");
+        prof_task_switch(0, doomed);
+        FAKE_CALLERS(READ);
+        prof_lock_wait_begin(reason, doomed->name);
+        prof_task_switch_for(0, &idle[0], reason, NULL);
+        host_cycles += 3 * MS;
+        if (is_reported)
+            prof_task_killed(doomed);
+        free(reason), free((char *)doomed->name), free(doomed);
+        host_cycles += 4 * MS;
+        prof_stop();
+        assert_int_equal(weight_of_kind("waits"), (is_reported ? 3 : 7) * MS);
+        assert_int_equal(weight_of_kind("locks"), (is_reported ? 3 : 7) * MS);
+        assert_contains(output_of("ProfWaits"), "doomed: pipe, held by doomed");
+    }
+}
+
+static void lock_calls_that_do_not_match_spoil_no_other_wait(void **state)
+{
+    (void)state;
+    output_of("Prof 8 with=locks");
+    prof_lock_wait_begin("of the profile before", NULL);
+    output_of("Prof 8 with=locks");
+    host_cycles += MS;
+    for (int i = 0; i < 3; i++)
+        prof_lock_wait_end();
+    spin_in(READ, 0, 6 * MS);
+
+    FAKE_CALLERS(LOG);
+    for (int i = 0; i < 5; i++) /* as from interrupts; two are too many */
+        prof_lock_wait_begin(i ? "" : NULL, NULL);
+    host_cycles += MS;
+    for (int i = 0; i < 5; i++)
+        prof_lock_wait_end();
+    prof_lock_wait_begin("never ended", NULL);
+    host_cycles += MS;
+    assert_true(total_share_of("read", "of=locks") == 60);
+    assert_true(total_share_of("[lock with no name]", "of=locks") == 30);
+    assert_contains(output_of("ProfWaits"), "never ended (still)");
+    assert_contains(output_of("ProfWaits"), "2 events were dropped");
+}
+
+static void a_lock_wait_follows_its_task_to_another_cpu(void **state)
+{
+    (void)state;
+    output_of("Prof 8 all with=locks");
+    FAKE_CALLERS(READ);
+    prof_lock_wait_begin("inode", NULL);
+    prof_task_switch_for(0, &tasks[1], "lock", NULL);
+    spin_in(LOG, 0, MS);
+    host_cycles += 3 * MS;
+    host_cpu = 2;
+    prof_task_switch(2, &tasks[0]);
+    prof_lock_wait_end();
+    host_cycles += 50 * MS;
+    assert_true(total_share_of("[lock inode]", "of=locks") == 80);
+}
+
+static void time_on_a_cpu_that_is_not_sampled_is_no_wait(void **state)
+{
+    (void)state;
+    output_of("Prof 8 0 with=ready");
+    FAKE_CALLERS(READ);
+    prof_task_switch_for(0, &idle[0], NULL, NULL);
+    host_cycles += MS;
+    prof_task_switch(1, &tasks[0]);
+    host_cycles += 50 * MS;
+    prof_stop();
+    assert_int_equal(weight_of_kind("ready"), MS);
+}
+
+static void reasons_past_the_limit_keep_their_time(void **state)
+{
+    (void)state;
+    output_of("Prof 8 with=waits");
+    FAKE_CALLERS(READ);
+    for (int i = 0; i < 1000; i++) {
+        char reason[200];
+        snprintf(reason, sizeof reason, "%d %0100d", i, 0);
+        prof_task_switch_for(0, &idle[0], reason, NULL);
+        host_cycles += MS;
+        prof_task_switch(0, &tasks[0]);
+    }
+    assert_contains(output_of("ProfWaits"), "1000.000 ms in all");
+    assert_true(total_share_of("[others]", "of=waits") > 70);
+}
+
+/* ---- User code ---- */
+
+static uint64_t (*user_memory)(uint64_t address);
+static uint32_t user_reads;
+
+static bool user_entry(struct prof_user_registers *registers)
+{
+    *registers = (struct prof_user_registers){.rip = 0x400000, .rsp = 0x7000, .rbp = 0x7100};
+    return true;
+}
+
+static bool read_user(uint64_t address, uint64_t *word)
+{
+    user_reads++;
+    return user_memory && (*word = user_memory(address), true);
+}
+
+static uint64_t a_frame_that_links_to_itself(uint64_t address)
+{
+    return address & ~(uint64_t)0xFF;
+}
+
+static uint64_t endless_frames(uint64_t address)
+{
+    return address + 16;
+}
+
+static uint64_t all_ones(uint64_t address)
+{
+    return address | ~(uint64_t)7;
+}
+
+static void a_user_stack_that_is_unmapped_or_wild_ends_the_walk(void **state)
+{
+    (void)state;
+    uint64_t (*const memories[])(uint64_t) = {NULL, a_frame_that_links_to_itself, endless_frames,
+                                              all_ones};
+    struct prof_port port = host_port(CPUS, 8 << 20);
+    port.user_entry = user_entry;
+    port.read_user = read_user;
+    attach_with(port);
+    for (size_t i = 0; i < sizeof memories / sizeof *memories; i++) {
+        user_memory = memories[i];
+        output_of("Prof 8 with=waits");
+        user_reads = 0;
+        wait_in(READ, 0, MS, 0);
+        prof_tick(&(struct prof_context){.rip = ~(uint64_t)0, .cs = 3, .rsp = 8, .rbp = 16});
+        assert_in_range(user_reads, 2, 2 * 2 * 9);
+        assert_true(total_share_of("read", "of=waits") == 100);
+        assert_true(total_share_of("[user]", "of=waits") == 100);
+        assert_true(total_share_of("[user]", "") == 100);
+        assert_contains(output_of("ProfExport raw"), "TICKPROF-END");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(known_splits_hold, attach),
+        cmocka_unit_test_setup(every_tasks_times_equal_the_schedulers_own, attach),
+        cmocka_unit_test_setup(a_task_that_is_still_blocked_counts, attach),
+        cmocka_unit_test_setup(a_task_that_dies_while_it_waits_may_be_freed, attach),
+        cmocka_unit_test_setup(lock_calls_that_do_not_match_spoil_no_other_wait, attach),
+        cmocka_unit_test_setup(a_lock_wait_follows_its_task_to_another_cpu, attach),
+        cmocka_unit_test_setup(time_on_a_cpu_that_is_not_sampled_is_no_wait, attach),
+        cmocka_unit_test_setup(reasons_past_the_limit_keep_their_time, attach),
+        cmocka_unit_test(a_user_stack_that_is_unmapped_or_wild_ends_the_walk),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

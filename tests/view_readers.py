@@ -76,3 +76,13 @@ def sample_count(text):
     footer = re.search(r"(?m)^(\d+) samples? at .*?(?:; (\d+) kept[^;\n]*)?(?:; (\d+) chosen)?$",
                        text)
     return int(footer[3] or footer[2] or footer[1])
+
+
+TaskTimes = collections.namedtuple("TaskTimes", "name id running ready blocked")
+
+
+def read_task_times(text):
+    """ProfWaits: the profile's length, and its table of tasks. Both are in ms."""
+    rows = re.findall(r"(?m)^  (\S+) +(\d+) +([\d.]+) +([\d.]+) +([\d.]+) +[\d.]+ +[\d.]+\r?$", text)
+    return (float(re.search(r"a profile of ([\d.]+)", text)[1]),
+            [TaskTimes(name, int(id_), *map(float, times)) for name, id_, *times in rows])

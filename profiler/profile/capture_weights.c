@@ -14,9 +14,8 @@ static void code_times_off_cpu(struct prof_coder *coder, const struct prof_profi
                 ? PROF_CODE_ARRAY(coder, weights->tasks[cpu], tasks->task_capacity)
                 : NULL;
         for (uint32_t i = 0; times && i < tasks->task_capacity; i++) {
-            for (uint32_t state = PROF_WAITS; tasks->tasks[i].name[0] && state <= PROF_READY;
-                 state++)
-                PROF_CODE_AT_MOST(coder, times[i].ns[state], PROF_MOST_WEIGHT);
+            for (uint32_t part = 0; tasks->tasks[i].name[0] && part < PROF_OFF_CPU_PARTS; part++)
+                PROF_CODE_AT_MOST(coder, times[i].ns[part], PROF_MOST_WEIGHT);
         }
     }
 }

@@ -44,9 +44,13 @@ struct prof_tag {
     char text[55];
 };
 
-/* In nanoseconds, by PROF_WAITS and PROF_READY. They are exact, even where the samples are not. */
+/* What a task's own cycles leave out: PROF_WAITS, PROF_READY, and the ticks that interrupted it. */
+#define PROF_IN_TICKS 2
+#define PROF_OFF_CPU_PARTS 3
+
+/* They are exact, even where the samples are not. */
 struct prof_time_off_cpu {
-    uint64_t ns[2];
+    uint64_t ns[PROF_OFF_CPU_PARTS];
 };
 
 struct prof_weights_profile {

@@ -113,9 +113,9 @@ static void plan_memory(struct prof_weights_plan *plan, uint32_t depth, uint32_t
         plan->tag_capacity =
             (uint32_t)prof_min(prof_max(room / 8 / tag_size, PROF_FEWEST_TAGS), PROF_MAX_TAGS);
 
-    size_t task_size = plans(plan, PROF_WAITS)
-                           ? 2 * sizeof(struct prof_sum) + sizeof(struct prof_time_off_cpu)
-                           : 0;
+    size_t task_size = plans(plan, PROF_WAITS) ? PROF_OFF_CPU_PARTS * sizeof(struct prof_sum) +
+                                                     sizeof(struct prof_time_off_cpu)
+                                               : 0;
     size_t fixed = 32 + plan->tag_capacity * tag_size +
                    prof_live.cpu_count * (sizeof(struct prof_weights_cpu) + sizeof(void *) +
                                           plan->tables * sizeof(struct prof_sample_array)) +

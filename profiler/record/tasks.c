@@ -80,10 +80,8 @@ static uint64_t without_ticks(const struct prof_recorder *recorder, uint64_t now
     return now - __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
 }
 
-static void charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
+void prof_charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
 {
-    if (!recorder->task)
-        return;
     uint64_t now = without_ticks(recorder, cycles);
     uint32_t entry = recorder->task_index;
     if (entry == PROF_TASK_IDLE && __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED))
@@ -92,18 +90,11 @@ static void charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
     recorder->charged_until = prof_max(now, recorder->charged_until);
 }
 
-static void note_running_task(struct prof_recorder *recorder)
-{
-    const struct prof_task *task = recorder->task;
-    uint32_t index = task->idle ? PROF_TASK_IDLE : prof_task_index(recorder, task->id, task->name);
-    PROF_STORE(recorder->task_index, index);
-}
-
 void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
 {
     prof_lock_tasks(recorder);
     if (recorder->task)
-        note_running_task(recorder);
+        prof_note_running_task(recorder);
     recorder->charged_until = without_ticks(recorder, now);
     if (PROF_WITH_WAITS && recorder->waits)
         prof_resume_run_clock(&recorder->waits->clock, now);
@@ -117,8 +108,8 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
         prof_lock_tasks(&recorders[cpu]);
     uint64_t now = prof_cycles();
     for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
-        if (recorder->timing_tasks)
-            charge_running_task(recorder, now);
+        if (recorder->timing_tasks && recorder->task)
+            prof_charge_running_task(recorder, now);
         if (PROF_WITH_WAITS && recorder->timing_tasks && recorder->waits)
             prof_advance_run_clock(&recorder->waits->clock, now);
         __atomic_store_n(&recorder->timing_tasks, false, __ATOMIC_RELAXED);
@@ -134,19 +125,11 @@ void prof_note_first_switch(struct prof_recorder *recorder)
     recorder->charged_until = without_ticks(recorder, prof_cycles());
 }
 
-void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles)
-{
-    charge_running_task(recorder, cycles);
-    note_running_task(recorder);
-}
-
 /* It releases the lock, as its two counterparts in waits.c do. */
 PROF_INLINE void switch_without_waits(struct prof_recorder *recorder, struct prof_task *task)
 {
-    if (prof_change_task(recorder, task)) {
-        charge_running_task(recorder, prof_cycles());
-        note_running_task(recorder);
-    }
+    if (prof_change_task(recorder, task))
+        prof_charge_switch(recorder, prof_cycles());
     prof_unlock_tasks(recorder);
 }
 
@@ -178,8 +161,8 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering)
     if (__atomic_load_n(&recorder->timing_tasks, __ATOMIC_RELAXED) &&
         __atomic_load_n(&recorder->task_index, __ATOMIC_RELAXED) == PROF_TASK_IDLE) {
         prof_lock_tasks(recorder);
-        if (recorder->timing_tasks)
-            charge_running_task(recorder, prof_cycles());
+        if (recorder->timing_tasks && recorder->task)
+            prof_charge_running_task(recorder, prof_cycles());
         prof_unlock_tasks(recorder);
     }
     uint32_t nesting = __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED);

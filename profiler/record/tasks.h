@@ -36,9 +36,22 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 
 /* ---- For a caller that has the lock ---- */
 
-/* Gives the time up to `cycles` to the task that ran, and the time after it to `recorder->task`. */
-void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles);
 void prof_note_first_switch(struct prof_recorder *recorder);
+/* Gives the time up to `cycles` to the task of `task_index`. */
+void prof_charge_running_task(struct prof_recorder *recorder, uint64_t cycles);
+
+PROF_INLINE void prof_note_running_task(struct prof_recorder *recorder)
+{
+    const struct prof_task *task = recorder->task;
+    uint32_t index = task->idle ? PROF_TASK_IDLE : prof_task_index(recorder, task->id, task->name);
+    PROF_STORE(recorder->task_index, index);
+}
+
+PROF_INLINE void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles)
+{
+    prof_charge_running_task(recorder, cycles);
+    prof_note_running_task(recorder);
+}
 
 /* True if tasks are timed: then call prof_charge_switch. */
 PROF_INLINE bool prof_change_task(struct prof_recorder *recorder, struct prof_task *task)

@@ -199,6 +199,15 @@ PROF_INLINE void choose_time(struct prof_task_waits *waits, const struct prof_re
     waits->time = &recorder->waits->off_cpu_times[recorder->task_index][state];
 }
 
+/* A task's own cycles leave out the ticks that interrupt it, but its lifetime does not. */
+static PROF_NOINLINE void count_ticks_time(const struct prof_recorder *recorder)
+{
+    struct prof_weights_cpu *cpu = recorder->waits;
+    uint64_t cycles = __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
+    cpu->off_cpu_times[recorder->task_index][PROF_IN_TICKS].total += cycles - cpu->ticks_counted;
+    cpu->ticks_counted = cycles;
+}
+
 /* A switch in a pause, or on a CPU that is not sampled. */
 static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct prof_task *next,
                                         enum task_state state)
@@ -216,6 +225,9 @@ static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct p
 /* With `has_sums`, the task that leaves has been given its state, time and stack. */
 PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *next, bool has_sums)
 {
+    if (PROF_UNLIKELY(__atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED) !=
+                      recorder->waits->ticks_counted))
+        count_ticks_time(recorder);
     uint64_t cycles = prof_cycles();
     uint64_t now = prof_advance_run_clock(&recorder->waits->clock, cycles);
     if (has_sums)
@@ -432,13 +444,16 @@ void prof_waits_stop(void)
 static void publish_waits_of(uint32_t cpu)
 {
     const struct prof_weights_cpu *state = prof_recorders[cpu].waits;
+    count_ticks_time(&prof_recorders[cpu]);
     for (enum prof_known_kind kind = PROF_WAITS; kind <= PROF_READY; kind++) {
         if (state->off_cpu_tables[kind])
             prof_publish_stacks(state->off_cpu_tables[kind], state->clock.now, &prof_live.clock,
                                 &prof_live.kinds[prof_table_of(kind)].arrays[cpu]);
-        for (uint32_t task = 0; task < prof_recorders[cpu].task_capacity; task++)
-            prof_weights.profile.tasks[cpu][task].ns[kind] = prof_cycles_to_ns(
-                &prof_live.clock, prof_sum_at(&state->off_cpu_times[task][kind], state->clock.now));
+    }
+    for (uint32_t task = 0; task < prof_recorders[cpu].task_capacity; task++) {
+        for (uint32_t part = 0; part < PROF_OFF_CPU_PARTS; part++)
+            prof_weights.profile.tasks[cpu][task].ns[part] = prof_cycles_to_ns(
+                &prof_live.clock, prof_sum_at(&state->off_cpu_times[task][part], state->clock.now));
     }
 }
 

@@ -69,10 +69,11 @@ struct prof_weights_cpu {
 
     struct prof_stack_table *tables; /* by the index of the kind, less 1; NULL if not sampled */
 
-    /* For waits.c, and guarded by `task_lock`. The pairs are by PROF_WAITS and PROF_READY. */
+    /* For waits.c, and guarded by `task_lock`. */
     struct prof_run_clock clock;                /* it runs while the tasks are timed */
-    struct prof_stack_table *off_cpu_tables[2]; /* the second is NULL without with=ready */
-    struct prof_sum (*off_cpu_times)[2];        /* beside the table of tasks */
+    struct prof_stack_table *off_cpu_tables[2]; /* of waits, and with=ready of ready time */
+    struct prof_sum (*off_cpu_times)[PROF_OFF_CPU_PARTS]; /* beside the table of tasks */
+    uint64_t ticks_counted;                               /* of the recorder's `own_cycles` */
 };
 
 extern struct prof_weights {

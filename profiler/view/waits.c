@@ -44,7 +44,8 @@ static bool add_task_times(struct rows *rows, struct prof_hash *index,
         times->task = task;
         times->ns[PROF_WAITS] += off[PROF_WAITS];
         times->ns[PROF_READY] += off[PROF_READY];
-        times->ns[TIME_RUNNING] += prof_cycles_to_ns(&tally->profile->clock, task->cycles);
+        times->ns[TIME_RUNNING] +=
+            off[PROF_IN_TICKS] + prof_cycles_to_ns(&tally->profile->clock, task->cycles);
     }
     return true;
 }

@@ -22,7 +22,8 @@ SECTIONS = ["a", "b", "c", "irq"]
 FAULT = re.compile(r"crashed|panic|fault|memory|unknown command", re.I)
 NO_CHANGE_OF_STATE = ["ProfFuncs", "ProfTasks", "ProfTree", "ProfTree invert=ON", "ProfFlame",
                       "ProfLines", "ProfSlots", "ProfStatus", "ProfDiff", "Sections", "Tasks",
-                      "ProfRep filter=3 leave=ON", "ProfCallers main", "ProfWho 2"]
+                      "ProfRep filter=3 leave=ON", "ProfCallers main", "ProfWho 2", "ProfWaits",
+                      "ProfTree of=waits", "ProfFuncs of=alloc"]
 
 
 class Soak:
@@ -54,7 +55,8 @@ class Soak:
     def start(self):
         depth = self.pick.choice([0, 3, 15, 127])
         cpu = self.pick.choice(["all"] * 8 + list(range(CPUS)))
-        self.type(f"Prof {depth} {cpu} rate=20000")
+        kinds = self.pick.choice(["", " with=all", " with=waits+alloc"]) if depth else ""
+        self.type(f"Prof {depth} {cpu} rate=20000{kinds}")
 
     def stop(self):
         self.type(self.pick.choice(["ProfStop", "ProfRep filter=5", "ProfKeep"]))

@@ -4,6 +4,7 @@
 #include "profiler/export/export.h"
 #include "profiler/export/sections.h"
 #include "profiler/profile/capture.h"
+#include "profiler/profile/weights.h"
 #include "profiler/view/section/view.h"
 #include "profiler/view/view.h"
 #include "tests/unit/support/collector.h"
@@ -15,7 +16,7 @@ static void discard(struct prof_sink *sink, const char *bytes, size_t count)
     (void)sink, (void)bytes, (void)count;
 }
 
-static void show_samples(const struct prof_report *report)
+static void show_samples(const struct prof_report *report, const char *kind)
 {
     struct prof_view_state state = {0};
     const struct prof_function_view_options function = {prof_text_of("[user]"), 20};
@@ -42,10 +43,22 @@ static void show_samples(const struct prof_report *report)
         {prof_export_csv, NULL},
         {prof_export_trace, NULL},
     };
-    prof_view_status(report->profile, report->out);
+    struct prof_filter filter = {.cpu = PROF_ALL_CPUS, .of = prof_text_of(kind)};
     for (size_t i = 0; i < PROF_COUNT_OF(views); i++)
-        prof_run_view(report, &(struct prof_filter){.cpu = PROF_ALL_CPUS}, views[i].view,
-                      views[i].options);
+        prof_run_view(report, &filter, views[i].view, views[i].options);
+    enum prof_known_kind known = prof_known_kind(filter.of);
+    if (known == PROF_LOCKS || (known == PROF_WAITS && report->profile->weights->tasks))
+        prof_run_view(report, &filter, known == PROF_LOCKS ? prof_view_locks : prof_view_waits,
+                      &(uint32_t){5});
+}
+
+static void show_kinds(const struct prof_report *report)
+{
+    prof_view_status(report->profile, report->out);
+    show_samples(report, "");
+    show_samples(report, "irqoff");
+    for (uint32_t i = 1; i < report->profile->kind_count; i++)
+        show_samples(report, report->profile->kinds[i].name);
     struct prof_filter exact = {PROF_ALL_CPUS, .by_symbol = true, .may_choose_no_sample = true};
     prof_run_view(report, &exact, prof_view_counts, &(struct prof_counts_options){20, false});
     prof_run_view(report, &exact, prof_export_csv, NULL);
@@ -75,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct prof_profile profile;
     if (!prof_read_capture(file, size, &arena, &profile)) {
         struct prof_report report = {&profile, &arena, &(struct prof_sink){.write = discard}};
-        show_samples(&report);
+        show_kinds(&report);
         show_sections(&report);
 
         struct collector again = new_collector();

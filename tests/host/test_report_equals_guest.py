@@ -27,7 +27,12 @@ PROFILES = {
                    "8192 kept, from the whole run"),
     "counters": (["--counters"], "Profile report=OFF Counters dcache Run misses 1",
                  "ratios are"),
+    "weights": ([], "Profile with=all report=OFF 'Spawn Run sleepy 5; Section all Run zlib; Wait'",
+                "sleepy: sleep"),
 }
+OF_WEIGHTS = ["ProfWaits"] + [f"{line} of={kind}" for kind in ("waits", "alloc", "irqoff") for line in (
+    "ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop", "ProfKeep",
+    "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace")]
 
 
 def without_transport(text):
@@ -38,6 +43,7 @@ def without_transport(text):
 def test_every_view_and_export(tmp_path, name):
     options, recording, evidence = PROFILES[name]
     lines = VIEWS + [f"ProfExport {kind}" for kind in FORMATS]
+    lines += OF_WEIGHTS if name == "weights" else []
     guest = tickprof("boot", *options, cwd=tmp_path,
                      typed="\n".join([recording, *lines]).encode())
     assert guest.returncode == 0, guest.stdout[-2000:]
@@ -49,7 +55,7 @@ def test_every_view_and_export(tmp_path, name):
     assert (host.returncode, host.stderr) == (0, "")
     assert without_transport(host.stdout) == without_transport("".join(answers))
     exports = contents(tmp_path / "tickprof-out")
-    assert len(exports) == len(FORMATS) and exports == files_in(guest.stdout)
+    assert len(exports) == sum("Export" in line for line in lines) and exports == files_in(guest.stdout)
 
 
 @pytest.mark.parametrize("columns", [50, 132])

@@ -66,7 +66,8 @@ WAITING_PROGRAMS := $(addprefix $(SECOND)/waiting/,reader writer wild)
 $(WAITING_PROGRAMS:=.elf): $(SECOND)/waiting/%.elf: tests/port/waiting/program.c
 	$(call step,CC)
 	$(CC) $(filter-out -MMD -MP -mcmodel=%,$(SECOND_CFLAGS)) -g -DPROGRAM_$* -nostdlib -static -no-pie \
-	    -fno-toplevel-reorder -Wl,-N,-Ttext=0x200000,--build-id=none,--no-warn-rwx-segments $< -o $@
+	    -fno-toplevel-reorder -fno-reorder-functions \
+	    -Wl,-N,-Ttext=0x200000,--build-id=none,--no-warn-rwx-segments $< -o $@
 
 $(WAITING_PROGRAMS:=.bin): %.bin: %.elf
 	$(call step,GEN)

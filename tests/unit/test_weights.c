@@ -150,7 +150,7 @@ static void all_takes_own_kinds_as_they_come_and_says_when_it_cannot(void **stat
     prof_sample_add("a", NULL, 3);
     assert_contains(output_of("ProfFuncs of=d"), "3 things in all");
     assert_contains(error_of("ProfFuncs of=e"), "add with=e");
-    assert_contains(output_of("ProfStatus"), "PROF_SAMPLE");
+    assert_contains(output_of("ProfFuncs of=a"), "met more kinds of PROF_SAMPLE");
 }
 
 static uint64_t read_clock_in_an_nmi(void)

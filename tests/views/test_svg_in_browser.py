@@ -12,6 +12,8 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.common.utils import is_connectable
 
 import export_readers as exports
+from blocks import files_in
+from machine import Machine
 
 KERNEL, MODULE = 0x100000, 0x800000
 MARGIN = 12
@@ -187,3 +189,14 @@ def test_markup_in_a_name_stays_text(browser, replay, tmp_path):
     assert page.browser.title == f"Flame graph of {MARKUP[1]}"
     assert page.browser.execute_script(
         "return [window.hit, document.querySelectorAll('script, img').length]") == [None, 1]
+
+
+def test_a_graph_of_waits_zooms_and_searches_by_weight(browser, tmp_path):
+    with Machine(screen=False) as machine:
+        files = files_in(machine.command("Profile with=waits report=OFF Run sleepy; "
+                                         "ProfExport svg of=waits task=sleepy"))
+    page = Page(browser, files["profile-waits.svg"], tmp_path)
+    assert {("load_record", 0, 75), ("flush_log", 75, 25)} <= set(page.boxes())
+    assert re.search(r"2(4\.9|5\.0)", page.search("flush"))
+    page.click("flush_log")
+    assert ("flush_log", 0, 100) in page.boxes()

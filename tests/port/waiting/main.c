@@ -174,7 +174,7 @@ static AS_WRITTEN void work_under(struct spin_lock *lock, uint32_t steps)
     running->lock_cycles[lock - locks] += __builtin_ia32_rdtsc() - start;
     lock->holder = running->task.name;
     while (steps--)
-        __asm__ volatile("");
+        __asm__ volatile("" ::: "memory");
     lock->holder = NULL;
     __atomic_store_n(&lock->taken, false, __ATOMIC_RELEASE);
 }

@@ -10,7 +10,7 @@
     PROF_PARAMETER(TEXT, "with", "Also waits+ready+locks+alloc, a PROF_SAMPLE's name, or all",     \
                    .names = prof_kind_names, .named_only = true)
 
-#define PROF_WITH_SIZE 176 /* for the known kinds, and four of the longest names */
+#define PROF_WITH_SIZE 144 /* for the known kinds, and four of the longest names */
 
 /* prof_start_numbered, with the argument at `index` as its kinds. */
 static PROF_NOINLINE enum prof_status start_with_kinds(const struct prof_arguments *arguments,

@@ -29,7 +29,7 @@ int main(int argc, char **argv)
                                       {samples * PERIOD_NS, 1, "work"}};
     struct prof_cpu_profile cpus[CPUS];
     struct prof_sample_array arrays[CPUS];
-    struct prof_kind ticks = {"time", "samples", false, samples, arrays};
+    struct prof_kind ticks = {"time", "samples", .capacity = samples, .arrays = arrays};
     struct prof_profile profile = {.number = 1,
                                    .depth = depth,
                                    .sampled_cpu = PROF_ALL_CPUS,

@@ -12,7 +12,7 @@ import subprocess
 
 from machine import BUILD, ROOT, clean
 
-PAGES = [ROOT / "README.md", ROOT / "docs/tutorial.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs/tutorial.md", ROOT / "docs/waits.md"]
 BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.M | re.S)
 PROMPT = "tickprof> "
 

@@ -44,3 +44,11 @@ def test_a_stored_capture_of_version_3_still_opens():
                              HERE / "seeds/capture/recorded.tick", "-c", "ProfCounts"],
                             capture_output=True, text=True, check=True).stdout
     assert re.search(r"^ +16\.55 +443 +1  0x0*10000000 +second$", report, re.M)
+
+
+def test_a_stored_capture_of_version_4_still_opens():
+    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
+                             HERE / "seeds/capture/waits.tick", "-c", "ProfWaits"],
+                            capture_output=True, text=True, check=True).stdout
+    assert re.search(r"^  reader +2 +151\.057 +140\.253 +207\.908 ", report, re.M)
+    assert "reader: disk (still)" in report

@@ -73,7 +73,7 @@ def test_a_ring_3_function_stands_above_its_system_call(run):
             "work_under") in ticks
     assert ("/bin/writer", "_start", "main", "render") in ticks
     assert not any({"store", "render"} & set(stack) for stack in ticks if stack[0] == "reader")
-    assert {stack[1:3] for stack in ticks if stack[0] == "wild"} == {("[truncated]", "_start")}
+    assert {stack[1] for stack in ticks if stack[0] == "wild"} == {"_start"}
 
 
 def test_a_wrong_program_or_task_is_an_error(run):

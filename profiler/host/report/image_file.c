@@ -1,5 +1,7 @@
 #include "profiler/host/report/image_file.h"
 
+#include <elf.h>
+
 struct image_file *image_file_new(const GString *content, struct tables_request request,
                                   enum image_notes notes, const char **problem)
 {
@@ -48,4 +50,9 @@ struct prof_bytes image_file_code_at(const struct image_file *file, uint64_t add
                                        code.size - (address - section->address)};
     }
     return (struct prof_bytes){0};
+}
+
+uint64_t image_file_entry(const struct image_file *file)
+{
+    return ((const Elf64_Ehdr *)file->content->str)->e_entry;
 }

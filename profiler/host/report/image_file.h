@@ -31,4 +31,6 @@ void image_file_free(void *file);
 /* From a link address to the end of its section. Empty unless that is code. */
 struct prof_bytes image_file_code_at(const struct image_file *file, uint64_t address);
 
+uint64_t image_file_entry(const struct image_file *file);
+
 #endif

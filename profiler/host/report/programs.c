@@ -215,7 +215,10 @@ static enum link link_of(const struct program *program, uint64_t pc)
         return LINK_FRAME_POINTER;
     uint64_t offset = prof_pc_instruction(pc) - prof_image_address(program->image->index, 0);
     struct prof_rule rule = prof_tables_find_rule(program->image->tables, (uint32_t)offset);
-    if (rule.kind == PROF_RULE_OUTERMOST)
+    struct prof_symbol symbol;
+    if (rule.kind == PROF_RULE_OUTERMOST ||
+        (prof_tables_find_symbol(program->image->tables, (uint32_t)offset, &symbol) &&
+         program->image->code_address + symbol.start == image_file_entry(program->given->file)))
         return LINK_NONE;
     if (rule.kind != PROF_RULE_RSP)
         return LINK_FRAME_POINTER;

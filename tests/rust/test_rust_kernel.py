@@ -47,7 +47,8 @@ def test_its_layouts_types_and_constants_are_the_headers(tmp_path):
     for indent, name in re.findall(r"(?m)^( *)pub const ([A-Z_]+):", source):
         numbers[f"PROF_{name}"] = f"Status::{name}.0" if indent else name
     functions = re.findall(r"fn (prof_\w+)\(\s*([^;]*?),?\s*\)(?:\s+-> (.*))?;", source)
-    claims += [same_type(f"&{name}", function_type(*rest)) for name, *rest in functions]
+    claims += [same_type(f"&{name}", function_type(" ".join(parameters.split()), result))
+               for name, parameters, result in functions]
     assert len(structs) == 5 and len(functions) == source.count("fn prof_") > 15
 
     prints = "".join(f'println!("{{}}", {number});' for number in numbers.values())

@@ -8,6 +8,7 @@
 #include "guide.c" /* made from docs/porting.md */
 
 #define AS_WRITTEN __attribute__((noipa))
+#define PUBLISH(field, value) __atomic_store_n(&(field), (value), __ATOMIC_SEQ_CST)
 
 enum {
     KERNEL_CODE = 0x08,
@@ -31,7 +32,8 @@ struct process {
     struct prof_user_registers entered_at;
     const char *reason; /* why it is blocked, or NULL */
     uint64_t wake_at;
-    uint64_t lock_cycles[2];
+    uint64_t lock_cycles[2], waiting_since;
+    const struct spin_lock *awaited;
     bool is_started;
 };
 
@@ -169,9 +171,11 @@ static void idle_loop(void)
 
 static AS_WRITTEN void work_under(struct spin_lock *lock, uint32_t steps)
 {
-    uint64_t start = __builtin_ia32_rdtsc();
+    running->waiting_since = __builtin_ia32_rdtsc();
+    PUBLISH(running->awaited, lock);
     acquire(&lock->taken, lock->name, &lock->holder);
-    running->lock_cycles[lock - locks] += __builtin_ia32_rdtsc() - start;
+    PUBLISH(running->awaited, NULL);
+    running->lock_cycles[lock - locks] += __builtin_ia32_rdtsc() - running->waiting_since;
     lock->holder = running->task.name;
     while (steps--)
         __asm__ volatile("" ::: "memory");
@@ -276,15 +280,18 @@ static enum prof_status run_pass(const struct prof_arguments *arguments)
     return PROF_OK;
 }
 
-/* The thousands of cycles for which each lock was waited for, since the last time. */
+/* The thousands of cycles for which each lock has been waited for, up to now. */
 static enum prof_status run_waited(const struct prof_arguments *arguments)
 {
     (void)arguments;
     for (size_t lock = 0; lock < 2; lock++) {
         char digits[] = " 0000000000";
         uint64_t cycles = 0;
-        for (struct process *process = users; process < users + PROGRAMS; process++)
-            cycles += __atomic_exchange_n(&process->lock_cycles[lock], 0, __ATOMIC_RELAXED);
+        for (struct process *process = users; process < users + PROGRAMS; process++) {
+            cycles += process->lock_cycles[lock];
+            if (process->awaited == &locks[lock])
+                cycles += __builtin_ia32_rdtsc() - process->waiting_since;
+        }
         for (char *at = digits + 10; (cycles /= at == digits + 10 ? 1000 : 10); at--)
             *at = (char)('0' + cycles % 10);
         serial_print(locks[lock].name);

@@ -17,10 +17,12 @@ $(BUILD)/dist/tickprof.h: $(PUBLIC_HEADERS) $(JOIN_INPUTS)
 	{ $(call two_files_banner,the interface of a profiler for x86-64 kernels); } > $@
 	$(JOIN) $(PUBLIC_HEADERS) >> $@
 
-$(BUILD)/dist/tickprof.c: $(LIBRARY_SOURCES) $(LIBRARY_HEADERS) $(JOIN_INPUTS)
+$(BUILD)/dist/tickprof.c: $(LIBRARY_SOURCES) $(LIBRARY_HEADERS) $(JOIN_INPUTS) \
+                          profiler/dist/prologue.txt profiler/dist/epilogue.txt
 	$(call step,GEN)
-	{ $(call two_files_banner,a profiler for x86-64 kernels); echo '#include "tickprof.h"'; } > $@
+	{ $(call two_files_banner,a profiler for x86-64 kernels); cat profiler/dist/prologue.txt; } > $@
 	$(JOIN) -v provided='$(PUBLIC_HEADERS)' profiler/base/config.h $(sort $(LIBRARY_SOURCES)) >> $@
+	cat profiler/dist/epilogue.txt >> $@
 
 RUST_BINDING := $(BUILD)/dist/tickprof.rs
 

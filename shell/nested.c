@@ -1,6 +1,30 @@
 /* A command inside another, as in `Profile Run zlib`. */
 #include "shell/command.h"
+
+#include "profiler/base/port.h"
 #include "shell/parse.h"
+
+#define PROF_MAX_KERNEL_LINE 255
+
+static PROF_NOINLINE enum prof_status run_kernel_command(const struct prof_arguments *arguments)
+{
+    char line[PROF_MAX_KERNEL_LINE + 1];
+    size_t length = arguments->values[0].span.length;
+    __builtin_memcpy(line, arguments->source, length);
+    line[length] = '\0';
+    return prof_port.run_command(line) == 0 ? PROF_OK : PROF_ERROR_FAILED;
+}
+
+enum prof_status prof_parse_kernel_command(struct prof_text text, struct prof_arguments *arguments)
+{
+    static const struct prof_command command = {.name = "command", .run = run_kernel_command};
+    if (text.length > PROF_MAX_KERNEL_LINE)
+        return prof_fail(PROF_ERROR_ARGUMENT, "A command of the kernel's has at most %d bytes.",
+                         PROF_MAX_KERNEL_LINE);
+    *arguments = (struct prof_arguments){
+        .command = &command, .source = text.bytes, .values[0].span.length = (uint16_t)text.length};
+    return PROF_OK;
+}
 
 static struct prof_text nested_command_text(const struct prof_arguments *arguments)
 {

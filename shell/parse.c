@@ -155,6 +155,9 @@ enum prof_status prof_parse(struct prof_text text, uint32_t nesting,
     struct prof_text rest = text;
     struct prof_text name = prof_take_word(&rest, PROF_NAME_STOPS);
     const struct prof_command *command = prof_find_command(name);
+    if (PROF_MORE_COMMANDS && !command && nesting && nesting < PROF_MAX_NESTING &&
+        prof_port.run_command)
+        return prof_parse_kernel_command(text, arguments);
     if (!command)
         return prof_fail_unknown_command(name.length ? name : text);
     *arguments = (struct prof_arguments){.command = command,

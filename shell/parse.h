@@ -21,4 +21,7 @@ bool prof_parameter_is_named(const struct prof_parameter *parameter, struct prof
 /* Parses all that a command nests, and prints the first error. */
 enum prof_status prof_check_nested(const struct prof_arguments *outer);
 
+/* Makes an inner command that the library does not know the port's to run. */
+enum prof_status prof_parse_kernel_command(struct prof_text text, struct prof_arguments *arguments);
+
 #endif

@@ -10,7 +10,7 @@ uint64_t prof_scale(uint64_t value, uint64_t times, uint64_t over)
     if (high >= over)
         return UINT64_MAX;
     /* Dividing in C would call the compiler's runtime, which a kernel may not link. */
-    __asm__("divq %2" : "+a"(low), "+d"(high) : "r"(over) : "cc");
+    __asm__("div %2" : "+a"(low), "+d"(high) : "r"(over) : "cc");
     return low;
 }
 

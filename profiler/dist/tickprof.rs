@@ -79,6 +79,7 @@ pub struct Port {
     pub wake_all: Option<unsafe extern "C" fn()>,
     pub user_entry: Option<unsafe extern "C" fn(*mut UserRegisters) -> bool>,
     pub read_user: Option<unsafe extern "C" fn(u64, *mut u64) -> bool>,
+    pub run_command: Option<unsafe extern "C" fn(*mut c_char) -> i32>,
 }
 
 /// Where a task's user code stands.
@@ -194,6 +195,7 @@ unsafe extern "C" {
     pub fn prof_sample_add(kind: *const c_char, unit: *const c_char, count: u64);
 
     pub fn prof_pit_timer(ioapic: *mut c_void, pin: u32) -> *const Timer;
+    pub fn prof_set_timer(timer: *const Timer) -> Status;
     pub fn prof_pit_measure_tsc() -> u64;
     pub fn prof_pit_claim(cpu: u32) -> bool;
     pub fn prof_hardware_counters() -> *const CounterSource;

@@ -90,6 +90,11 @@ struct prof_port {
     /* Reads an aligned word of its memory. False, with no fault and no wait, unless that is mapped
      * for user code. */
     bool (*read_user)(uint64_t address, uint64_t *word);
+
+    /* Optional: runs one of the kernel's own commands to its end, for `Profile` and the like. It
+     * gets any inner command that the library does not know, and may change that copy of it.
+     * It returns 0 for success, and prints its own errors. */
+    int (*run_command)(char *line);
 };
 
 /* Attaches the library. `port` is copied. The block is the library's until prof_exit. */
@@ -312,8 +317,16 @@ struct prof_timer {
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
  * to every CPU as an NMI with an exponential period. It is silent while nothing is sampled.
  * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI.
- * Returns NULL if there is no PIT. */
+ * Returns NULL if there is no PIT.
+ *
+ * Starting and stopping use the IOAPIC's selector with interrupts off, and put its value back.
+ * No other CPU may use that IOAPIC's registers at the same moment. */
 const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin);
+
+/* Sets the port's `timer` after prof_init, as once the IOAPIC is mapped. Call it again if the
+ * kernel has rewritten the timer's routing: a running profile then goes on, and keeps its samples.
+ * While another tick's profile runs, it returns PROF_ERROR_BUSY. It needs PROF_WITH_PIT. */
+enum prof_status prof_set_timer(const struct prof_timer *timer);
 
 /* Measures `tsc_hz` against the PIT's channel 2, in about 50 ms. Returns 0 if there is no PIT. */
 uint64_t prof_pit_measure_tsc(void);

@@ -37,6 +37,8 @@ static void code_settings(struct prof_coder *coder, struct prof_profile *profile
     PROF_CODE_AT_MOST(coder, profile->ticks_by_nmi, true);
     if (coder->version >= 2)
         PROF_CODE_AT_MOST(coder, profile->never_waited_for_host, true);
+    if (coder->version >= 4)
+        PROF_CODE_AT_MOST(coder, profile->timer_was_rerouted, true);
     PROF_CODE_AT_MOST(coder, profile->clock.kind, PROF_CLOCK_KINDS - 1);
     PROF_CODE(coder, profile->clock.hz);
     PROF_CODE(coder, profile->started_at);

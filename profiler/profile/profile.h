@@ -121,6 +121,7 @@ struct prof_profile {
     uint32_t rate_hz;       /* 0 if the port's is unknown */
     uint32_t advised_depth; /* the deepest that leaves the arrays a useful number of samples */
     bool has_own_timer, ticks_by_nmi;
+    bool timer_was_rerouted;    /* by the kernel, while it ran */
     bool never_waited_for_host; /* for input or a disk, as far as the port tells */
 
     struct prof_clock clock;

@@ -92,11 +92,17 @@ static void find_warnings_of_weights(struct prof_tally *tally)
 {
     uint64_t dropped = tally->profile->weights->dropped;
     uint64_t margin = prof_min(2 * tally->kind->error, tally->weight);
+    static const char causes[PROF_DROP_CAUSES][44] = {
+        [PROF_DROP_NESTED] = "a call came inside another, as from an NMI",
+        [PROF_DROP_ROOM] = "too many waits were open at once",
+        [PROF_DROP_NAME] = "a PROF_SAMPLE's name is reserved or long",
+        [PROF_DROP_UNIT] = "a PROF_SAMPLE has a second or a long unit",
+        [PROF_DROP_SIZE] = "a count is negative, or a sum passes 2^55"};
     if (dropped)
         prof_format_string(tally->warnings.texts[PROF_WARNING_DROPPED],
-                           sizeof *tally->warnings.texts,
-                           "%lu event%s dropped, for want of room or as nested or malformed calls",
-                           dropped, dropped == 1 ? " was" : "s were");
+                           sizeof *tally->warnings.texts, "%lu event%s dropped: %s", dropped,
+                           dropped == 1 ? " was" : "s were",
+                           causes[tally->profile->weights->why_dropped]);
     if (margin)
         prof_format_string(tally->warnings.texts[PROF_WARNING_MERGED],
                            sizeof *tally->warnings.texts,

@@ -64,6 +64,12 @@ const char *prof_why_irqoff_is_unknown(const struct prof_profile *profile)
 static enum prof_status fail_not_recorded(struct prof_sink *out, const struct prof_profile *profile,
                                           struct prof_text of)
 {
+    bool is_several = prof_text_is_any_case(of, "all");
+    for (size_t i = 0; i < of.length; i++)
+        is_several |= of.bytes[i] == '+';
+    if (is_several)
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "of= takes one kind; ProfStatus lists them");
     struct prof_nearest nearest = {.wanted = of};
     if (prof_known_kind(of) == PROF_KNOWN_KINDS) {
         for (uint32_t i = 0; i < PROF_KNOWN_KINDS; i++)
@@ -102,19 +108,37 @@ enum prof_status prof_choose_kind(struct prof_tally *tally, struct prof_sink *ou
     return PROF_OK;
 }
 
+bool prof_put_why_none_is_kept(struct prof_sink *out, const struct prof_tally *tally)
+{
+    const char *dropped = tally->warnings.texts[PROF_WARNING_DROPPED];
+    if (*dropped)
+        prof_put_note(out, "%s", dropped);
+    if (tally->kind->error)
+        prof_put_note(out, "light stacks of %s were merged into others for room",
+                      tally->kind->name);
+    return *dropped || tally->kind->error;
+}
+
 void prof_put_why_none(struct prof_sink *out, const struct prof_tally *tally)
 {
     static const char reasons[PROF_TIME][32] = {"no task blocked", "no task had to wait for a CPU",
-                                                "no lock was contended", "nothing was allocated",
+                                                "no wait for a lock began", "nothing was allocated",
                                                 "no tick found interrupts off"};
     const char *name = prof_kind_name(tally);
     enum prof_known_kind kind = prof_known_kind(prof_text_of(name));
-    if (tally->filter->task.length || tally->filter->cpu != PROF_ALL_CPUS || tally->filter->since)
+    if (prof_put_why_none_is_kept(out, tally) || tally->filter->task.length ||
+        tally->filter->cpu != PROF_ALL_CPUS || tally->filter->since)
         return;
-    if (kind < PROF_TIME)
+    if (kind < PROF_TIME) {
         prof_put_note(out, "%s", reasons[kind]);
-    else
-        prof_put_note(out, "no PROF_SAMPLE(\"%s\", ...) added anything", name);
+        return;
+    }
+    prof_put_note(out, "no PROF_SAMPLE(\"%s\", ...) added anything", name);
+    struct prof_nearest nearest = {.wanted = prof_text_of(name)};
+    for (kind = 0; kind < PROF_IRQOFF; kind++)
+        prof_nearest_offer(&nearest, prof_known_kinds[kind]);
+    if (nearest.count)
+        prof_put_note(out, "did you mean with=%s?", nearest.names[0]);
 }
 
 const char *prof_unit_shown(const struct prof_kind *kind)
@@ -147,10 +171,13 @@ struct prof_plain_name prof_kind_in_file_name(const char *name)
 {
     struct prof_plain_name plain;
     prof_string_copy(plain.text, sizeof plain.text, name);
-    for (char *at = plain.text; *at; at++) {
+    char *at = plain.text;
+    for (; *at; at++) {
         bool is_letter = (*at | ' ') >= 'a' && (*at | ' ') <= 'z';
         if (!is_letter && (*at < '0' || *at > '9') && *at != '-')
             *at = '_';
     }
+    if (!prof_string_equal(plain.text, name))
+        prof_format_string(at, sizeof "-FFFF", "-%04X", (uint32_t)(prof_string_hash(name) >> 48));
     return plain;
 }

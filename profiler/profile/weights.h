@@ -53,13 +53,23 @@ struct prof_time_off_cpu {
     uint64_t ns[PROF_OFF_CPU_PARTS];
 };
 
+enum prof_drop_cause {
+    PROF_DROP_NESTED,
+    PROF_DROP_ROOM,
+    PROF_DROP_NAME,
+    PROF_DROP_UNIT,
+    PROF_DROP_SIZE,
+    PROF_DROP_CAUSES
+};
+
 struct prof_weights_profile {
     struct prof_tag *tags;
     uint32_t tag_count;
     bool lacked_stack_bounds;
-    bool lacked_kinds;  /* with=all met more of PROF_SAMPLE's than it has room for */
-    bool saw_all_tasks; /* those that were blocked at the start too */
-    uint64_t dropped;   /* events that could not be recorded */
+    bool lacked_kinds;   /* with=all met more of PROF_SAMPLE's than it has room for */
+    bool saw_all_tasks;  /* those that were blocked at the start too */
+    uint64_t dropped;    /* events that could not be recorded */
+    uint8_t why_dropped; /* the last one's enum prof_drop_cause */
     /* By CPU, then beside its table of tasks. NULL without waits, as is a CPU's if not sampled. */
     struct prof_time_off_cpu **tasks;
 };
@@ -80,6 +90,9 @@ enum prof_status prof_choose_kind(struct prof_tally *tally, struct prof_sink *ou
 
 /* NULL if the ticks tell when interrupts were off; else what the port must do. */
 const char *prof_why_irqoff_is_unknown(const struct prof_profile *profile);
+
+/* For a tally that has no samples: true, with notes, if there may have been some. */
+bool prof_put_why_none_is_kept(struct prof_sink *out, const struct prof_tally *tally);
 
 /* A note for a tally of another kind than time that has no samples. */
 void prof_put_why_none(struct prof_sink *out, const struct prof_tally *tally);
@@ -120,9 +133,9 @@ PROF_INLINE const char *prof_kind_name(const struct prof_tally *tally)
     return prof_is_of_irqoff(tally) ? "irqoff" : tally->kind->name;
 }
 
-/* With "_" for all but letters, digits and "-". */
+/* Other bytes than letters, digits, "-" and "_" become "_", and a hash then keeps names apart. */
 struct prof_plain_name {
-    char text[PROF_KIND_NAME_SIZE];
+    char text[PROF_KIND_NAME_SIZE + sizeof "-FFFF"];
 };
 struct prof_plain_name prof_kind_in_file_name(const char *name);
 

@@ -14,7 +14,7 @@ static void add_count(const struct prof_weights_call *call, uint32_t kind, uint6
     if (count <= PROF_MOST_WEIGHT - prof_weights.totals[kind])
         entry = prof_entry_for(&call->state->tables[kind - 1], draft);
     else
-        prof_drop_event();
+        prof_drop_event(PROF_DROP_SIZE);
     if (entry) {
         entry->weight.total += count;
         prof_weights.totals[kind] += count;
@@ -38,7 +38,7 @@ static struct prof_kind *add_own_kind(struct prof_text name)
 {
     if (!name.length || name.length >= PROF_KIND_NAME_SIZE ||
         prof_known_kind(name) != PROF_KNOWN_KINDS) {
-        prof_drop_event();
+        prof_drop_event(PROF_DROP_NAME);
         return NULL;
     }
     if (prof_live.kind_count > prof_weights.tables) {
@@ -67,7 +67,7 @@ static uint32_t index_of_own_kind(struct prof_text name, struct prof_text unit)
         prof_string_copy(kind->unit, sizeof kind->unit, unit.bytes);
     if (unit.length && prof_text_is(unit, kind->unit))
         return (uint32_t)(kind - prof_live.kinds);
-    prof_drop_event();
+    prof_drop_event(PROF_DROP_UNIT);
     return 0;
 }
 

@@ -23,11 +23,12 @@ struct prof_walker {
     uint32_t depth;
 };
 
+/* The first product keeps a text apart from what came before it. */
 PROF_INLINE uint64_t prof_add_text_to_key(uint64_t key, const char *text)
 {
-    for (; *text; text++)
+    for (key = (key + 1) * PROF_KEY_MULTIPLIER; *text; text++)
         key = (key + (uint64_t)*text) * PROF_KEY_MULTIPLIER;
-    return key + 1;
+    return key;
 }
 
 PROF_INLINE void prof_begin_draft(struct prof_draft *draft, uint64_t salt, uint64_t first)

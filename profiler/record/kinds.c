@@ -78,6 +78,8 @@ static enum prof_status plan_kind(struct prof_weights_plan *plan, struct prof_te
         prof_put_string(&prof_console, missing_for(kind));
         prof_print("\n");
         return PROF_ERROR_UNSUPPORTED;
+    } else if (kind == PROF_IRQOFF) {
+        prof_note("every profile has irqoff; ProfFuncs of=irqoff shows it");
     } else if (kind < PROF_IRQOFF) {
         /* A task that is woken has the stack at which it blocked. */
         plan->known_kinds |= 1U << kind | (kind == PROF_READY) << PROF_WAITS;
@@ -113,9 +115,9 @@ static void plan_memory(struct prof_weights_plan *plan, uint32_t depth, uint32_t
         plan->tag_capacity =
             (uint32_t)prof_min(prof_max(room / 8 / tag_size, PROF_FEWEST_TAGS), PROF_MAX_TAGS);
 
-    size_t task_size = plans(plan, PROF_WAITS) ? PROF_OFF_CPU_PARTS * sizeof(struct prof_sum) +
-                                                     sizeof(struct prof_time_off_cpu)
-                                               : 0;
+    size_t task_size = plans(plan, PROF_WAITS)
+                           ? sizeof(struct prof_task_row) + sizeof(struct prof_time_off_cpu)
+                           : 0;
     size_t fixed = 32 + plan->tag_capacity * tag_size +
                    prof_live.cpu_count * (sizeof(struct prof_weights_cpu) + sizeof(void *) +
                                           plan->tables * sizeof(struct prof_sample_array)) +
@@ -164,7 +166,7 @@ static void start_cpu(uint32_t cpu, const struct prof_weights_plan *plan, struct
     uint32_t tasks = prof_recorders[cpu].task_capacity;
     state->off_cpu_tables[PROF_WAITS] = &state->tables[0];
     state->off_cpu_tables[PROF_READY] = plans(plan, PROF_READY) ? &state->tables[1] : NULL;
-    state->off_cpu_times = prof_alloc(arena, tasks, sizeof *state->off_cpu_times);
+    state->rows = prof_alloc(arena, tasks, sizeof *state->rows);
     prof_weights.profile.tasks[cpu] = prof_alloc(arena, tasks, sizeof(struct prof_time_off_cpu));
 }
 
@@ -226,7 +228,8 @@ void prof_weights_start(const struct prof_weights_plan *plan)
     prof_weights.takes_any_kind = plan->takes_any_kind;
     prof_weights.tag_capacity = plan->tag_capacity;
     prof_weights.clock.now = 0;
-    PROF_STORE(prof_weights.unseen_waits, 0);
+    PROF_STORE(prof_weights.home_cpu,
+               prof_live.sampled_cpu == PROF_ALL_CPUS ? 0 : prof_live.sampled_cpu);
     prof_weights.has_run = false;
     PROF_STORE(prof_weights.dropped, 0);
     PROF_STORE(prof_weights.current_cpu, prof_live.cpu_count > 1 ? prof_port.current_cpu : NULL);

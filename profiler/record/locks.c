@@ -30,11 +30,12 @@ PROF_NOINLINE void prof_lock_wait_begin(const char *lock, const char *holder)
     struct prof_task_waits *waits = lock_waits_of(prof_running_task(call.cpu));
     uint32_t level = waits->lock_depth++;
     if (level < PROF_MAX_NESTED_LOCK_WAITS) {
-        waits->locks[level] = draft ? prof_entry_for(&call.state->tables[kind - 1], draft) : NULL;
+        waits->locks[level] = draft ? prof_entry_for(&call.state->tables[kind - 1], draft)
+                                    : &prof_weights.cpus[call.cpu].unseen_locks;
         if (waits->locks[level])
             prof_sum_open(&waits->locks[level]->weight, prof_weights_now());
     } else {
-        prof_drop_event();
+        prof_drop_event(PROF_DROP_ROOM);
     }
     prof_weights_unlock();
     prof_weights_leave(&call);

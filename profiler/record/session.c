@@ -3,6 +3,7 @@
 #include "profiler/base/port.h"
 #include "profiler/record/weights.h"
 #include "profiler/x86/instructions.h"
+#include "profiler/x86/pit.h"
 
 #define PROF_KIB ((size_t)1024)
 #define PROF_MIB (1024 * PROF_KIB)
@@ -92,6 +93,12 @@ static void lay_out_arrays(uint64_t capacity)
     }
 }
 
+void prof_session_note_timer(void)
+{
+    prof_live.has_own_timer = prof_port.timer != NULL;
+    prof_live.ticks_by_nmi = prof_port.timer && prof_port.timer->is_nmi;
+}
+
 enum prof_status prof_session_init(void)
 {
     uint32_t count = prof_port.cpu_count;
@@ -101,13 +108,12 @@ enum prof_status prof_session_init(void)
 
     live_ticks->arrays = prof_alloc_persistent(&prof_block, count * sizeof *live_ticks->arrays);
     prof_live = (struct prof_profile){
-        .has_own_timer = prof_port.timer != NULL,
-        .ticks_by_nmi = prof_port.timer && prof_port.timer->is_nmi,
         .clock = prof_live_clock,
         .cpu_count = count,
         .cpus = prof_alloc_persistent(&prof_block, count * sizeof *prof_live.cpus),
         .kind_count = 1,
         .kinds = live_kinds};
+    prof_session_note_timer();
     for (uint32_t cpu = 0; cpu < count; cpu++)
         init_recorder(cpu, share);
     lay_out_arrays(0);
@@ -191,6 +197,8 @@ static void pause_recorders(void)
     uint64_t flags = prof_interrupts_off();
     if (prof_port.timer)
         prof_port.timer->stop();
+    if (PROF_WITH_PIT)
+        prof_live.timer_was_rerouted |= prof_pit_was_rerouted();
     if (PROF_WITH_WEIGHTS)
         prof_weights_pause();
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
@@ -333,6 +341,11 @@ enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_
     prof_live.started_at = prof_cycles();
     prof_live.cycles = prof_live.ticks_expected = 0;
     prof_live.never_waited_for_host = prof_port.last_host_wait != NULL;
+    if (PROF_WITH_PIT) {
+        prof_session_note_timer();
+        prof_live.timer_was_rerouted = false;
+        prof_pit_was_rerouted();
+    }
     lay_out_arrays(capacity);
     if (PROF_WITH_WEIGHTS)
         prof_weights_start(&plan);

@@ -11,6 +11,8 @@ extern struct prof_profile prof_live;
 
 enum prof_status prof_session_init(void);
 void prof_session_exit(void);
+/* Tells the profile which kind of tick the port has now. */
+void prof_session_note_timer(void);
 
 /* The deepest stacks that leave the arrays a useful number of samples; at most 63. */
 uint32_t prof_advised_depth(void);

@@ -32,7 +32,8 @@ static uint32_t find_task_entry(struct prof_recorder *recorder, uint32_t id, con
     }
 }
 
-uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name)
+PROF_INLINE uint32_t look_up_task(struct prof_recorder *recorder, uint32_t id, const char *name,
+                                  uint32_t capacity)
 {
     if (!name || !*name)
         name = id ? "task" : "kernel";
@@ -41,11 +42,23 @@ uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char
         name = "idle (task)";
     /* The last quarter goes to one entry for each name, so that a flood of short tasks keeps its
      * names. */
-    uint32_t entry = find_task_entry(recorder, id, name, recorder->task_capacity / 4 * 3);
+    uint32_t entry = find_task_entry(recorder, id, name, capacity / 4 * 3);
     if (entry == PROF_TASK_OTHER)
-        entry = find_task_entry(recorder, PROF_NO_TASK_ID, name, recorder->task_capacity - 1);
+        entry = find_task_entry(recorder, PROF_NO_TASK_ID, name, capacity - 1);
     return entry;
 }
+
+uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name)
+{
+    return look_up_task(recorder, id, name, recorder->task_capacity);
+}
+
+#if PROF_WITH_WAITS
+uint32_t prof_known_task_index(struct prof_recorder *recorder, const struct prof_task *task)
+{
+    return look_up_task(recorder, task->id, task->name, 1);
+}
+#endif
 
 void prof_tasks_clear(struct prof_recorder *recorder)
 {
@@ -97,7 +110,7 @@ void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
         prof_note_running_task(recorder);
     recorder->charged_until = without_ticks(recorder, now);
     if (PROF_WITH_WAITS && recorder->waits)
-        prof_resume_run_clock(&recorder->waits->clock, now);
+        prof_waits_resume(recorder, now);
     __atomic_store_n(&recorder->timing_tasks, true, __ATOMIC_RELAXED);
     prof_unlock_tasks(recorder);
 }

@@ -18,6 +18,8 @@ PROF_INLINE void prof_unlock_tasks(struct prof_recorder *recorder)
 
 /* The task's index in this CPU's table, which it gets on first sight. */
 uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char *name);
+/* The same, but it adds none: PROF_TASK_OTHER then. */
+uint32_t prof_known_task_index(struct prof_recorder *recorder, const struct prof_task *task);
 
 /* These four need the gate closed. */
 void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,

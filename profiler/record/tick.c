@@ -9,7 +9,9 @@
 #include "profiler/x86/instructions.h"
 #include "profiler/x86/pit.h"
 
-#define PROF_FLAG_ALWAYS_SET 0x2 /* so it is clear only if the port gives no flags */
+/* These bits of rflags never change. A port that gives no flags has zero there, or padding. */
+#define PROF_FLAG_ALWAYS_SET 0x2U
+#define PROF_FLAGS_FIXED 0xFFC0802AU
 #define PROF_FLAG_INTERRUPTS 0x200
 
 struct prof_recorder prof_recorders[PROF_MAX_CPUS];
@@ -73,7 +75,7 @@ static PROF_NOINLINE void record_any_stack(const struct prof_context *context,
                                            struct prof_recorder *recorder,
                                            struct prof_sample *sample)
 {
-    if (PROF_WITH_WEIGHTS && !(context->flags & PROF_FLAG_ALWAYS_SET))
+    if (PROF_WITH_WEIGHTS && (context->flags & PROF_FLAGS_FIXED) != PROF_FLAG_ALWAYS_SET)
         recorder->lacked_flags = true;
     else if (PROF_WITH_WEIGHTS && !(context->flags & PROF_FLAG_INTERRUPTS))
         prof_sample_set_irqoff(sample);

@@ -4,10 +4,15 @@
 
 #include "profiler/record/weights.h"
 
-/* For weights.c, while the profile is paused. */
+/* For weights.c, while the profile is paused. It publishes from inside. */
 void prof_waits_start(void);
 void prof_waits_publish(void);
 void prof_waits_stop(void);
+/* True if a task is blocked at a stack that was not seen. With interrupts off. */
+bool prof_waits_lack_stacks(void);
+
+/* For tasks.c, with the lock. */
+void prof_waits_resume(struct prof_recorder *recorder, uint64_t cycles);
 
 /* The rest of prof_tasks_switch and prof_tasks_switch_for while they are on. They have the lock,
  * and release it. */

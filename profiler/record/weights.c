@@ -21,7 +21,7 @@ static uint64_t address_of_tag(enum prof_tag_role role, const char *text)
 {
     struct prof_weights_profile *profile = &prof_weights.profile;
     for (;; text = "others") {
-        uint64_t key = prof_add_text_to_key(role + 1, text);
+        uint64_t key = prof_add_text_to_key(role, text);
         for (uint32_t index = 0; index < profile->tag_count; index++) {
             if (prof_weights.tag_keys[index] == key)
                 return PROF_ADDRESS_TAGS + index;
@@ -42,13 +42,29 @@ struct prof_stack_entry *prof_new_entry_for(struct prof_stack_table *table,
 {
     struct prof_stack_entry *entry = prof_add_stack(table, draft->key, draft->sample);
     if (!entry) {
-        prof_drop_event();
+        prof_drop_event(PROF_DROP_ROOM);
         return NULL;
     }
     for (uint32_t i = 0; i < draft->tag_count; i++)
         entry->sample->pcs[i] = address_of_tag(draft->first_role + i, draft->tags[i]);
     entry->events = 1;
     return entry;
+}
+
+uint64_t prof_add_unseen(struct prof_weights_cpu *cpu, struct prof_stack_table *table,
+                         uint32_t task, struct prof_sum *sum, uint64_t now)
+{
+    uint64_t cycles = prof_sum_at(sum, now);
+    sum->total -= cycles;
+    if (!cycles || !table)
+        return cycles;
+    prof_begin_draft(&cpu->draft, prof_weights.salt, 0);
+    prof_tag_draft(&cpu->draft, PROF_TAG_REASON, "stack not seen");
+    prof_draft_stack(&cpu->draft, task, &cpu->walker, NULL);
+    struct prof_stack_entry *entry = prof_entry_for(table, &cpu->draft);
+    if (entry)
+        entry->weight.total += cycles;
+    return cycles;
 }
 
 /* ---- Pausing and stopping ---- */
@@ -102,12 +118,12 @@ bool prof_weights_resume(void)
     struct prof_weights_call call;
     if (!lock_for_session(&call))
         return false;
-    bool lacks_stacks = !prof_weights.has_run || PROF_LOAD(prof_weights.unseen_waits);
+    bool is_first = !prof_weights.has_run;
     prof_weights.has_run = true;
     prof_resume_run_clock(&prof_weights.clock, prof_cycles());
     set_mode(PROF_WEIGHTS_RUNNING);
     unlock_for_session(&call);
-    return lacks_stacks && prof_table_of(PROF_WAITS);
+    return PROF_WITH_WAITS && prof_table_of(PROF_WAITS) && (prof_waits_lack_stacks() || is_first);
 }
 
 void prof_weights_stop(void)
@@ -140,30 +156,36 @@ static void publish_kind(uint32_t index)
 {
     struct prof_kind *kind = &prof_live.kinds[index];
     bool is_of_switches = index == prof_table_of(PROF_WAITS) || index == prof_table_of(PROF_READY);
-    const struct prof_clock *clock =
-        is_of_switches || index == prof_table_of(PROF_LOCKS) ? &prof_live.clock : NULL;
-    kind->error = error_of_kind(index, clock);
+    bool is_of_locks = index == prof_table_of(PROF_LOCKS);
+    const struct prof_clock *clock = is_of_switches || is_of_locks ? &prof_live.clock : NULL;
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count && !is_of_switches; cpu++) {
-        if (prof_weights.cpus[cpu].tables)
-            prof_publish_stacks(&prof_weights.cpus[cpu].tables[index - 1], prof_weights.clock.now,
-                                clock, &kind->arrays[cpu]);
+        struct prof_weights_cpu *state = &prof_weights.cpus[cpu];
+        if (state->tables && is_of_locks)
+            prof_add_unseen(state, &state->tables[index - 1], PROF_TASK_OTHER,
+                            &state->unseen_locks.weight, prof_weights.clock.now);
+        if (state->tables)
+            prof_publish_stacks(&state->tables[index - 1], prof_weights.clock.now, clock,
+                                &kind->arrays[cpu]);
     }
+    kind->error = error_of_kind(index, clock);
 }
 
 void prof_weights_publish(void)
 {
     struct prof_weights_call call;
-    if (!lock_for_session(&call))
+    if (weights_are(PROF_WEIGHTS_STOPPED) || !prof_weights_enter(&call))
         return;
+    if (PROF_WITH_WAITS && prof_table_of(PROF_WAITS))
+        prof_waits_publish();
+    prof_weights_lock();
     for (uint32_t index = PROF_KIND_TIME + 1; index < prof_live.kind_count; index++)
         publish_kind(index);
     struct prof_weights_profile *profile = &prof_weights.profile;
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
         profile->lacked_stack_bounds |= prof_weights.cpus[cpu].walker.cache.lacked_bounds;
     profile->dropped = __atomic_load_n(&prof_weights.dropped, __ATOMIC_RELAXED);
+    profile->why_dropped = __atomic_load_n(&prof_weights.why_dropped, __ATOMIC_RELAXED);
     unlock_for_session(&call);
-    if (PROF_WITH_WAITS && prof_table_of(PROF_WAITS))
-        prof_waits_publish();
 }
 
 void prof_weights_clear_caches(void)

@@ -61,6 +61,13 @@ enum prof_weights_mode {
     PROF_WEIGHTS_RUNNING
 };
 
+/* One task's time on one CPU. The pairs are by PROF_WAITS and PROF_READY. */
+struct prof_task_row {
+    struct prof_sum off_cpu[2];
+    struct prof_sum unseen[2]; /* more of it, which the next report gives a stand-in for a stack */
+    uint64_t in_ticks;
+};
+
 struct prof_weights_cpu {
     /* Only for this CPU, while it is inside. */
     struct prof_walker walker;
@@ -68,12 +75,13 @@ struct prof_weights_cpu {
     struct prof_task no_task; /* for a port that reports no switches */
 
     struct prof_stack_table *tables; /* by the index of the kind, less 1; NULL if not sampled */
+    struct prof_stack_entry unseen_locks; /* the weight of waits that began in a pause */
 
     /* For waits.c, and guarded by `task_lock`. */
     struct prof_run_clock clock;                /* it runs while the tasks are timed */
     struct prof_stack_table *off_cpu_tables[2]; /* of waits, and with=ready of ready time */
-    struct prof_sum (*off_cpu_times)[PROF_OFF_CPU_PARTS]; /* beside the table of tasks */
-    uint64_t ticks_counted;                               /* of the recorder's `own_cycles` */
+    struct prof_task_row *rows;                 /* beside the table of tasks */
+    uint64_t ticks_counted;                     /* of the recorder's `own_cycles` */
 };
 
 extern struct prof_weights {
@@ -85,7 +93,9 @@ extern struct prof_weights {
     bool has_own_kinds;
     bool lock;
     uint64_t dropped;
-    uint32_t unseen_waits; /* that began in a pause, and go on */
+    uint8_t why_dropped;
+    bool has_unlisted_wait; /* a task that has no row blocked in this pause */
+    uint32_t home_cpu;      /* the first that is sampled */
 
     /* Fixed while they run. */
     uint32_t number; /* of the profile; a task's state from another is out of date */
@@ -108,8 +118,9 @@ struct prof_weights_call {
     struct prof_weights_cpu *state; /* NULL unless the call may walk and add */
 };
 
-PROF_INLINE void prof_drop_event(void)
+PROF_INLINE void prof_drop_event(enum prof_drop_cause cause)
 {
+    __atomic_store_n(&prof_weights.why_dropped, cause, __ATOMIC_RELAXED);
     __atomic_fetch_add(&prof_weights.dropped, 1, __ATOMIC_RELAXED);
 }
 
@@ -129,12 +140,13 @@ PROF_INLINE void prof_weights_leave(const struct prof_weights_call *call)
 PROF_INLINE bool prof_weights_enter(struct prof_weights_call *call)
 {
     call->flags = prof_interrupts_off();
+    uint32_t cpu_count = PROF_LOAD(prof_weights.cpu_count); /* first, since it is stored last */
     uint32_t (*current_cpu)(void) = PROF_LOAD(prof_weights.current_cpu);
     call->cpu = current_cpu ? current_cpu() : 0;
-    if (PROF_UNLIKELY(call->cpu >= PROF_LOAD(prof_weights.cpu_count) ||
+    if (PROF_UNLIKELY(call->cpu >= cpu_count ||
                       __atomic_exchange_n(&prof_recorders[call->cpu].is_in_weights, true,
                                           __ATOMIC_SEQ_CST))) {
-        prof_drop_event();
+        prof_drop_event(PROF_DROP_NESTED);
         prof_interrupts_restore(call->flags);
         return false;
     }
@@ -176,9 +188,16 @@ PROF_INLINE struct prof_task *prof_running_task(uint32_t cpu)
 /* Walks into the CPU's draft, which has been begun. `frame` is that of the public function. */
 void prof_draft_caller(const struct prof_weights_call *call, const uint64_t *frame);
 
-/* These need the lock. Each counts one event, or drops it and returns NULL. */
+/* ---- With the lock ---- */
+
+/* This and prof_entry_for count one event, or drop it and return NULL. */
 struct prof_stack_entry *prof_new_entry_for(struct prof_stack_table *table,
                                             const struct prof_draft *draft);
+
+/* Moves the sum so far to the task's "[stack not seen]", and returns it. It uses the CPU's draft.
+ */
+uint64_t prof_add_unseen(struct prof_weights_cpu *cpu, struct prof_stack_table *table,
+                         uint32_t task, struct prof_sum *sum, uint64_t now);
 
 PROF_INLINE struct prof_stack_entry *prof_entry_for(struct prof_stack_table *table,
                                                     const struct prof_draft *draft)

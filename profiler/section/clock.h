@@ -17,7 +17,7 @@ PROF_INLINE uint64_t prof_clock_offset(const struct prof_section_cpu *cpu)
 /* One instruction, so that an NMI's part cannot be lost. */
 PROF_INLINE void prof_discount(struct prof_section_cpu *cpu, uint64_t cycles)
 {
-    __asm__ volatile("subq %1, %0" : "+m"(cpu->clock_offset) : "r"(cycles) : "cc");
+    __asm__ volatile("{subq %1, %0|sub %0, %1}" : "+m"(cpu->clock_offset) : "r"(cycles) : "cc");
 }
 
 /* A tick may fall between reading the counter and the offset. These orders let it lengthen a call,
@@ -27,7 +27,7 @@ PROF_INLINE void prof_discount(struct prof_section_cpu *cpu, uint64_t cycles)
     ((tsc) = prof_cycles(), (offset) = prof_clock_offset(cpu))
 #else
 #define PROF_READ_CLOCKS(first, second, tsc, offset, cpu)                                          \
-    __asm__ volatile(first "; " second "; shl $32, %%rdx; or %%rdx, %0"                            \
+    __asm__ volatile(first "; " second "; {shl $32, %%rdx; or %%rdx, %0|shl rdx, 32; or %0, rdx}"  \
                      : "=&a"(tsc), "=&r"(offset)                                                   \
                      : "m"((cpu)->clock_offset)                                                    \
                      : "rdx", "cc")
@@ -36,14 +36,14 @@ PROF_INLINE void prof_discount(struct prof_section_cpu *cpu, uint64_t cycles)
 PROF_INLINE struct prof_timestamp prof_start_time(const struct prof_section_cpu *cpu)
 {
     uint64_t tsc, offset;
-    PROF_READ_CLOCKS("rdtsc", "mov %2, %1", tsc, offset, cpu);
+    PROF_READ_CLOCKS("rdtsc", "mov {%2, %1|%1, %2}", tsc, offset, cpu);
     return (struct prof_timestamp){tsc, tsc + offset};
 }
 
 PROF_INLINE struct prof_timestamp prof_end_time(const struct prof_section_cpu *cpu)
 {
     uint64_t tsc, offset;
-    PROF_READ_CLOCKS("mov %2, %1", "rdtsc", tsc, offset, cpu);
+    PROF_READ_CLOCKS("mov {%2, %1|%1, %2}", "rdtsc", tsc, offset, cpu);
     return (struct prof_timestamp){tsc, tsc + offset};
 }
 

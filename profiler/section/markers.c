@@ -9,7 +9,7 @@ PROF_INLINE void enter_slow_path(struct prof_section_cpu *cpu, struct prof_times
                                  enum prof_cost kind)
 {
     /* A stack overflow must strike before anything is half done. */
-    __asm__ volatile("cmpb $0, -640(%%rsp)" : : : "cc");
+    __asm__ volatile("{cmpb $0, -640(%%rsp)|cmp byte ptr [rsp - 640], 0}" : : : "cc");
     PROF_IF_COUNTING(prof_counters_enter(cpu, now.clock, kind));
 }
 
@@ -62,7 +62,7 @@ PROF_INLINE void run_marker(struct prof_marker *marker, bool is_begin, void *cal
         run_marker_without_gs(marker, flags, caller);
         return;
     }
-    __asm__ volatile("movl %%gs:(%0), %k0" : "+r"(number));
+    __asm__ volatile("{movl %%gs:(%0), %k0|mov %k0, gs:[%0]}" : "+r"(number));
     struct prof_section_cpu *cpu = &prof_section_cpus[number];
     __asm__("" : "+r"(cpu)); /* or gcc keeps the number too, and runs out of registers */
     run_marker_on(cpu, marker, flags, is_begin, caller);

@@ -133,7 +133,10 @@ static const char *remedy_for_missed_ticks(const struct prof_profile *profile)
 static void diagnose_tick(struct prof_sink *out, const struct prof_profile *profile,
                           const struct port_evidence *evidence)
 {
-    if (!evidence->has_ticked && !profile->has_own_timer)
+    if (profile->timer_was_rerouted && evidence->worst_missed > PROF_MANY_MISSED)
+        print_problem(out, "ticks stopped when the kernel rewrote the PIT's entry in the IOAPIC",
+                      "call prof_set_timer again after that; the samples are kept");
+    else if (!evidence->has_ticked && !profile->has_own_timer)
         print_problem(out, "no ticks have arrived",
                       "call prof_tick in the timer's handler, and turn interrupts on");
     else if (evidence->seen == 0 && profile->ticks_expected > 1)
@@ -144,10 +147,10 @@ static void diagnose_tick(struct prof_sink *out, const struct prof_profile *prof
 
     if (!profile->ticks_by_nmi)
         print_problem(out, "the tick cannot see code that runs with interrupts off",
-                      "tick by NMI: set the port's timer to prof_pit_timer()");
+                      "tick by NMI with prof_pit_timer(), unless your scheduler needs the PIT");
     if (!profile->has_own_timer)
         print_problem(out, "the tick shares the scheduler's timer: work in step with it is hidden",
-                      "give it a random period of its own with prof_pit_timer()");
+                      "move the scheduler off the PIT, and give that to prof_pit_timer()");
     if (!profile->clock.hz)
         print_problem(out, "there is no clock, so missed ticks go unnoticed",
                       "set the port's tsc_hz, for example to prof_pit_measure_tsc()");

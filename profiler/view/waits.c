@@ -5,6 +5,7 @@
 #define PROF_WAITS_NAME_COLUMNS 20
 #define PROF_WAITS_INDENT 10
 #define PROF_WAITS_MOST_TASKS 20
+#define PROF_WAITS_MOST_SHARED 5
 #define PROF_CALLER_SEPARATOR " < "
 
 /* ---- Tasks ---- */
@@ -186,11 +187,10 @@ static PROF_NOINLINE void print_callers(struct prof_sink *out, const struct prof
                             : prof_columns_beside(out, PROF_WAITS_INDENT + sizeof "<  < ...");
         if (ends[part] == ends[part + 1])
             continue;
-        prof_put(out, PROF_DIM "%*s%s", PROF_WAITS_INDENT, "", part ? "< " : "");
-        prof_put_style(out, part || program == stack->count ? PROF_PLAIN : "");
+        prof_put(out, "%*s%s", PROF_WAITS_INDENT, "", part ? "< " : "");
         uint32_t end = print_frames(out, stack, ends[part], ends[part + 1], &room);
         bool goes_on = end < ends[part + 1] || (end == stack->count && stack->levels > end);
-        prof_put(out, "%s" PROF_PLAIN "\n", goes_on ? PROF_CALLER_SEPARATOR "..." : "");
+        prof_put(out, "%s\n", goes_on ? PROF_CALLER_SEPARATOR "..." : "");
     }
 }
 
@@ -200,6 +200,42 @@ static uint32_t tags_of(const struct prof_tally *tally, const struct prof_sample
     while (tags < prof_sample_pc_count(sample) && prof_tag_at(tally->profile, sample->pcs[tags]))
         tags++;
     return tags;
+}
+
+/* Prints the innermost functions that every row has, such as the scheduler's, and returns how many
+ * they are. In each row they would fill the line. */
+static PROF_NOINLINE uint32_t print_shared_frames(struct prof_sink *out, struct prof_stack *stack,
+                                                  const struct rows *rows)
+{
+    const struct prof_sample *example = NULL;
+    const struct prof_function *first[PROF_WAITS_MOST_SHARED];
+    uint32_t shared = 0, stacks = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct prof_sample *sample = ((const struct wait_row *)rows->ranked[i].item)->sample;
+        uint32_t tags = tags_of(stack->cursor.tally, sample), level = 0;
+        prof_stack_resolve(stack, sample);
+        if (tags == stack->count)
+            continue;
+        for (uint32_t most = stacks ? shared : PROF_WAITS_MOST_SHARED;
+             level < most && tags + level < stack->count; level++) {
+            const struct prof_function *function = stack->frames[tags + level]->function;
+            if (stacks && first[level] != function)
+                break;
+            first[level] = function;
+        }
+        shared = level;
+        stacks++;
+        example = sample;
+    }
+    if (stacks < 2 || !shared)
+        return 0;
+    uint32_t tags = tags_of(stack->cursor.tally, example);
+    uint32_t room = prof_columns_beside(out, PROF_WAITS_INDENT);
+    prof_stack_resolve(stack, example);
+    prof_put(out, PROF_DIM "%-*s", PROF_WAITS_INDENT, "  All in:");
+    shared = print_frames(out, stack, tags, tags + shared, &room) - tags;
+    prof_put(out, PROF_PLAIN "\n");
+    return shared;
 }
 
 static PROF_NOINLINE void print_wait(struct prof_sink *out, const struct prof_tally *tally,
@@ -230,11 +266,13 @@ static void print_waits(struct prof_sink *out, struct prof_stack *stack, const s
              PROF_BOLD "      ms  Share%%    Count   Mean ms  Task: %s, then callers" PROF_PLAIN
                        "\n",
              what);
+    uint32_t shared = print_shared_frames(out, stack, rows);
     for (size_t i = 0; i < shown && !prof_cancelled(out); i++) {
         const struct wait_row *row = rows->ranked[i].item;
         print_wait(out, tally, row);
         prof_stack_resolve(stack, row->sample);
-        print_callers(out, stack, tags_of(tally, row->sample));
+        print_callers(out, stack,
+                      (uint32_t)prof_min(tags_of(tally, row->sample) + shared, stack->count));
         left -= row->ns;
         is_any_unfinished |= row->is_unfinished;
     }
@@ -243,7 +281,9 @@ static void print_waits(struct prof_sink *out, struct prof_stack *stack, const s
                  rows->count - shown, prof_percent(left, tally->weight).text, rows->count);
     if (is_any_unfinished)
         prof_put(out, PROF_DIM "(still) marks a wait that had not ended." PROF_PLAIN "\n");
-    prof_put(out, PROF_DIM "ProfTree of=%s has the whole stacks." PROF_PLAIN "\n",
+    prof_put(out,
+             PROF_DIM "ProfTree of=%s has the whole stacks, and task= picks a task." PROF_PLAIN
+                      "\n",
              tally->kind->name);
     prof_put_sampling_footer(out, tally, true, PROF_SHARES_OF_BUSY_SAMPLES);
 }
@@ -257,7 +297,8 @@ enum prof_status prof_view_waits(struct prof_tally *tally, struct prof_sink *out
         return PROF_ERROR_MEMORY;
     print_task_times(out, tally, &tasks, top);
     if (!waits.count) {
-        prof_put(out, "No task blocked.\n");
+        if (!prof_put_why_none_is_kept(out, tally))
+            prof_put(out, "No task blocked.\n");
         return PROF_OK;
     }
     prof_put_heading(out, tally, "Longest waits", NULL);
@@ -272,7 +313,8 @@ enum prof_status prof_view_locks(struct prof_tally *tally, struct prof_sink *out
     if (!stack || !gather_waits(&locks, stack))
         return PROF_ERROR_MEMORY;
     if (!locks.count) {
-        prof_put(out, "No lock was contended.\n");
+        if (!prof_put_why_none_is_kept(out, tally))
+            prof_put(out, "No wait for a lock began during the profile.\n");
         return PROF_OK;
     }
     prof_put_heading(out, tally, "Contended locks", NULL);

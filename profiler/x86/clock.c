@@ -14,7 +14,7 @@ struct prof_clock prof_live_clock;
 static PROF_NOINLINE uint64_t cycles_for_loops(uint64_t loops)
 {
     uint64_t start = prof_cycles();
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(loops) : : "cc");
+    __asm__ volatile("2: dec %0; jnz 2b" : "+r"(loops) : : "cc");
     return prof_cycles() - start;
 }
 

@@ -1,4 +1,5 @@
 /* Every x86-64 instruction that the library needs and C cannot spell.
+ * "{A|B}" gives both syntaxes, for a kernel that is built with -masm=intel.
  * With PROF_TEST_MACHINE these are ordinary functions, which the host's tests supply. */
 #ifndef PROF_X86_INSTRUCTIONS_H
 #define PROF_X86_INSTRUCTIONS_H
@@ -35,7 +36,11 @@ uint64_t prof_read_pmc(uint32_t counter);
 /* An atomic add for a word that only this CPU writes. It needs no `lock`, which C cannot say. */
 PROF_INLINE void prof_add_unlocked(uint64_t *word, uint64_t value)
 {
-    __asm__ volatile("addq %1, %0" : "+m"(*word) : "er"(value) : "cc");
+#ifdef __clang__ /* in Intel's syntax it gives memory no size, so a constant would be ambiguous */
+    __asm__ volatile("{addq %1, %0|add %0, %1}" : "+m"(*word) : "r"(value) : "cc");
+#else
+    __asm__ volatile("{addq %1, %0|add %0, %1}" : "+m"(*word) : "er"(value) : "cc");
+#endif
 }
 
 PROF_INLINE uint64_t prof_cycles(void)
@@ -78,13 +83,13 @@ PROF_INLINE struct prof_cpuid prof_read_cpuid(uint32_t leaf, uint32_t subleaf)
 PROF_INLINE uint8_t prof_in8(uint16_t port)
 {
     uint8_t value;
-    __asm__ volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
+    __asm__ volatile("{inb %1, %0|in %0, %1}" : "=a"(value) : "Nd"(port));
     return value;
 }
 
 PROF_INLINE void prof_out8(uint16_t port, uint8_t value)
 {
-    __asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
+    __asm__ volatile("{outb %0, %1|out %1, %0}" : : "a"(value), "Nd"(port));
 }
 
 PROF_INLINE uint64_t prof_read_msr(uint32_t msr)

@@ -33,12 +33,15 @@
  * can keep an emulator so busy with its timer that the handler never runs. */
 #define PROF_PIT_FEWEST_COUNTS 30
 #define PROF_PIT_FEWEST_COUNTS_IF_EXACT 2
-/* The most that taking the NMI and reloading add to a period. */
+/* The most that taking the NMI and reloading add to a period under emulation. */
 #define PROF_PIT_RELOAD_COUNTS 2
+#define PROF_PIT_TRIAL_HZ 10000
+#define PROF_PIT_TRIAL_TICKS 8
 #define PROF_PIT_PERIODS 1024
 
 #define PROF_IOAPIC_WINDOW 4 /* in 32-bit words from the selector */
 #define PROF_IOAPIC_REDIRECTION 0x10
+#define PROF_IOAPIC_DELIVERY 0x700U
 #define PROF_IOAPIC_AS_NMI 0x400U
 #define PROF_IOAPIC_MASKED 0x10000U
 #define PROF_IOAPIC_EVERY_CPU 0xFF000000U
@@ -56,7 +59,9 @@ static struct {
 
     uint64_t last_tick; /* deadline of the last tick; CPUs use it as that tick's id */
 
-    uint32_t hz; /* of the table of periods */
+    uint32_t hz;            /* of the table of periods */
+    uint32_t reload_counts; /* 0 until the first start */
+    bool was_rerouted;
     volatile uint32_t *ioapic;
     uint32_t pin;
     uint64_t tsc_hz;
@@ -77,13 +82,19 @@ static uint32_t pit_destination(void)
     return prof_read_cpuid(1, 0).ebx & PROF_IOAPIC_EVERY_CPU; /* the APIC id, in the same bits */
 }
 
-static void route_pit(uint32_t entry)
+/* Returns the entry as it was. The kernel may be half way through a use of the selector. */
+static uint32_t route_pit(uint32_t entry)
 {
     uint32_t low_register = PROF_IOAPIC_REDIRECTION + 2 * pit_driver.pin;
+    uint32_t selector = pit_driver.ioapic[0];
+    pit_driver.ioapic[0] = low_register;
+    uint32_t earlier = pit_driver.ioapic[PROF_IOAPIC_WINDOW];
     pit_driver.ioapic[0] = low_register + 1;
     pit_driver.ioapic[PROF_IOAPIC_WINDOW] = pit_destination();
     pit_driver.ioapic[0] = low_register;
     pit_driver.ioapic[PROF_IOAPIC_WINDOW] = entry;
+    pit_driver.ioapic[0] = selector;
+    return earlier;
 }
 
 PROF_INLINE void load_pit(uint16_t channel, uint8_t mode, uint64_t counts)
@@ -155,8 +166,9 @@ static uint64_t fill_periods(uint64_t scale)
 
 static void set_pit_rate(uint32_t hz)
 {
-    /* Rounding and reloading add about one count to each period. */
-    uint64_t mean = pit_driver.tsc_hz / hz - pit_driver.tsc_hz / PROF_PIT_HZ;
+    /* Rounding takes about one count from each period, and reloading adds its own. */
+    uint64_t mean = pit_driver.tsc_hz / hz;
+    mean -= prof_min((pit_driver.reload_counts - 1) * pit_driver.tsc_hz / PROF_PIT_HZ, mean / 2);
     /* The PIT holds only 55 ms, so at a low rate the other periods must make up for the longest. */
     uint64_t scale = mean;
     for (uint32_t pass = 0; pass < 5; pass++)
@@ -164,7 +176,7 @@ static void set_pit_rate(uint32_t hz)
     pit_driver.hz = hz;
 }
 
-static void start_pit(uint32_t hz)
+static void run_pit(uint32_t hz)
 {
     if (hz != pit_driver.hz)
         set_pit_rate(hz);
@@ -175,7 +187,10 @@ static void start_pit(uint32_t hz)
 
 static void stop_pit(void)
 {
-    route_pit(PROF_IOAPIC_AS_NMI | PROF_IOAPIC_MASKED);
+    uint32_t entry = route_pit(PROF_IOAPIC_AS_NMI | PROF_IOAPIC_MASKED);
+    if (PROF_LOAD(pit_driver.due) != PROF_PIT_STOPPED)
+        pit_driver.was_rerouted |=
+            (entry & (PROF_IOAPIC_DELIVERY | PROF_IOAPIC_MASKED)) != PROF_IOAPIC_AS_NMI;
     uint64_t due;
     do {
         due = __atomic_load_n(&pit_driver.due, __ATOMIC_RELAXED);
@@ -188,9 +203,60 @@ static void stop_pit(void)
     load_pit(PROF_PIT_CHANNEL_0, PROF_PIT_0_ONE_SHOT, PROF_PIT_MOST_COUNTS);
 }
 
+bool prof_pit_was_rerouted(void)
+{
+    return __atomic_exchange_n(&pit_driver.was_rerouted, false, __ATOMIC_RELAXED);
+}
+
+/* How many cycles after its deadline the first CPU's next tick arrives. False if none does. */
+static bool await_tick(uint64_t *lateness)
+{
+    const volatile struct prof_tick_time *claim = &prof_pit_claims[0];
+    uint64_t before = claim->arrived, deadline = prof_cycles() + pit_driver.tsc_hz / 100;
+    for (uint32_t polls = 0; claim->arrived == before; polls++) {
+        if (prof_cycles() > deadline || polls > 1U << 24)
+            return false;
+    }
+    uint64_t due = claim->due;
+    *lateness = prof_sub_saturating(claim->arrived, due);
+    return true;
+}
+
+/* On hardware each write to the PIT takes a microsecond, and under KVM it and the NMI leave the
+ * guest. That time is no missed tick. A stall spoils one trial, so the best counts. */
+static void measure_reload(void)
+{
+    pit_driver.reload_counts = PROF_PIT_RELOAD_COUNTS;
+    if (prof_live_clock.kind == PROF_CLOCK_EXACT || prof_live_clock.kind == PROF_CLOCK_FAST)
+        return;
+    run_pit(PROF_PIT_TRIAL_HZ);
+    uint64_t least = UINT64_MAX;
+    for (uint32_t trial = 0; trial < 4; trial++) {
+        uint64_t sum = 0, lateness;
+        uint32_t ticks = 0;
+        for (; ticks < PROF_PIT_TRIAL_TICKS && await_tick(&lateness); ticks++)
+            sum += lateness;
+        if (ticks < PROF_PIT_TRIAL_TICKS)
+            break;
+        least = prof_min(least, sum / ticks);
+    }
+    stop_pit();
+    if (least != UINT64_MAX)
+        pit_driver.reload_counts += (uint32_t)prof_scale(least, PROF_PIT_HZ, pit_driver.tsc_hz);
+    pit_driver.hz = 0;
+}
+
+static void start_pit(uint32_t hz)
+{
+    if (!pit_driver.reload_counts)
+        measure_reload();
+    run_pit(hz);
+}
+
 static void report_pit_progress(uint64_t *planned_ns, uint64_t *periods)
 {
-    uint64_t counts = pit_driver.counts_planned + pit_driver.periods_begun * PROF_PIT_RELOAD_COUNTS;
+    uint64_t counts =
+        pit_driver.counts_planned + pit_driver.periods_begun * pit_driver.reload_counts;
     *planned_ns = prof_scale(counts, PROF_NS_PER_SECOND, PROF_PIT_HZ);
     *periods = pit_driver.periods_begun - 1;
 }
@@ -207,8 +273,10 @@ const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin)
         return NULL;
     pit_driver.ioapic = ioapic;
     pit_driver.pin = pin;
-    pit_driver.hz = 0;
+    pit_driver.hz = pit_driver.reload_counts = 0;
+    uint64_t flags = prof_interrupts_off();
     stop_pit(); /* the firmware leaves it running */
+    prof_interrupts_restore(flags);
     return &timer;
 }
 

@@ -4,6 +4,7 @@
 
 #include "profiler/base/config.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* When a tick fell due, and when its handler began, in cycles. */
@@ -13,5 +14,8 @@ struct prof_tick_time {
 
 /* The last tick that each CPU claimed. Only that CPU uses its entry. */
 extern struct prof_tick_time prof_pit_claims[PROF_MAX_CPUS];
+
+/* True if, since the last call, a stop found that somebody had changed the PIT's routing. */
+bool prof_pit_was_rerouted(void);
 
 #endif

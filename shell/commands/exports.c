@@ -49,7 +49,7 @@ static const struct prof_parameter export_parameters[] = {
 static PROF_NOINLINE const char *name_of_file(const struct prof_tally *tally,
                                               const struct sample_export *export)
 {
-    static char name[sizeof "profile-.folded" + PROF_KIND_NAME_SIZE];
+    static char name[sizeof "profile-.folded" + sizeof(struct prof_plain_name)];
     if (prof_is_of_all_time(tally))
         return prof_format_string(name, sizeof name, "%s.%s", export->stem, export->extension);
     return prof_format_string(name, sizeof name, "%s-%s.%s", export->stem,
@@ -127,9 +127,9 @@ static enum prof_status run_export(const struct prof_arguments *arguments)
     prof_report_end();
     /* An empty view is an answer, but a script must not go on as if it had its file. */
     if (status == PROF_ERROR_NO_SAMPLES)
-        return prof_fail(PROF_ERROR_FAILED,
-                         "ProfExport %s: there are no samples; take some with Profile or Prof",
-                         export_formats[format]);
+        return prof_fail(PROF_ERROR_FAILED, "ProfExport %s: there are no samples%s",
+                         export_formats[format],
+                         filter.of.length ? " of that kind" : "; take some with Profile or Prof");
     return status;
 }
 

@@ -43,13 +43,14 @@ static const struct prof_parameter start_parameters[] = {
 
 static enum prof_status run_start(const struct prof_arguments *arguments)
 {
-    /* These samples are of no use without callers. */
+    /* These samples need callers, and follow tasks from one CPU to another. */
     if (PROF_WITH_WEIGHTS && prof_argument_given(arguments, START_WITH)) {
         uint32_t depth = prof_argument_number(arguments, START_DEPTH);
-        return start_with_kinds(arguments, START_WITH,
-                                prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
-                                prof_argument_number(arguments, START_CPU),
-                                prof_argument_number(arguments, START_RATE), &(uint64_t){0});
+        return start_with_kinds(
+            arguments, START_WITH, prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
+            prof_argument_given(arguments, START_CPU) ? prof_argument_number(arguments, START_CPU)
+                                                      : PROF_ALL_CPUS,
+            prof_argument_number(arguments, START_RATE), &(uint64_t){0});
     }
     return prof_start(prof_argument_number(arguments, START_DEPTH),
                       prof_argument_number(arguments, START_CPU),

@@ -31,7 +31,7 @@ def test_the_demo_is_idle_and_its_waits_have_their_known_split(exact):
     assert share(waits, "[sleep]") == 100
     assert sum(waits.values()) == pytest.approx(100 * 5e6, rel=0.01)
     assert sorted(stacks_of(exact, "disk").values()) == [25 * 512, 75 * 4096]
-    assert re.search(r" 75 +4\.9\d+  sleepy: sleep\n.*\n.*wait_for_disk < read_block",
+    assert re.search(r" 75 +4\.9\d+  sleepy: sleep\n(.*\n)?.*wait_for_disk < read_block",
                      exact.command("ProfWaits"))
 
 

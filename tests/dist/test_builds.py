@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from two_files import HEADER, PARTS, SOURCE, build_library, compile_file, symbols
+from two_files import HEADER, PARTS, SOURCE, build_library, compile_file, output_of, symbols
 
 MEMORY_FUNCTIONS = {"memcpy", "memmove", "memset", "memcmp"}
 STANDARD_HEADERS = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"
@@ -12,12 +12,12 @@ STANDARD_HEADERS = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.
 # the small model, and the second kernel gcc -O2 in the large.
 BUILDS = [
     "gcc -O0 -mcmodel=large -std=c11 -Wpedantic",
-    "gcc -O1 -mcmodel=medium -fpie",
-    "gcc -O3 -mcmodel=kernel -std=gnu2x",
+    "gcc -O1 -mcmodel=medium -fpie -masm=intel",
+    "gcc -O3 -mcmodel=kernel -std=gnu2x -mavx2",
     "clang -O0 -mcmodel=kernel -std=c11 -Wpedantic",
-    "clang -O0 -mcmodel=medium",
+    "clang -O0 -mcmodel=medium -masm=intel -msse2",
     "clang -O0 -mcmodel=small -fpie",
-    "clang -O3 -mcmodel=large",
+    "clang -O3 -mcmodel=large -mavx2",
     "gcc -O3 -DPROF_MINIMAL=1 -std=c11 -Wpedantic",
     "clang -O2 -DPROF_MINIMAL=1 -std=c11 -Wpedantic",
 ]
@@ -32,7 +32,9 @@ def assert_self_contained(library):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_it_builds_without_warnings_and_needs_only_mem(build, tmp_path):
-    assert_self_contained(build_library(tmp_path, *build.split()))
+    library = build_library(tmp_path, *build.split())
+    assert_self_contained(library)
+    assert not re.search(r"%([xyz]?mm\d|st\b)", output_of("objdump", "-d", library))
 
 
 @pytest.mark.parametrize("part", PARTS)

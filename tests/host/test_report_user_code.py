@@ -37,7 +37,8 @@ def stacks_of(folder, kind, *options):
 
 def test_a_contended_spin_lock_has_its_name_holder_and_share(run):
     folder, output = run
-    assert re.search(r"reader: log, held by (/bin/writer|wild).*\n.*acquire < work_under", output)
+    assert re.search(r"(?s)All in: acquire < work_under.*reader: log, held by (/bin/writer|wild)",
+                     output)
     own = {name: int(count) for name, count in re.findall(r"(?m)^(log|cache) (\d+)", output)}
     stacks = stacks_of(folder, "locks")
     log = sum(ns for stack, ns in stacks.items() if stack[-1] == "[lock log]")
@@ -81,3 +82,5 @@ def test_a_wrong_program_or_task_is_an_error(run):
                            (f"nobody={PORT}/waiting/reader.elf", "no task named nobody")):
         done = tickprof("report", *KERNEL, "--symbols", given, cwd=run[0])
         assert done.returncode == FAILURE and message in done.stderr, done.stderr
+    twice = ["--symbols", f"writer={PORT}/waiting/writer.elf"] * 2
+    assert "has one program" in tickprof("report", *KERNEL, *twice, cwd=run[0]).stderr

@@ -12,7 +12,7 @@ $(SECOND)/%.o: tests/port/%.c $(BUILD)/dist/tickprof.h
 	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $< -o $@
 
-$(SECOND)/entry.o $(SECOND)/user.o: $(SECOND)/%.o: tests/port/%.asm tests/port/user.asm
+$(SECOND)/entry.o $(SECOND)/user.o $(SECOND)/tiers/swapgs_entry.o: $(SECOND)/%.o: tests/port/%.asm tests/port/user.asm
 	$(call step,NASM)
 	nasm -f elf64 $< -o $@
 
@@ -23,7 +23,11 @@ $(SECOND)/boot.bin: tests/port/boot.asm
 $(SECOND)/library-minimal.o: SECOND_CFLAGS += -Os -DPROF_MINIMAL=1
 $(SECOND)/library-small.o: SECOND_CFLAGS += -Os
 $(SECOND)/library-no-waits.o: SECOND_CFLAGS += -DPROF_WITH_WEIGHTS=0
-$(addprefix $(SECOND)/library-,full.o small.o minimal.o no-waits.o): $(TWO_FILES)
+# The kernel never turns SSE on, so one such instruction is a fault.
+$(SECOND)/library-lax-%.o: SECOND_CFLAGS := $(filter-out -mgeneral-regs-only,$(SECOND_CFLAGS)) \
+                                            -Os -masm=intel -Werror
+$(SECOND)/library-lax-clang.o: override CC := clang
+$(addprefix $(SECOND)/library-,full.o small.o minimal.o no-waits.o lax-cc.o lax-clang.o): $(TWO_FILES)
 	$(call step,CC)
 	$(CC) $(SECOND_CFLAGS) -c $(BUILD)/dist/tickprof.c -o $@
 
@@ -36,13 +40,14 @@ $(SECOND)/guide.c: docs/porting.md
 	$(call step,GEN)
 	awk '/^```/ { inside = $$0 == "```c" && ++blocks > 2; next } inside' $< > $@
 
-$(SECOND)/tiers/main.o: $(SECOND)/guide.c
-$(SECOND)/tiers/main.o: SECOND_CFLAGS += -I$(SECOND) -Wno-missing-prototypes
+$(SECOND)/tiers/main.o $(SECOND)/tiers/swapgs.o: $(SECOND)/guide.c
+$(SECOND)/tiers/main.o $(SECOND)/tiers/swapgs.o: SECOND_CFLAGS += -I$(SECOND) -Wno-missing-prototypes
 
 SECOND_BASE := $(addprefix $(SECOND)/,bytes.o gates.o serial.o work.o library-full.o)
 $(SECOND)/tiers.linked: $(SECOND)/entry.o $(SECOND)/tiers/main.o $(SECOND_BASE)
 $(SECOND)/halting.linked: $(SECOND)/entry.o $(SECOND)/tiers/halting.o $(SECOND_BASE)
-$(SECOND)/tiers.linked $(SECOND)/halting.linked: tests/port/link.ld
+$(SECOND)/swapgs.linked: $(addprefix $(SECOND)/,entry.o tiers/swapgs.o tiers/swapgs_entry.o) $(SECOND_BASE)
+$(SECOND)/tiers.linked $(SECOND)/halting.linked $(SECOND)/swapgs.linked: tests/port/link.ld
 	$(call step,LD)
 	$(LD) -T tests/port/link.ld $(filter %.o,$^) -o $@
 
@@ -123,4 +128,4 @@ $(SECOND)/unnamed.img: $(SECOND)/full.linked $(SECOND)/boot.bin
 .SECONDARY: $(SECOND_OBJECTS) $(SECOND)/minimal.linked $(SECOND)/full.elf $(SECOND)/minimal.elf
 
 TEST_INPUTS += $(addprefix $(SECOND)/,full.img full.elf minimal.img tiers.img halting.img unnamed.img \
-                   plain.img looper.elf waiting.img waiting.elf)
+                   swapgs.img lax-cc.img lax-clang.img plain.img looper.elf waiting.img waiting.elf)

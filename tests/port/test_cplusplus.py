@@ -97,6 +97,7 @@ def run(folder, *command):
 
 def build_disk(folder, compiler):
     (shown,) = re.findall(r"(?s)```cpp\n(.*?)```", (ROOT / "docs/porting.md").read_text())
+    shown = shown.replace("(1024 * 1024)", "(128 * 1024)")  # for its boot sector
     for name, text in {"kernel.h": HEADER, "guide.cpp": shown, "kernel.cpp": KERNEL}.items():
         (folder / name).write_text(text)
     run(folder, *compiler.split(), *FLAGS, f"-DROUNDS={ROUNDS}", "-I", BUILD / "dist", "-c",

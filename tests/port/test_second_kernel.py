@@ -154,6 +154,34 @@ def test_the_guides_nmi_tick_sees_interrupts_off_and_spares_a_cpu_that_never_sta
         assert remedies(kernel.type("ProfStatus")) == {}
 
 
+def test_the_guides_nmi_entry_survives_every_instruction_of_a_system_call():
+    with boot(PORT / "swapgs.img", shift=3) as kernel:
+        kernel.type("Profile rate=20000 depth=0 report=OFF calls")
+        report = kernel.type("ProfRep")
+    hits = hits_by_function(report)
+    for part in ("system_call_entry", "on_user_stack", "in_kernel", "after_swapgs"):
+        assert hits[part] > 100, report
+    assert "[user]" in report
+
+
+def test_profile_runs_the_kernels_own_commands():
+    with boot(PORT / "swapgs.img", shift=3) as kernel:
+        assert "in_kernel" in kernel.type("Profile 'calls; Section all calls'")
+        assert re.search(r"all +1 ", kernel.type("Sections"))
+        assert re.search(r'no such program: ls -l  a=b,"c d"\n(.*\n)*failed',
+                         kernel.type('Profile ls -l  a=b,"c d"; ProfStatus'))
+        assert "at most 255 bytes" in kernel.type("Profile " + "x" * 256)
+        # A shell that passes on what it does not know would otherwise never return.
+        assert "Unknown command" in kernel.type("calls")
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+def test_it_runs_when_built_with_sse_allowed_and_intels_syntax(compiler):
+    with boot(PORT / f"lax-{compiler}.img") as kernel:
+        report = kernel.type("Prof 5", "split 300", "ProfFuncs; ProfTree")
+        assert "shade" in report and "render" in kernel.export("svg")
+
+
 def test_the_launcher_boots_its_disk_and_saves_its_export(tmp_path):
     result = subprocess.run(
         [BUILD / "bin/tickprof", "boot", "--disk", PORT / "full.img", "--prompt", PROMPT,

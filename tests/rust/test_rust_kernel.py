@@ -10,9 +10,9 @@ from machine import BUILD, ROOT
 from second_kernel import assert_share, boot
 
 BINDING = BUILD / "dist/tickprof.rs"
-PLAIN_TYPES = {"u32": "uint32_t", "u64": "uint64_t", "usize": "size_t", "bool": "bool", "": "void",
-               "c_char": "char", "c_void": "void", "Status": "enum prof_status",
-               "Callback": "__typeof__(void (*)(void))"}
+PLAIN_TYPES = {"i32": "int", "u32": "uint32_t", "u64": "uint64_t", "usize": "size_t",
+               "bool": "bool", "": "void", "c_char": "char", "c_void": "void",
+               "Status": "enum prof_status", "Callback": "__typeof__(void (*)(void))"}
 
 
 def c_type(rust):

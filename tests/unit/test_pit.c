@@ -2,6 +2,7 @@
 #include "tests/unit/support/samples.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define TSC_HZ 3000000000.0
@@ -45,6 +46,7 @@ static uint8_t pit_in(uint16_t port)
 static int attach(void **state)
 {
     (void)state;
+    host_read_clock = NULL;
     host_in8 = pit_in;
     host_out8 = pit_out;
     struct prof_port port = host_port(2, 8 << 20);
@@ -133,12 +135,82 @@ static void it_is_silent_unless_sampling(void **state)
 {
     (void)state;
     assert_true(channels[0].mode == 0 && (ioapic[4] & IOAPIC_MASKED));
+    ioapic[0] = 0x2A; /* the kernel's own */
     prof_start(0, 0, 0);
-    assert_int_equal(ioapic[0], 0x10 + 2 * 2);
+    assert_int_equal(ioapic[0], 0x2A);
     assert_int_equal(ioapic[4], IOAPIC_NMI);
     prof_stop();
     assert_true(channels[0].mode == 0 && (ioapic[4] & IOAPIC_MASKED));
     assert_int_equal(prof_start(0, 0, 49), PROF_ERROR_ARGUMENT);
+}
+
+/* As under KVM: each NMI comes 25 microseconds after the PIT's period has ended. */
+static uint64_t read_clock_with_late_nmis(void)
+{
+    static bool is_in_nmi;
+    host_cycles += 300;
+    uint64_t arrival =
+        channels[0].loaded_at + channels[0].reload * CYCLES_PER_COUNT + 25e-6 * TSC_HZ;
+    if (!is_in_nmi && channels[0].mode == 2 && ioapic[4] == IOAPIC_NMI && host_cycles >= arrival) {
+        is_in_nmi = true;
+        take_tick(0);
+        is_in_nmi = false;
+    }
+    return host_cycles;
+}
+
+static void a_slow_reload_is_no_missed_tick_and_keeps_the_rate(void **state)
+{
+    (void)state;
+    host_read_clock = read_clock_with_late_nmis;
+    prof_start(0, 0, 10000);
+    for (uint64_t end = host_cycles + TSC_HZ / 2; read_clock_with_late_nmis() < end;)
+        continue;
+    unsigned seen, missed;
+    const char *line = strstr(output_of("ProfStatus"), "CPU 0:");
+    assert_int_equal(sscanf(line, "CPU 0: %u seen, 0 kept (0.00%% full), %u", &seen, &missed), 2);
+    assert_in_range(seen, 4750, 5250);
+    assert_in_range(missed, 0, 25);
+}
+
+static void tick_for(int ticks)
+{
+    for (int tick = 0; tick < ticks; tick++) {
+        wait_for_the_pit();
+        take_tick(0);
+    }
+}
+
+static void a_rewritten_entry_is_named_and_can_be_armed_again(void **state)
+{
+    (void)state;
+    prof_start(0, 0, 1000);
+    tick_for(10);
+    ioapic[4] = IOAPIC_MASKED;
+    host_cycles += TSC_HZ / 10;
+    assert_int_equal(prof_set_timer(prof_pit_timer(ioapic, 2)), PROF_OK);
+    assert_int_equal(ioapic[4], IOAPIC_NMI);
+    tick_for(10);
+    assert_contains(output_of("ProfStatus"), "CPU 0:    20 seen");
+    assert_contains(output_of("ProfStatus"), "rewrote the PIT's entry");
+
+    prof_start(0, 0, 1000);
+    host_cycles += TSC_HZ / 10;
+    assert_null(strstr(output_of("ProfStatus"), "rewrote"));
+}
+
+static void the_timer_can_come_later_but_not_into_another_ticks_profile(void **state)
+{
+    (void)state;
+    assert_int_equal(host_attach(host_port(1, 1 << 20)), PROF_OK);
+    assert_int_equal(prof_set_timer(NULL), PROF_ERROR_ARGUMENT);
+    prof_start(0, 0, 0);
+    assert_int_equal(prof_set_timer(prof_pit_timer(ioapic, 2)), PROF_ERROR_BUSY);
+    prof_stop();
+    assert_int_equal(prof_set_timer(prof_pit_timer(ioapic, 2)), PROF_OK);
+    assert_contains(output_of("ProfStatus"), "cannot see code"); /* of the profile that was taken */
+    assert_int_equal(prof_start(0, 0, 5000), PROF_OK);
+    assert_null(strstr(output_of("ProfStatus"), "cannot see code"));
 }
 
 int main(void)
@@ -149,6 +221,9 @@ int main(void)
         cmocka_unit_test_setup(other_nmis_are_not_claimed, attach),
         cmocka_unit_test_setup(lost_ticks_are_counted, attach),
         cmocka_unit_test_setup(it_is_silent_unless_sampling, attach),
+        cmocka_unit_test_setup(a_slow_reload_is_no_missed_tick_and_keeps_the_rate, attach),
+        cmocka_unit_test_setup(a_rewritten_entry_is_named_and_can_be_armed_again, attach),
+        cmocka_unit_test_setup(the_timer_can_come_later_but_not_into_another_ticks_profile, attach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,7 @@ static struct {
     enum state states[TASKS];
     int running[CPUS]; /* or -1 */
     uint64_t ns[TASKS][3];
-    bool is_paused;
+    bool is_paused, switches_plainly;
 } model;
 
 static void switch_at_random(uint32_t cpu)
@@ -115,7 +115,7 @@ static void switch_at_random(uint32_t cpu)
     int previous = model.running[cpu], next = rand() % TASKS;
     next = model.states[next] == READY ? next : -1;
     struct prof_task *task = next < 0 ? &idle[cpu] : &tasks[next];
-    int how = rand() % 5;
+    int how = model.switches_plainly ? rand() % 5 : 1 + rand() % 4;
     host_cpu = cpu;
     FAKE_CALLERS(HELPER + rand() % 3, READ);
     if (how == 0)
@@ -151,12 +151,9 @@ static void step_at_random(void)
         model.ns[i][model.states[i]] += passed;
 }
 
-/* So that each has been seen. */
+/* After a plain switch a task may have ended, so its time counts only once it runs again. */
 static void run_every_task(void)
 {
-    if (model.is_paused)
-        prof_resume_sampling();
-    model.is_paused = false;
     for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
         prof_task_switch(cpu, &idle[cpu]);
         model.running[cpu] = -1;
@@ -190,13 +187,18 @@ static void every_tasks_times_equal_the_schedulers_own(void **state)
     run_every_task();
     for (uint32_t seed = 1; seed <= 30; seed++) {
         srand(seed);
+        model.switches_plainly = seed % 2;
         for (int i = 0; i < 20; i++)
             switch_at_random(rand() % CPUS);
         output_of("Prof 8 all with=ready");
         memset(model.ns, 0, sizeof model.ns);
         for (int i = 0; i < 2000; i++)
             step_at_random();
-        run_every_task();
+        if (model.is_paused)
+            prof_resume_sampling();
+        model.is_paused = false;
+        if (model.switches_plainly)
+            run_every_task();
         prof_stop();
 
         uint64_t all[3] = {0};
@@ -274,7 +276,7 @@ static void lock_calls_that_do_not_match_spoil_no_other_wait(void **state)
     assert_true(total_share_of("read", "of=locks") == 60);
     assert_true(total_share_of("[lock with no name]", "of=locks") == 30);
     assert_contains(output_of("ProfWaits"), "never ended (still)");
-    assert_contains(output_of("ProfWaits"), "2 events were dropped");
+    assert_contains(output_of("ProfWaits"), "2 events were dropped: too many waits");
 }
 
 static void a_lock_wait_follows_its_task_to_another_cpu(void **state)
@@ -320,6 +322,84 @@ static void reasons_past_the_limit_keep_their_time(void **state)
     }
     assert_contains(output_of("ProfWaits"), "1000.000 ms in all");
     assert_true(total_share_of("[others]", "of=waits") > 70);
+}
+
+static void names_that_differ_by_one_letter_or_role_stay_apart(void **state)
+{
+    (void)state;
+    static const char *const pairs[][2] = {
+        {"q", "p"}, {"log", "A"}, {"B", NULL}, {"ab", "c"}, {"a", "ad"}};
+    output_of("Prof 8 with=locks");
+    FAKE_CALLERS(READ);
+    for (size_t i = 0; i < 5; i++) {
+        prof_lock_wait_begin(pairs[i][0], pairs[i][1]);
+        host_cycles += MS;
+        prof_lock_wait_end();
+    }
+    for (size_t i = 0; i < 5; i++) {
+        char row[40];
+        snprintf(row, sizeof row, pairs[i][1] ? "a: %s, held by %s\n" : "a: %s\n", pairs[i][0],
+                 pairs[i][1]);
+        assert_contains(output_of("ProfWaits"), row);
+    }
+}
+
+static void waits_that_begin_in_a_pause_and_never_end_count(void **state)
+{
+    (void)state;
+    output_of("Prof 8 with=ready+locks");
+    spin_in(LOG, 0, MS);
+    prof_pause_sampling();
+    prof_lock_wait_begin("big", NULL);
+    prof_task_switch_for(0, &tasks[1], "lock", NULL);
+    prof_resume_sampling();
+    prof_task_wake(&tasks[2]); /* it is new, and starves */
+    prof_task_wake(&idle[0]);
+    for (int report = 0; report < 3; report++) {
+        host_cycles += 33 * MS;
+        output_of("ProfWaits");
+    }
+    prof_stop();
+    assert_true(total_share_of("[stack not seen]", "of=locks") == 99);
+    assert_int_equal(recorded_ns(0, BLOCKED), 99 * MS);
+    assert_int_equal(recorded_ns(2, READY), 99 * MS);
+    assert_int_equal(weight_of_kind("waits"), 99 * MS);
+    assert_int_equal(weight_of_kind("ready"), 99 * MS);
+}
+
+static void a_wait_from_before_the_profile_counts_on_any_cpu(void **state)
+{
+    for (uint32_t cpu = 0; cpu < 2; cpu++) {
+        attach(state);
+        host_cpu = cpu;
+        prof_task_switch(cpu, &tasks[1]);
+        prof_task_switch_for(cpu, &idle[cpu], "pipe", NULL);
+        output_of(cpu ? "Prof 8 1 with=ready" : "Prof 8 0 with=ready");
+        host_cycles += 80 * MS;
+        prof_task_wake(&tasks[1]);
+        host_cycles += 10 * MS;
+        prof_pause_sampling();
+        prof_task_switch(cpu, &tasks[1]);
+        prof_resume_sampling();
+        host_cycles += 10 * MS;
+        assert_contains(output_of("ProfWaits"), "10.000    10.000    80.000   100.000");
+    }
+}
+
+static void a_task_whose_waits_were_merged_away_is_not_said_to_have_none(void **state)
+{
+    (void)state;
+    attach_with(host_port(CPUS, 2 << 20));
+    output_of("Prof 8 0 with=waits");
+    prof_task_switch(0, &tasks[1]);
+    prof_task_switch_for(0, &idle[0], "pipe", NULL);
+    host_cycles += 1;
+    prof_task_switch(0, &tasks[1]);
+    prof_task_switch(0, &tasks[0]);
+    for (uint32_t i = 0; i < 20000; i++)
+        wait_in(LOG, i, MS, 0);
+    assert_contains(output_of("ProfWaits task=b"), "merged into others");
+    assert_null(strstr(output_of("ProfWaits task=b"), "No task blocked"));
 }
 
 /* ---- User code ---- */
@@ -388,6 +468,10 @@ int main(void)
         cmocka_unit_test_setup(a_lock_wait_follows_its_task_to_another_cpu, attach),
         cmocka_unit_test_setup(time_on_a_cpu_that_is_not_sampled_is_no_wait, attach),
         cmocka_unit_test_setup(reasons_past_the_limit_keep_their_time, attach),
+        cmocka_unit_test_setup(names_that_differ_by_one_letter_or_role_stay_apart, attach),
+        cmocka_unit_test_setup(waits_that_begin_in_a_pause_and_never_end_count, attach),
+        cmocka_unit_test(a_wait_from_before_the_profile_counts_on_any_cpu),
+        cmocka_unit_test(a_task_whose_waits_were_merged_away_is_not_said_to_have_none),
         cmocka_unit_test(a_user_stack_that_is_unmapped_or_wild_ends_the_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -137,7 +137,7 @@ static void own_kinds_have_their_units(void **state)
     PROF_SAMPLE("faults", "bytes", 4096);
     PROF_SAMPLE("faults", "pages", -1);
     assert_contains(output_of("ProfFuncs of=faults"), "10 pages in all");
-    assert_contains(output_of("ProfFuncs of=faults"), "2 events were dropped");
+    assert_contains(output_of("ProfFuncs of=faults"), "2 events were dropped: a count is negative");
 }
 
 static void all_takes_own_kinds_as_they_come_and_says_when_it_cannot(void **state)
@@ -217,6 +217,7 @@ static void each_mistake_says_what_to_add(void **state)
     allocate(SMALL, 0, 1);
     assert_contains(error_of("ProfFuncs of=waits"), "add with=waits");
     assert_contains(error_of("ProfFuncs of=aloc"), "alloc?");
+    assert_contains(error_of("ProfFuncs of=alloc+time"), "takes one kind");
     assert_contains(error_of("ProfWaits"), "add with=waits");
     assert_contains(error_of("ProfExport raw of=alloc"), "leave out of=");
     assert_contains(error_of("Prof 1 with=alloc"), "depth=3 or more");
@@ -225,6 +226,9 @@ static void each_mistake_says_what_to_add(void **state)
     assert_contains(output_of("ProfFuncs of=alloc"), "1 bytes in all"); /* none of them ended it */
     assert_contains(output_of("Prof with=wait"), "Did you mean waits?");
     FAKE_TICKS(1, .frames = {SMALL});
+    assert_contains(error_of("ProfFuncs of=irqoff"), "`flags`");
+    output_of("Prof"); /* in release 1.0 that field was padding, which a port need not clear */
+    prof_tick(&(struct prof_context){.rip = SMALL, .flags = 0x12121012});
     assert_contains(error_of("ProfFuncs of=irqoff"), "`flags`");
 
     attach_with(1 << 20, 0);

@@ -4,6 +4,7 @@
 #include "profiler/host/cli/diff_checks.h"
 #include "profiler/host/cli/diff_inlined.h"
 #include "profiler/host/cli/diff_kind.h"
+#include "profiler/profile/weights.h"
 
 #define BYTES_PER_FUNCTION 1024 /* more than prof_compare takes, beside copies of names */
 #define BYTES_PER_NAME_BYTE 32  /* every few may be a twin */
@@ -41,6 +42,9 @@ static void print_what_counts(const struct comparison *comparison, bool counts_i
         puts(comparison->unit
                  ? "These are sums of all events. Whether a change repeats is not tested."
                  : "Only the time with interrupts off is counted.");
+        if (prof_known_kind(prof_text_of(comparison->kind)) <= PROF_LOCKS &&
+            comparison->diff.time == PROF_TIME_SELF)
+            puts("Each is by reason or lock; --time total names the functions.");
         return;
     }
     if (comparison->unit) {
@@ -121,7 +125,7 @@ static void print_counts(const struct comparison *comparison, const struct prof_
     if (change->ns[PROF_BEFORE])
         printf("%+8.2f%%", growth_percent(change));
     else
-        printf("%9s", "new");
+        printf("%9s", change->ns[PROF_AFTER] ? "new" : "");
     if (!is_exact_count(comparison))
         printf(" %9lu", noise_of(change));
     else

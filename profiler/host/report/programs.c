@@ -77,6 +77,7 @@ static bool is_task_of(const struct given_file *given, const struct prof_task_en
     guint64 id;
     if (given->task)
         return strcmp(given->task, task->name) == 0 ||
+               strcmp(given->task, basename(task->name)) == 0 ||
                (g_ascii_string_to_unsigned(given->task, 10, 0, PROF_NO_TASK_ID - 1, &id, NULL) &&
                 id == task->id);
     const char *name = basename(task->name), *file = given->file->name;
@@ -144,9 +145,28 @@ static void require_task(const struct prof_profile *profile, const struct given_
     if (!search.has_task)
         fail(STATUS_FAILURE,
              "no task named %s ran user code. These did: %s.\n"
-             "Say which of them ran %s, as in: --symbols '%s=%s'",
+             "Say which of them ran it, as in: --symbols 'TASK=%s'",
              given->task ? given->task : given->file->name, g_strjoinv(", ", (char **)names->pdata),
-             given->file->path, (char *)names->pdata[0], given->file->path);
+             given->file->path);
+}
+
+/* Naming a stack settles its links, so a second file could not add to it. */
+static void claim_tasks(const struct prof_profile *profile, const struct given_file *given)
+{
+    static GHashTable *files; /* by task */
+    files = files ? files : g_hash_table_new(NULL, NULL);
+    for (uint32_t cpu = 0; cpu < profile->cpu_count; cpu++) {
+        for (uint32_t i = 0; i < profile->cpus[cpu].task_capacity; i++) {
+            struct prof_task_entry *task = &profile->cpus[cpu].tasks[i];
+            if (!task->name[0] || !is_task_of(given, task))
+                continue;
+            const char *other = g_hash_table_lookup(files, task);
+            if (other)
+                fail(STATUS_USAGE, "the task %s has one program, and was given both\n%s and %s",
+                     task->name, other, given->file->path);
+            g_hash_table_insert(files, task, given->file->path);
+        }
+    }
 }
 
 /* ---- Whether an address is the file's ---- */
@@ -241,7 +261,9 @@ static void name_sample(void *context, struct prof_sample *sample,
     uint32_t count = prof_sample_pc_count(sample), kept = first_user_level(sample), next = kept + 1;
     enum prof_stack_end end = prof_sample_end(sample);
     pcs[kept] = named_or_not(program, pcs[kept], kept > 0);
-    enum link link = link_of(program, pcs[kept++]);
+    /* Code outside the file, as in a library, may have set up no frame. */
+    enum link link = is_user_pc(pcs[kept]) ? LINK_HIDDEN : link_of(program, pcs[kept]);
+    kept++;
     if (next == count && end == PROF_STACK_COMPLETE) { /* the port reads no user memory */
         prof_sample_replace_walk(sample, (struct prof_walk){kept - 1, end});
         return;
@@ -274,6 +296,7 @@ static void name_sample(void *context, struct prof_sample *sample,
 void program_add(struct capture *capture, const struct given_file *given)
 {
     const char *path = given->file->path;
+    claim_tasks(&capture->profile, given);
     require_task(&capture->profile, given);
     g_autoptr(GHashTable) fits = g_hash_table_new(NULL, NULL);
     struct program program = {

@@ -43,12 +43,12 @@ static void attach_profiler(void *block, size_t size)
 
     load_gates(NMI_VECTOR);
     out8(0x21, 0xFF); /* the 8259 */
-    map_ioapic();
     add_cpus_and_clock(&port, 1, only_cpu);
     add_waits(&port, NULL);
-    add_nmi_tick(&port, (void *)IOAPIC);
     prof_init(&port);
     prof_load_embedded(prof_embedded_tables);
+    map_ioapic();
+    start_nmi_tick((void *)IOAPIC);
     on_switch(0, &task);
 }
 

@@ -20,6 +20,10 @@ void kernel_main(void)
     static char block[512 * 1024];
     attach_profiler(block, sizeof block);
     prof_command("Prof depth=5 rate=200");
+    split(SAMPLES / 2);
+    *(volatile uint32_t *)IOAPIC = 0x14; /* a boot masks every pin, and so the PIT's */
+    *(volatile uint32_t *)(IOAPIC + 0x10) = 0x10000;
+    start_nmi_tick((void *)IOAPIC);
     split(SAMPLES);
     prof_stop();
     shell(read_byte);

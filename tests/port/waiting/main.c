@@ -96,7 +96,8 @@ static void wake_all(void)
 {
     __asm__ volatile("cli" ::: "memory");
     for (struct process *process = processes; process < processes + TASKS; process++)
-        wake(process);
+        if (process->reason)
+            wake(process);
     __asm__ volatile("sti" ::: "memory");
 }
 

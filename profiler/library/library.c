@@ -4,6 +4,7 @@
 #include "profiler/library/report.h"
 #include "profiler/library/sections.h"
 #include "profiler/record/session.h"
+#include "profiler/record/weights.h"
 #include "profiler/section/table.h"
 
 enum {
@@ -131,7 +132,10 @@ enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32
     enum prof_status status = prof_lock();
     if (status != PROF_OK)
         return status;
-    status = prof_session_start(depth ? *depth : prof_advised_depth(), cpu, rate_hz, with);
+    uint32_t chosen = depth ? *depth : prof_advised_depth();
+    if (PROF_WITH_WEIGHTS && with && !depth)
+        chosen = prof_depth_for_weights(chosen);
+    status = prof_session_start(chosen, cpu, rate_hz, with);
     if (status == PROF_OK) {
         *number = prof_live.number;
         prof_images_forget_samples();

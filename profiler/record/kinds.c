@@ -4,6 +4,8 @@
 #include "profiler/record/waits.h"
 
 #define PROF_LEAST_WEIGHTS_DEPTH 3 /* two tags, a function and its caller */
+#define PROF_USEFUL_WEIGHTS_DEPTH 15
+#define PROF_ROOM_FOR_EACH_FRAME 65536
 #define PROF_FEWEST_STACKS 4
 #define PROF_MOST_STACKS 16384
 #define PROF_FEWEST_TAGS 12
@@ -127,6 +129,14 @@ static void plan_memory(struct prof_weights_plan *plan, uint32_t depth, uint32_t
     size_t each = (size_t)sampled * plan->tables * prof_stack_entry_size(depth);
     plan->capacity = (uint32_t)prof_min(prof_sub_saturating(room, fixed) / each, PROF_MOST_STACKS);
     plan->size = fixed + plan->capacity * each;
+}
+
+uint32_t prof_depth_for_weights(uint32_t advised)
+{
+    size_t room = prof_arena_room(&prof_block) / prof_live.cpu_count;
+    while (advised > PROF_USEFUL_WEIGHTS_DEPTH && room / (advised + 1) < PROF_ROOM_FOR_EACH_FRAME)
+        advised /= 2;
+    return advised;
 }
 
 enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const struct prof_text *with,

@@ -34,6 +34,9 @@ struct prof_weights_plan {
     size_t ticks_size, size;
 };
 
+/* The advised depth, lowered in a small block, where deep stacks would leave room for few. */
+uint32_t prof_depth_for_weights(uint32_t advised);
+
 /* Checks `with`, which may be NULL, and shares out memory that the ticks do not need. If it cannot,
  * it prints why. */
 enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const struct prof_text *with,

@@ -40,6 +40,7 @@ def test_a_contended_spin_lock_has_its_name_holder_and_share(run):
     assert re.search(r"(?s)All in: acquire < work_under.*reader: log, held by (/bin/writer|wild)",
                      output)
     own = {name: int(count) for name, count in re.findall(r"(?m)^(log|cache) (\d+)", output)}
+    assert "merged" not in output
     stacks = stacks_of(folder, "locks")
     log = sum(ns for stack, ns in stacks.items() if stack[-1] == "[lock log]")
     assert 100 * log / sum(stacks.values()) == pytest.approx(

@@ -6,6 +6,8 @@ VERSION := $(shell sed -n 's/^.define PROF_VERSION "\(.*\)"/\1/p' profiler/inclu
 ifeq ($(origin CC),default)
 CC := gcc
 endif
+# The system's own, since that is where its packages put their modules.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 # Warnings are errors in `make lint` only, so that a newer compiler cannot break a user's build.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
@@ -47,4 +49,4 @@ clean: ## Remove everything that was built
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 12
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -path $(NEWER) -prune -o -name '*.d' -print 2>/dev/null)

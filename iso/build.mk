@@ -4,6 +4,7 @@
 ISO := $(BUILD)/tickprof.iso
 ISO_ROOT := $(BUILD)/iso
 ISO_FILES :=
+GRUB_MKRESCUE ?= $(shell $(PACKAGES) --find grub-common)
 
 include $(wildcard iso/modules/build.mk)
 
@@ -14,6 +15,7 @@ $(ISO): $(KERNEL) iso/grub.cfg $(ISO_FILES)
 	cp $(KERNEL) $(ISO_ROOT)/boot/kernel.elf
 	$(LAUNCHER) embed $(ISO_ROOT)/boot/kernel.elf > /dev/null
 	$(OBJCOPY) --strip-all $(ISO_ROOT)/boot/kernel.elf
+	$(foreach name,$(MISSING_DEMOS),echo 'Note: the demo $(name) is left out, for want of $(DEMO_LIBRARY_$(name)).' >&2;)
 	cp iso/grub.cfg $(ISO_ROOT)/boot/grub/grub.cfg
 	for file in $(ISO_FILES); do \
 	    name=$${file##*/}; name=$${name%.*}; \
@@ -22,7 +24,7 @@ $(ISO): $(KERNEL) iso/grub.cfg $(ISO_FILES)
 	    echo "module2 /files/$$name $$name"; \
 	done >> $(ISO_ROOT)/boot/grub/grub.cfg
 	echo boot >> $(ISO_ROOT)/boot/grub/grub.cfg
-	grub-mkrescue --fonts= --locales= --themes= \
+	$(GRUB_MKRESCUE) --fonts= --locales= --themes= \
 	    --install-modules="normal multiboot2 all_video" -o $@ $(ISO_ROOT) 2> $(BUILD)/iso.log \
 	    || { cat $(BUILD)/iso.log >&2; exit 1; }
 

@@ -1,6 +1,5 @@
 # `make test` runs everything through pytest; `make lint` runs the linters and the type check.
 
-PYTHON := /usr/bin/python3
 PARALLEL = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: test test-inputs lint lint-style lint-layers lint-warnings lint-tidy format

@@ -5,11 +5,12 @@
 
 LAUNCHER := $(BUILD)/bin/tickprof
 LAUNCHER_SOURCES := $(filter-out profiler/host/plugin/%,$(wildcard profiler/host/*/*.c))
-GLIB_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+SYMBOL_PACKAGES := libdw libelf zlib
+PACKAGE_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 $(SYMBOL_PACKAGES)))
 GLIB_LIBS = $(shell pkg-config --libs glib-2.0)
-HOST_DEFINES = -D_GNU_SOURCE -DPROF_REPORTS_ONLY=1 $(GLIB_FLAGS)
+HOST_DEFINES = -D_GNU_SOURCE -DPROF_REPORTS_ONLY=1 $(PACKAGE_FLAGS)
 LAUNCHER_CFLAGS = $(COMMON_CFLAGS) -O2 $(HOST_DEFINES)
-SYMBOL_LIBS := -ldw -lelf -liberty -lz
+SYMBOL_LIBS = $(shell pkg-config --libs $(SYMBOL_PACKAGES)) -liberty
 LAUNCHER_LIBS = $(GLIB_LIBS) $(SYMBOL_LIBS) -lm
 LAUNCHER_HEADER := $(BUILD)/include/tickprof.h
 

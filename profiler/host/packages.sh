@@ -1,26 +1,55 @@
 #!/bin/sh
 # Installs what the named groups of packages.txt need and this system lacks.
-# usage: packages.sh [--check] GROUP...      --check only says what is missing
+# usage: packages.sh GROUP...
+#        packages.sh --check GROUP...     only says what is missing, and then fails
+#        packages.sh --find PACKAGE       prints the first of its files that exists
 set -eu
 
 table=${TICKPROF_PACKAGES:-${0%/*}/packages.txt}
-check_only=false
-if [ "$1" = --check ]; then
-    check_only=true
+mode=install
+case $1 in --check | --find)
+    mode=${1#--}
     shift
-fi
+    ;;
+esac
 
-# Succeeds if one of the |-separated programs or file patterns exists.
+# shellcheck disable=SC2086 # $CC may be several words
+has() {
+    case $1 in
+    /*) [ -e "$1" ] ;;
+    pc:*) pkg-config --exists "${1#*:}" ;;
+    h:*) echo "#include <${1#*:}>" | ${CC:-gcc} -E - ;;
+    lib:*) [ -f "$(${CC:-gcc} -print-file-name="${1#*:}")" ] ;;
+    py:*) "${PYTHON:-python3}" -c "import importlib.util as u; exit(not u.find_spec('${1#*:}'))" ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+# Sets `found` to the first of the |-separated choices that is there, or fails.
 present() {
     IFS='|'
-    for choice in $1; do
+    for found in $1; do
         unset IFS
-        case $choice in
-        /*) [ -e "$choice" ] && return 0 ;;
-        *) command -v "$choice" >/dev/null && return 0 ;;
-        esac
+        has "$found" && return 0
     done
     return 1
+}
+
+# Of a name such as bookworm:rustc-web|rustc, the one for this release.
+debian_name() {
+    case $1 in
+    *:*)
+        release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
+        choices=${1#*:}
+        if [ "$release" = "${1%%:*}" ]; then echo "${choices%|*}"; else echo "${choices#*|}"; fi
+        ;;
+    *) echo "$1" ;;
+    esac
+}
+
+# Prints the list $1, with the word $2 if that is new.
+with() {
+    case "$1 - " in *" $2 "*) echo "$1" ;; *) echo "$1 $2" ;; esac
 }
 
 # Succeeds if the comma-separated list $1 holds one of the other arguments.
@@ -33,33 +62,41 @@ wanted() {
     return 1
 }
 
-packages='' programs='' others=''
-while read -r groups package evidence; do
+packages='' arch='' fedora='' unnamed='' needed=false
+while read -r groups package evidence in_arch in_fedora; do
     case $groups in '' | '#'*) continue ;; esac
-    if wanted "$groups" "$@" && ! present "$evidence"; then
-        packages="$packages $package"
-        case $evidence in
-        /*) others="$others $package" ;;
-        *) programs="$programs ${evidence%%|*}" ;;
-        esac
+    if [ "$mode" = find ]; then
+        [ "$package" != "$1" ] || ! present "$evidence" || echo "$found"
+    elif wanted "$groups" "$@" && ! present "$evidence"; then
+        packages=$(with "$packages" "$(debian_name "$package")")
+        arch=$(with "$arch" "${in_arch:--}")
+        fedora=$(with "$fedora" "${in_fedora:--}")
+        [ -n "$in_arch" ] || unnamed="$unnamed ${evidence%%|*}"
+        # Another system may keep a file in a place that the table lacks.
+        case $groups:$evidence in extras:* | *:/*) ;; *) needed=true ;; esac
     fi
 done <"$table"
 [ -n "$packages" ] || exit 0
 
-# Other systems keep libraries in other places, so there only a missing program is an error.
 if ! command -v apt-get >/dev/null; then
-    [ -z "$others" ] || echo "Not found, but perhaps installed elsewhere (Debian's names):$others"
-    [ -n "$programs" ] || exit 0
-    echo "ERROR: these programs are missing:$programs"
-    echo "Install them with your system's package manager, then run make again."
+    [ -n "$arch$fedora$unnamed" ] || exit 0
+    if $needed; then
+        echo "ERROR: some packages are missing. Install them as root, then run make again."
+    else
+        echo "Some packages seem to be missing. The build goes on without them."
+    fi
+    [ -z "$arch" ] || command -v dnf >/dev/null || echo "  Arch:    pacman -S --needed$arch"
+    [ -z "$fedora" ] || command -v pacman >/dev/null || echo "  Fedora:  dnf install$fedora"
+    [ -z "$unnamed" ] || echo "  For the tests and linters:$unnamed"
+    $needed || exit 0
     exit 1
 fi
 
 install="apt-get install -y --no-install-recommends$packages"
-if $check_only; then
+if [ "$mode" = check ]; then
     echo "Some packages are missing. \`make deps-$1\` installs them, or run as root:"
     echo "  $install"
-    exit 0
+    exit 1
 fi
 
 echo "Some packages are missing. This installs them:"

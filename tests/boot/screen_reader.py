@@ -1,18 +1,17 @@
-"""Reads the screen's pixels back as text, by the font that Debian ships."""
+"""Reads the screen's pixels back as text, by the font that the build found."""
 
 import functools
-import gzip
 import struct
 
-FONT = "/usr/share/consolefonts/spleen-12x24.psfu.gz"
+from machine import BUILD
+
 SCREEN_WIDTH, SCREEN_HEIGHT = 1024, 768
 WIDTH, HEIGHT, ROWS = 12, 24, 31
 
 
 @functools.cache
 def characters_by_shape():
-    with gzip.open(FONT) as file:
-        font = file.read()
+    font = (BUILD / "kernel/font.psf").read_bytes()
     _, _, start, _, count, size, _, _ = struct.unpack_from("<8I", font)
     names = font[start + count * size:].split(b"\xff")
     shapes = {}

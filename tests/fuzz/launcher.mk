@@ -2,7 +2,7 @@
 
 launcher_fuzz_objects = $(patsubst %,$(FUZZ)/obj/profiler/host/%.o,system/message system/text $(1))
 
-FUZZ_CFLAGS += $(GLIB_FLAGS)
+FUZZ_CFLAGS += $(PACKAGE_FLAGS)
 $(FUZZ)/log $(FUZZ)/result $(FUZZ)/host_tables: FUZZ_LIBS += $(GLIB_LIBS)
 
 $(FUZZ)/log: $(call launcher_fuzz_objects,system/escape result/block result/block_data)

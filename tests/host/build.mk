@@ -12,7 +12,7 @@ $(BUILD)/host/chains: $(patsubst %.c,$(BUILD)/unit/obj/%.o,tests/host/programs/c
 	$(call step,LD)
 	$(CC) $(SANITIZERS) $^ $(GLIB_LIBS) $(SYMBOL_LIBS) -o $@
 
-$(BUILD)/unit/obj/tests/host/%.o $(BUILD)/unit/obj/profiler/host/%.o: UNIT_CFLAGS += -D_GNU_SOURCE $(GLIB_FLAGS)
+$(BUILD)/unit/obj/tests/host/%.o $(BUILD)/unit/obj/profiler/host/%.o: UNIT_CFLAGS += -D_GNU_SOURCE $(PACKAGE_FLAGS)
 
 $(BUILD)/host/drop_code_sums: $(BUILD)/unit/obj/tests/host/programs/drop_code_sums.o $(BUILD)/unit/library.a
 	$(call step,LD)

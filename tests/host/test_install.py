@@ -1,13 +1,15 @@
 """make dist, make install, make uninstall and make run."""
 
+import os
 import re
 import shutil
 import subprocess
 
 import pytest
 
-from launcher import EXPORTS, PROGRAMS, contents, environment, self_samples, tickprof
-from machine import ROOT
+from launcher import (EXPORTS, PROGRAMS, contents, environment, self_samples, tickprof,
+                      write_program)
+from machine import BUILD, ROOT, Machine
 
 INSTALLED = {"bin/tickprof", "share/tickprof/tickprof.iso", "include/tickprof.h",
              "share/man/man1/tickprof.1", "share/tickprof/images/kernel.elf",
@@ -67,6 +69,32 @@ def test_installed_moved_and_used_without_the_source(tarball, tmp_path):
         assert done.returncode == 0, done.stderr
         assert set(contents(work / "tickprof-out")) >= EXPORTS
         assert self_samples(work / "tickprof-out")["first"] > 1000
+        for words, shown in ((["report", "-c", "ProfTree"], "`-main"), (["annotate", "first"], "sort.c"),
+                             (["record", "--symbols", prefix / "share/tickprof/images/kernel.elf",
+                               "--iso", prefix / "share/tickprof/tickprof.iso", "--until",
+                               "prof_init", "--out", "boot"], "Calls")):
+            done = tickprof(*words, cwd=work, program=work / "link")
+            assert done.returncode == 0 and shown in done.stdout, done.stdout + done.stderr
+
+
+def test_a_system_unlike_debian_gets_an_iso(tmp_path):
+    """It has no libstb.a and no font, and GRUB's programs have other names."""
+    build = tmp_path / "build"
+    for part in ("kernel", "host"):
+        shutil.copytree(BUILD / part, build / part)
+    (build / "kernel/font.psf").unlink()
+    (tmp_path / "packages.txt").write_text("build grub-common no-such|grub2-mkrescue\n"
+                                           "extras fonts-spleen /no/such/*.psf\n")
+    write_program(tmp_path / "bin/grub2-mkrescue", '#!/bin/sh\nexec grub-mkrescue "$@"\n')
+    done = subprocess.run(
+        ["make", f"BUILD={build}", "DEMO_LIBRARY_stb=libnone.a", f"{build}/tickprof.iso"], cwd=ROOT,
+        env=environment(PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
+                        TICKPROF_PACKAGES=tmp_path / "packages.txt"), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "no console font" in done.stderr and "the demo stb is left out" in done.stderr
+    with Machine(iso=build / "tickprof.iso") as machine:
+        assert "longest_match" in machine.command("Profile Run zlib")
+        assert "stb" not in machine.command("Modules")
 
 
 def test_destdir_and_uninstall(tmp_path):

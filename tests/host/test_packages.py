@@ -1,7 +1,9 @@
 """Make's installing of packages, on a pretended bare system: apt-get, sudo and id are fakes."""
 
+import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -9,8 +11,8 @@ from launcher import write_program
 from machine import ROOT, TIMEOUT
 
 TABLE = """
-build          compiler-package  gcc
-run,test       emulator-package  no-such-program|qemu-system-x86_64
+build          compiler-package  gcc  arch-cc  fedora-cc
+run,test       emulator-package  no-such-program|qemu-system-x86_64  arch-qemu  fedora-qemu
 test           header-package    {folder}/include/*.h
 uefi           firmware-package  {folder}/firmware
 lint           linter-package    clang-tidy
@@ -101,10 +103,15 @@ def test_a_user_is_asked_before_sudo(bare):
     assert bare.calls() == ["sudo", "apt-get update", "sudo", install("compiler", "linter")]
 
 
-def test_elsewhere_the_missing_programs_are_named(bare):
+def test_elsewhere_the_line_for_arch_or_fedora_is_printed(bare):
     (bare.bin / "apt-get").unlink()
-    status, output = bare.make("lint")
-    assert status != 0 and "missing: gcc clang-tidy" in output
+    arch, fedora = "pacman -S --needed arch-cc arch-qemu\n", "dnf install fedora-cc fedora-qemu\n"
+    status, output = bare.make("run")
+    assert status != 0 and arch in output and fedora in output
+    assert "linters: clang-tidy" in bare.make("lint")[1]
+    write_program(bare.bin / "dnf", "#!/bin/sh\n")
+    output = bare.make("run")[1]
+    assert fedora in output and "pacman" not in output
 
 
 def test_a_failed_install_stops_make(bare):
@@ -114,12 +121,14 @@ def test_a_failed_install_stops_make(bare):
 
 
 def test_plain_make_and_a_dry_run_install_nothing(bare):
-    assert install("compiler") in bare.make()[1]
+    status, output = bare.make()
+    assert status != 0 and install("compiler") in output and "CC " not in output
     bare.make("-n", "deps")
     assert bare.calls() == []
 
 
 def test_the_real_table_finds_this_system_complete():
     done = subprocess.run(["sh", "profiler/host/packages.sh", "--check", "build", "run", "test"],
-                          cwd=ROOT, capture_output=True, text=True)
+                          cwd=ROOT, env={**os.environ, "PYTHON": sys.executable},
+                          capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")

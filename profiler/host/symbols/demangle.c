@@ -6,7 +6,11 @@
 #include <sys/time.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares another */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora has it */
+#endif
 
 enum {
     MAX_MANGLED = 4096, /* libiberty's stack grows with it */

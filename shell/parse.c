@@ -58,7 +58,7 @@ static enum prof_status fail_extra_item(const struct prof_command *command,
     prof_print(PROF_ERROR_PREFIX "%s: %s argument ", command->name,
                item->name.length ? "unknown" : "extra");
     prof_print_typed(item->name.length ? item->name : item->value);
-    prof_print(command->parameter_count ? "; it takes " : "; it takes none");
+    prof_print(command->parameter_count ? ";\nit takes " : "; it takes none");
     for (uint32_t index = 0; index < command->parameter_count; index++) {
         const struct prof_parameter *parameter = &command->parameters[index];
         prof_print("%s%s%s", index ? ", " : "", parameter->name, parameter->named_only ? "=" : "");
@@ -70,13 +70,13 @@ static enum prof_status fail_extra_item(const struct prof_command *command,
 static enum prof_status fail_missing(const struct prof_command *command,
                                      const struct prof_parameter *parameter)
 {
-    prof_print(PROF_ERROR_PREFIX "%s: %s is missing; ", command->name, parameter->name);
+    prof_print(PROF_ERROR_PREFIX "%s: %s is missing;", command->name, parameter->name);
     if (prof_is_numeric(parameter)) {
-        prof_print("use ");
+        prof_print(prof_is_kind(parameter, PROF_PARAMETER_CHOICE) ? "\nuse " : " use ");
         prof_print_allowed(parameter);
         prof_print(".\n");
     } else {
-        prof_print("for example: %s\n", command->example);
+        prof_print("\nfor example: %s\n", command->example);
     }
     return PROF_ERROR_ARGUMENT;
 }

@@ -130,7 +130,9 @@ enum prof_status prof_read_value(const struct prof_command *command,
 
     prof_print(PROF_ERROR_PREFIX "%s: %s ", command->name, parameter->name);
     prof_print_typed(word);
-    prof_print(" %s; use ", problem);
+    prof_print(" %s;", problem);
+    prof_print(prof_is_kind(parameter, PROF_PARAMETER_CHOICE) || decimals_of(parameter) ? "\nuse "
+                                                                                        : " use ");
     prof_print_allowed(parameter);
     prof_print(".\n");
     return PROF_ERROR_ARGUMENT;

@@ -47,7 +47,7 @@ const struct file *file_of_argument(const struct prof_arguments *arguments, cons
     const struct prof_parameter *parameter = &arguments->command->parameters[0];
     struct prof_nearest nearest = {.wanted = prof_argument_text(arguments, 0)};
     parameter->names(prof_nearest_offer, &nearest);
-    prof_print(PROF_ERROR_PREFIX "%s: there is no %s \"%.*s\".", parameter->name, kind,
+    prof_print(PROF_ERROR_PREFIX "%s: there is no %s \"%.*s\".", arguments->command->name, kind,
                PROF_TEXT_ARGS(nearest.wanted));
     prof_put_nearest(&prof_console, &nearest);
     prof_print("%s\n", nearest.count ? "" : hint);

@@ -21,10 +21,10 @@ static enum prof_status find_script(const struct prof_arguments *arguments,
         return PROF_ERROR_NOT_FOUND;
     }
     if (!file->bytes)
-        return prof_fail(PROF_ERROR_MEMORY, "file: %s did not fit in memory; raise QEMU's -m",
+        return prof_fail(PROF_ERROR_MEMORY, "Source: %s did not fit in memory; raise QEMU's -m",
                          file->name);
     if (object_is_binary(file->bytes, file->size))
-        return prof_fail(PROF_ERROR_FORMAT, "file: %s is a module, not a script; use Run",
+        return prof_fail(PROF_ERROR_FORMAT, "Source: %s is a module, not a script; use Run",
                          file->name);
     *found = file;
     return PROF_OK;

@@ -95,13 +95,14 @@ static enum prof_status run_kill(const struct prof_arguments *arguments)
             continue;
         if (!task.background && task.first_id == id)
             return prof_fail(PROF_ERROR_ARGUMENT,
-                             "id: task %u is the kernel's own; Kill ends commands and modules", id);
+                             "Kill: task %u is the kernel's own; Kill ends commands and modules",
+                             id);
         enum prof_status status = end_task(slot, task.background ? task.first_id : id);
         if (status == PROF_OK)
             prof_print("Task %u (%s) ended\n", id, task.identity.name);
         return status;
     }
-    return prof_fail(PROF_ERROR_NOT_FOUND, "id: there is no task %u; Tasks lists them", id);
+    return prof_fail(PROF_ERROR_NOT_FOUND, "Kill: there is no task %u; Tasks lists them", id);
 }
 
 static const struct prof_parameter kill_parameters[] = {

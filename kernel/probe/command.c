@@ -45,11 +45,12 @@ static enum prof_status read_request(const struct prof_arguments *arguments,
     bool is_range =
         prof_argument_given(arguments, PROBE_BEGIN) || prof_argument_given(arguments, PROBE_END);
     if (is_range && (has_function || !request->begin.length || !request->end.length))
-        return prof_fail(PROF_ERROR_ARGUMENT, "give either a function, or both begin= and end=");
+        return prof_fail(PROF_ERROR_ARGUMENT,
+                         "SectionProbe: give either a function, or both begin= and end=");
     if (request->image.length && !prof_text_is(request->image, "kernel") &&
         !file_named(request->image))
         return prof_fail(PROF_ERROR_NOT_FOUND,
-                         "in=%.*s must be kernel, or a name that Modules lists",
+                         "SectionProbe: in=%.*s must be kernel, or a name that Modules lists",
                          PROF_TEXT_ARGS(request->image));
     if (!is_range)
         request->begin = prof_argument_text(arguments, has_function ? PROBE_FUNCTION : PROBE_NAME);

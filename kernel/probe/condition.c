@@ -99,7 +99,8 @@ bool condition_parse(struct condition *condition, struct prof_text text)
     else if (!parse_value(condition, take_token(&rest)) || take_token(&rest).length)
         wanted = "end with one number that fits, as in rdi>100";
     if (wanted)
-        prof_fail(PROF_ERROR_ARGUMENT, "if=%.*s must %s", PROF_TEXT_ARGS(text), wanted);
+        prof_fail(PROF_ERROR_ARGUMENT, "SectionProbe: if=%.*s must\n%s", PROF_TEXT_ARGS(text),
+                  wanted);
     return !wanted;
 }
 

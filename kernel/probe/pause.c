@@ -176,8 +176,8 @@ static enum prof_status run_go(const struct prof_arguments *arguments)
     }
     if (found)
         return PROF_OK;
-    return id ? prof_fail(PROF_ERROR_NOT_FOUND, "task %u is not paused at a section", id)
-              : prof_fail(PROF_ERROR_NOT_FOUND, "no task is paused at a section");
+    return id ? prof_fail(PROF_ERROR_NOT_FOUND, "SectionGo: task %u is not paused at a section", id)
+              : prof_fail(PROF_ERROR_NOT_FOUND, "SectionGo: no task is paused at a section");
 }
 
 const struct prof_command section_go_command =

@@ -187,19 +187,20 @@ void place_function_names(prof_name_visitor *visit, void *context)
 
 static void print_not_found(const struct location *location)
 {
-    struct prof_nearest nearest = {.wanted = location->name, .sink = &prof_console};
-    prof_print(PROF_ERROR_PREFIX);
+    struct prof_nearest nearest = {
+        .wanted = location->name, .sink = &prof_console, .starts_line = true};
+    prof_print(PROF_ERROR_PREFIX "SectionProbe: ");
     if (location->kind != BY_SYMBOL) {
         prof_print("There is no code at %.*s.", PROF_TEXT_ARGS(location->typed));
         if (location->kind == BY_LINE)
-            prof_print(" Build with -g, and pick a line that has code.");
+            prof_print("\nBuild with -g, and pick a line that has code.");
         prof_print("\n");
         return;
     }
     place_function_names(prof_nearest_offer, &nearest);
     if (nearest.count && prof_text_is(location->name, nearest.names[0])) {
-        prof_print("%.*s has no symbol there; it may be inlined. Mark it noinline,\n"
-                   "or probe its lines with begin= and end=.\n",
+        prof_print("%.*s has no symbol there; it may be inlined.\n"
+                   "Mark it noinline, or probe its lines with begin= and end=.\n",
                    PROF_TEXT_ARGS(location->name));
         return;
     }
@@ -227,13 +228,12 @@ uint32_t places_find(const struct place_request *request, struct probe_place pla
             search_image(&search, &(struct image){file->name, module->tables, module});
     }
     if (search.count > MAX_PLACES) {
-        prof_fail(PROF_ERROR_ARGUMENT,
-                  "%.*s is in %u modules; pick one with in=", PROF_TEXT_ARGS(request->begin),
-                  search.count);
+        prof_fail(PROF_ERROR_ARGUMENT, "SectionProbe: %.*s is in %u modules; pick one with in=",
+                  PROF_TEXT_ARGS(request->begin), search.count);
         return 0;
     }
     if (!search.count && search.refusal[0]) {
-        prof_print(PROF_ERROR_PREFIX);
+        prof_print(PROF_ERROR_PREFIX "SectionProbe: ");
         prof_put_string(&prof_console, search.refusal); /* formatting it has escaped it */
         prof_print("\n");
     } else if (!search.count) {

@@ -123,7 +123,8 @@ bool probes_add(uint32_t section, const struct probe_place *places, uint32_t cou
     }
     probe_unlock_irq(flags);
     if (why_not)
-        prof_fail(PROF_ERROR_FAILED, "%s: %s; SectionRemove takes probes out", name, why_not);
+        prof_fail(PROF_ERROR_FAILED, "SectionProbe: %s: %s;\nSectionRemove takes probes out", name,
+                  why_not);
     return !why_not;
 }
 

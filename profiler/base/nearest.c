@@ -105,8 +105,10 @@ void prof_put_nearest(struct prof_sink *sink, const struct prof_nearest *nearest
            nearest->distances[count - 1] > nearest->distances[0])
         count--;
 
+    const char *start = nearest->starts_line ? "\nDid you mean " : " Did you mean ";
     for (uint32_t i = 0; i < count; i++) {
-        const char *before = i == 0 ? " Did you mean " : i + 1 < count ? ", " : " or ";
-        prof_put(sink, "%s%s%s", before, nearest->names[i], i + 1 == count ? "?" : "");
+        const char *before = i == 0 ? start : i + 1 < count ? ", " : " or ";
+        prof_put_string(sink, before);
+        prof_put(sink, "%s%s", nearest->names[i], i + 1 == count ? "?" : "");
     }
 }

@@ -31,6 +31,7 @@ bool prof_text_to_number(struct prof_text text, uint64_t *number);
 /* The few known names nearest to a mistyped one. Set `wanted`, zero the rest, offer each name. */
 struct prof_nearest {
     struct prof_text wanted;
+    bool starts_line;             /* for names that are long, or follow a long message */
     const struct prof_sink *sink; /* optional: the search ends once it is cancelled */
     uint32_t count;
     const char *names[3]; /* nearest first */

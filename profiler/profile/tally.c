@@ -55,13 +55,17 @@ static enum prof_status choose_cpus(struct prof_tally *tally, struct prof_sink *
         tally->missed += prof_ticks_missed(profile, cpu);
         tally->worst_missed = prof_max(tally->worst_missed, prof_missed_share(profile, cpu));
     }
+    if (!PROF_MORE_COMMANDS) /* ProfRep alone chooses no CPU or task */
+        return PROF_OK;
     if (tally->cpu_count == 0)
         return prof_put_error(out, PROF_ERROR_CPU,
-                              "cpu=%u was not sampled; start with Prof cpu=all", filter->cpu);
+                              "%s%scpu=%u was not sampled; start with Prof cpu=all",
+                              PROF_COMMAND_ARGS(filter), filter->cpu);
     if (filter->task.length && tasks_chosen == 0 && !filter->task_may_be_absent)
-        return prof_put_error(out, PROF_ERROR_NOT_FOUND,
-                              "task=%.*s: no such name or id on these CPUs; ProfTasks lists them",
-                              PROF_TEXT_ARGS(filter->task));
+        return prof_put_error(
+            out, PROF_ERROR_NOT_FOUND,
+            "%s%stask=%.*s: no such name or id on these CPUs;\nProfTasks lists them",
+            PROF_COMMAND_ARGS(filter), PROF_TEXT_ARGS(filter->task));
     return PROF_OK;
 }
 
@@ -203,5 +207,6 @@ enum prof_status prof_run_view(const struct prof_report *report, const struct pr
             return status;
     }
     return prof_put_error(report->out, PROF_ERROR_MEMORY,
-                          "the profiler's block is too small for this report");
+                          "%s%sthe profiler's block is too small for this report",
+                          PROF_COMMAND_ARGS(filter));
 }

@@ -116,15 +116,21 @@ struct prof_cpu_tally {
 
 struct prof_filter {
     uint32_t cpu;              /* or PROF_ALL_CPUS */
-    struct prof_text of;       /* the name of a kind; empty for time */
-    struct prof_text task;     /* a name or an id; empty for all */
-    uint64_t since;            /* leaves out samples whose time is earlier */
     bool by_symbol;            /* inlined functions get no frames of their own */
     bool task_may_be_absent;   /* an unknown task then has no samples, and is no error */
     bool may_choose_no_sample; /* the view runs even then */
+    struct prof_text of;       /* the name of a kind; empty for time */
+    struct prof_text task;     /* a name or an id; empty for all */
+    uint64_t since;            /* leaves out samples whose time is earlier */
     /* Optional: an inlined function that this refuses is part of its caller. */
     bool (*shows_inlined)(const struct prof_filter *filter, const char *name);
+    const char *command; /* optional: the name that its errors begin with */
 };
+
+/* For "%s%s" at the start of an error. */
+#define PROF_COMMAND_ARGS(filter)                                                                  \
+    PROF_MORE_COMMANDS && (filter)->command ? (filter)->command : "",                              \
+        PROF_MORE_COMMANDS && (filter)->command ? ": " : ""
 
 /* Reasons to doubt the shares. */
 enum prof_warning {

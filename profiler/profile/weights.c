@@ -61,15 +61,17 @@ const char *prof_why_irqoff_is_unknown(const struct prof_profile *profile)
     return is_seen ? NULL : "only an NMI sees it; set the port's timer to prof_pit_timer()";
 }
 
-static enum prof_status fail_not_recorded(struct prof_sink *out, const struct prof_profile *profile,
-                                          struct prof_text of)
+static enum prof_status fail_not_recorded(struct prof_sink *out, const struct prof_tally *tally)
 {
+    const struct prof_profile *profile = tally->profile;
+    struct prof_text of = tally->filter->of;
     bool is_several = prof_text_is_any_case(of, "all");
     for (size_t i = 0; i < of.length; i++)
         is_several |= of.bytes[i] == '+';
     if (is_several)
         return prof_put_error(out, PROF_ERROR_ARGUMENT,
-                              "of= takes one kind; ProfStatus lists them");
+                              "%s%sof= takes one kind; ProfStatus lists them",
+                              PROF_COMMAND_ARGS(tally->filter));
     struct prof_nearest nearest = {.wanted = of};
     if (prof_known_kind(of) == PROF_KNOWN_KINDS) {
         for (uint32_t i = 0; i < PROF_KNOWN_KINDS; i++)
@@ -77,7 +79,8 @@ static enum prof_status fail_not_recorded(struct prof_sink *out, const struct pr
         for (uint32_t i = 0; i < profile->kind_count; i++)
             prof_nearest_offer(&nearest, profile->kinds[i].name);
     }
-    prof_put(out, PROF_ERROR_PREFIX "of=%.*s was not recorded.", PROF_TEXT_ARGS(of));
+    prof_put(out, PROF_ERROR_PREFIX "%s%sof=%.*s was not recorded.",
+             PROF_COMMAND_ARGS(tally->filter), PROF_TEXT_ARGS(of));
     if (nearest.count)
         prof_put_nearest(out, &nearest);
     prof_put(out, "\n%s with=%.*s%s\n",
@@ -94,16 +97,18 @@ enum prof_status prof_choose_kind(struct prof_tally *tally, struct prof_sink *ou
         return PROF_OK;
     if (prof_recording_of(profile))
         return prof_put_error(out, PROF_ERROR_UNSUPPORTED,
-                              "of=%.*s needs a port, and this is a recording; leave it out",
-                              PROF_TEXT_ARGS(of));
+                              "%s%sof=%.*s needs a port, and this is a recording",
+                              PROF_COMMAND_ARGS(tally->filter), PROF_TEXT_ARGS(of));
     if (prof_known_kind(of) == PROF_IRQOFF) {
         const char *why = prof_why_irqoff_is_unknown(profile);
         tally->is_of_irqoff = true;
-        return why ? prof_put_error(out, PROF_ERROR_UNSUPPORTED, "of=irqoff: %s", why) : PROF_OK;
+        return why ? prof_put_error(out, PROF_ERROR_UNSUPPORTED, "%s%sof=irqoff is not known:\n%s",
+                                    PROF_COMMAND_ARGS(tally->filter), why)
+                   : PROF_OK;
     }
     const struct prof_kind *kind = prof_find_kind(profile, of);
     if (!kind)
-        return fail_not_recorded(out, profile, of);
+        return fail_not_recorded(out, tally);
     tally->kind = kind;
     return PROF_OK;
 }

@@ -87,9 +87,8 @@ static enum prof_status fail_ambiguous_function(struct prof_sink *out,
     const struct prof_ranked *ranked = prof_rank_functions(tally, true, &ranked_count);
     if (!ranked)
         return PROF_ERROR_MEMORY;
-    prof_put_error(out, PROF_ERROR_ARGUMENT,
-                   "function=%.*s: %u sampled functions have that name; choose one:",
-                   PROF_TEXT_ARGS(request->typed), count);
+    prof_put_error(out, PROF_ERROR_ARGUMENT, "%s%s%u sampled functions are named %.*s; choose one:",
+                   PROF_COMMAND_ARGS(tally->filter), count, PROF_TEXT_ARGS(request->typed));
     for (size_t i = 0, shown = 0; i < ranked_count && shown < PROF_MOST_CHOICES_SHOWN; i++) {
         if (match_function(tally, ranked[i].item, request) == request->best) {
             print_function_choice(out, tally, ranked[i].item);
@@ -108,7 +107,8 @@ static enum prof_status fail_unknown_function(struct prof_sink *out, const struc
     for (const struct prof_image *image = tally->profile->map.images; image; image = image->next)
         lacks_inlined |= !prof_tables_have_parts(image->tables) ||
                          !prof_tables_summarize(image->tables).line_count;
-    struct prof_nearest nearest = {.wanted = prof_text_tail(name), .sink = out};
+    struct prof_nearest nearest = {
+        .wanted = prof_text_tail(name), .sink = out, .starts_line = true};
     for (const struct prof_function *at = tally->functions; at; at = at->next) {
         if (at != tally->idle_function)
             prof_visit_name_and_tail(at->name, prof_nearest_offer, &nearest);
@@ -117,11 +117,11 @@ static enum prof_status fail_unknown_function(struct prof_sink *out, const struc
     for (const struct prof_image *image = nearest.count ? NULL : tally->profile->map.images; image;
          image = image->next)
         prof_tables_visit_names(image->tables, prof_nearest_offer, &nearest);
-    prof_put(out, PROF_ERROR_PREFIX);
-    prof_put(out, "Unknown function %.*s.", PROF_TEXT_ARGS(name));
+    prof_put(out, PROF_ERROR_PREFIX "%s%sUnknown function %.*s.", PROF_COMMAND_ARGS(tally->filter),
+             PROF_TEXT_ARGS(name));
     prof_put_nearest(out, &nearest);
     prof_put(out, nearest.count   ? "\n"
-                  : lacks_inlined ? " It may have been inlined; ProfFuncs lists names.\n"
+                  : lacks_inlined ? "\nIt may have been inlined; ProfFuncs lists names.\n"
                                   : " ProfFuncs lists names.\n");
     return PROF_ERROR_NOT_FOUND;
 }
@@ -161,8 +161,8 @@ static enum prof_status choose_by_tables(struct prof_sink *out, const struct pro
         return PROF_ERROR_NOT_FOUND;
     if (!has_symbol && tally->filter->by_symbol)
         return prof_put_error(out, PROF_ERROR_ARGUMENT,
-                              "%.*s has no symbol of its own; leave out inline=OFF",
-                              PROF_TEXT_ARGS(name));
+                              "%s%s%.*s has no symbol of its own;\nleave out inline=OFF",
+                              PROF_COMMAND_ARGS(tally->filter), PROF_TEXT_ARGS(name));
     prof_put(out, "%.*s is in %s, but in none of these %u %s.\n", PROF_TEXT_ARGS(name), home->name,
              tally->samples, prof_is_weighted(tally) ? "stacks" : "samples");
     if (tally->profile->depth == 0 && prof_recording_of(tally->profile))

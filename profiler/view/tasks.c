@@ -215,8 +215,9 @@ enum prof_status prof_view_tasks(struct prof_tally *tally, struct prof_sink *out
     }
     const struct prof_recording *recording = prof_recording_of(tally->profile);
     if (!knows_tasks && !recording)
-        return prof_put_error(out, PROF_ERROR_UNSUPPORTED,
-                              "this port reports no tasks; give prof_tick task_name and idle");
+        return prof_put_error(
+            out, PROF_ERROR_UNSUPPORTED,
+            "ProfTasks: this port reports no tasks; give prof_tick task_name and idle");
     if (tally->cpu_count > 1 && !build_task_table(overall, tally, PROF_ALL_CPUS))
         return PROF_ERROR_MEMORY;
 

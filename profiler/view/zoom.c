@@ -87,11 +87,11 @@ static void span_unnamed_code(const struct prof_tally *tally, struct prof_zoom *
 static enum prof_status fail_unknown_module(struct prof_sink *out, const struct prof_tally *tally,
                                             struct prof_text module)
 {
-    struct prof_nearest nearest = {.wanted = module};
+    struct prof_nearest nearest = {.wanted = module, .starts_line = true};
     for (const struct prof_image *image = tally->profile->map.images; image; image = image->next)
         prof_nearest_offer(&nearest, image->name);
-    prof_put(out, PROF_ERROR_PREFIX);
-    prof_put(out, "module=%.*s: no code of that name has been loaded.", PROF_TEXT_ARGS(module));
+    prof_put(out, PROF_ERROR_PREFIX "%s%smodule=%.*s: no code of that name has been loaded.",
+             PROF_COMMAND_ARGS(tally->filter), PROF_TEXT_ARGS(module));
     prof_put_nearest(out, &nearest);
     prof_put(out, "\n");
     return PROF_ERROR_NOT_FOUND;
@@ -129,7 +129,7 @@ static enum prof_status zoom_in(struct prof_sink *out, struct prof_zoom *zoom, u
 {
     if (zoom->shift == 0)
         return prof_put_error(out, PROF_ERROR_ARGUMENT,
-                              "slot=%u: each slot is one byte already; ProfZoomOut goes back",
+                              "ProfZoomIn: slot %u is one byte already; ProfZoomOut goes back",
                               slot);
     zoom->offset += (uint64_t)slot << zoom->shift;
     set_zoom_level(zoom, zoom->level + 1);
@@ -168,8 +168,9 @@ enum prof_status prof_zoom_plan(struct prof_sink *out, const struct prof_tally *
     }
 
     if (options->slot >= zoom->slots)
-        return prof_put_error(out, PROF_ERROR_ARGUMENT, "slot=%u: this range has the slots 0 to %u",
-                              options->slot, zoom->slots - 1);
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "%s%sslot=%u: this range has the slots 0 to %u",
+                              PROF_COMMAND_ARGS(tally->filter), options->slot, zoom->slots - 1);
     if (options->action == PROF_SLOTS_ZOOM_OUT)
         zoom_out(zoom);
     return options->action == PROF_SLOTS_ZOOM_IN ? zoom_in(out, zoom, options->slot) : PROF_OK;

@@ -21,7 +21,8 @@ static const struct prof_parameter counts_parameters[] = {
 
 static enum prof_status run_counts(const struct prof_arguments *arguments)
 {
-    struct prof_filter filter = {.cpu = prof_argument_number(arguments, COUNTS_CPU),
+    struct prof_filter filter = {.command = "ProfCounts",
+                                 .cpu = prof_argument_number(arguments, COUNTS_CPU),
                                  .by_symbol = true,
                                  .may_choose_no_sample = true};
     struct prof_counts_options options = {prof_argument_number(arguments, COUNTS_TOP),

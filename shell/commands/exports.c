@@ -83,7 +83,7 @@ static enum prof_status send_capture(const struct prof_report *report)
     if (status == PROF_OK)
         return prof_block_close(file);
     return prof_fail(status, status == PROF_ERROR_MEMORY
-                                 ? "the profiler's block is too small for this export"
+                                 ? "ProfExport: the profiler's block is too small for this export"
                                  : "ProfExport raw: the profile is past the limits of a capture");
 }
 
@@ -91,7 +91,8 @@ static enum prof_status send_export(const struct prof_report *report, enum expor
                                     struct prof_filter *filter)
 {
     if (format >= EXPORT_TRACE && !prof_report_add_sections(format != EXPORT_SECTIONS))
-        return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this export");
+        return prof_fail(PROF_ERROR_MEMORY,
+                         "ProfExport: the profiler's block is too small for this export");
     if (format == EXPORT_RAW)
         return send_capture(report);
 #if PROF_WITH_SECTIONS

@@ -26,8 +26,10 @@ static enum prof_status run_report(const struct prof_arguments *arguments)
         .group = prof_argument_number(arguments, REPORT_GROUP),
     };
 #if PROF_WITH_WEIGHTS
-    const struct prof_filter filter = {
-        .cpu = PROF_ALL_CPUS, .of = prof_argument_of(arguments, REPORT_OF), .by_symbol = true};
+    const struct prof_filter filter = {.cpu = PROF_ALL_CPUS,
+                                       .of = prof_argument_of(arguments, REPORT_OF),
+                                       .by_symbol = true,
+                                       .command = "ProfRep"};
 #else
     static const struct prof_filter filter = {.cpu = PROF_ALL_CPUS, .by_symbol = true};
 #endif

@@ -36,7 +36,8 @@ PROF_INLINE struct prof_filter prof_argument_filter(const struct prof_arguments 
 {
     return (struct prof_filter){.cpu = prof_argument_number(arguments, first),
                                 .task = prof_argument_text(arguments, first + 1),
-                                .of = prof_argument_of(arguments, first + 2)};
+                                .of = prof_argument_of(arguments, first + 2),
+                                .command = arguments->command->name};
 }
 
 /* The same and `inline`, for a view of functions. */
@@ -53,6 +54,7 @@ PROF_INLINE struct prof_filter prof_argument_frame_filter(const struct prof_argu
         .cpu = prof_argument_number(arguments, first),
         .task = prof_argument_text(arguments, first + 1),
         .of = prof_argument_of(arguments, first + 2),
+        .command = arguments->command->name,
         .by_symbol = !prof_argument_number(arguments, first + PROF_FILTER_PARAMETER_COUNT)};
 }
 

@@ -18,7 +18,8 @@ void prof_section_names(prof_name_visitor *visit, void *context)
     prof_report_end();
 }
 
-enum prof_status prof_find_typed_section(const struct prof_section_profile *profile,
+enum prof_status prof_find_typed_section(const char *command,
+                                         const struct prof_section_profile *profile,
                                          const struct prof_typed_name *name, uint32_t *index)
 {
     struct prof_nearest nearest = {.wanted = prof_text_of(name->text)};
@@ -30,7 +31,7 @@ enum prof_status prof_find_typed_section(const struct prof_section_profile *prof
             return PROF_OK;
         prof_nearest_offer(&nearest, section->name);
     }
-    prof_print(PROF_ERROR_PREFIX "No section is named \"%s\".", name->text);
+    prof_print(PROF_ERROR_PREFIX "%s: No section is named \"%s\".", command, name->text);
     prof_put_nearest(&prof_console, &nearest);
     prof_print(nearest.count ? "\n" : " Sections lists them.\n");
     return PROF_ERROR_NOT_FOUND;
@@ -44,14 +45,15 @@ enum prof_status prof_argument_time_unit(const struct prof_arguments *arguments,
         return PROF_OK;
     if (prof_argument_given(arguments, index))
         return prof_fail(PROF_ERROR_UNSUPPORTED,
-                         "unit must be cycles or percent, since the port gives no `tsc_hz`");
+                         "%s: unit must be cycles or percent;\nthe port gives no `tsc_hz`",
+                         arguments->command->name);
     *unit = PROF_UNIT_CYCLES;
     return PROF_OK;
 }
 
-static enum prof_status fail_for_memory(const char *what)
+static enum prof_status fail_for_memory(const char *command)
 {
-    return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this %s", what);
+    return prof_fail(PROF_ERROR_MEMORY, "%s: the profiler's block is too small for this", command);
 }
 
 enum {
@@ -74,7 +76,7 @@ static PROF_NOINLINE enum prof_status choose_named_sections(const struct prof_ar
         struct prof_typed_name name;
         uint32_t named;
         prof_word_decode(word, name.text, sizeof name.text);
-        enum prof_status status = prof_find_typed_section(tree->profile, &name, &named);
+        enum prof_status status = prof_find_typed_section("Sections", tree->profile, &name, &named);
         if (status != PROF_OK)
             return status;
         for (uint32_t index = 0; index < tree->profile->section_count; index++)
@@ -87,13 +89,13 @@ static enum prof_status show_sections(const struct prof_report *report,
                                       const struct prof_arguments *arguments)
 {
     if (!prof_report_add_sections(false))
-        return fail_for_memory("report");
+        return fail_for_memory("Sections");
     const struct prof_section_profile *profile = report->profile->sections;
     if (!profile)
         return prof_require_sections();
     struct prof_section_tree *tree = prof_section_tree(profile, report->arena);
     if (!tree)
-        return fail_for_memory("report");
+        return fail_for_memory("Sections");
 
     enum prof_time_unit unit;
     enum prof_status status =
@@ -101,7 +103,7 @@ static enum prof_status show_sections(const struct prof_report *report,
     if (status != PROF_OK || (status = choose_named_sections(arguments, tree)) != PROF_OK)
         return status;
     return prof_view_sections(tree, unit, report->arena, report->out) ? PROF_OK
-                                                                      : fail_for_memory("report");
+                                                                      : fail_for_memory("Sections");
 }
 
 static enum prof_status run_sections(const struct prof_arguments *arguments)
@@ -131,10 +133,11 @@ enum prof_status prof_send_sections_csv(const struct prof_report *report)
     if (!profile)
         return prof_require_sections();
     if (!profile->clock.hz)
-        return prof_fail(PROF_ERROR_UNSUPPORTED, "sections.csv needs the port's `tsc_hz`");
+        return prof_fail(PROF_ERROR_UNSUPPORTED,
+                         "ProfExport: sections.csv needs the port's `tsc_hz`");
     const struct prof_section_tree *tree = prof_section_tree(profile, report->arena);
     if (!tree)
-        return fail_for_memory("export");
+        return fail_for_memory("ProfExport");
 
     struct prof_sink *file = prof_block_open("sections.csv");
     prof_export_sections(tree, file);
@@ -149,7 +152,7 @@ enum prof_status prof_send_section_trace(const struct prof_report *report)
     const struct prof_section_profile *profile = report->profile->sections;
     struct prof_span_list list = {0};
     if (profile && !prof_gather_spans(&list, profile, profile->reset_at, report->arena))
-        return fail_for_memory("export");
+        return fail_for_memory("ProfExport");
     if (!list.count)
         return PROF_ERROR_NO_SAMPLES;
 

@@ -13,19 +13,20 @@ static enum prof_status unlock_with(enum prof_status status)
     return status;
 }
 
-static enum prof_status make_named_section(const struct prof_typed_name *name, uint32_t *section)
+static enum prof_status make_named_section(const struct prof_arguments *arguments,
+                                           const struct prof_typed_name *name, uint32_t *section)
 {
     *section = PROF_NO_SECTION;
     size_t length = prof_text_of(name->text).length;
     if (length == 0 || length >= PROF_SECTION_NAME_SIZE)
-        return prof_fail(PROF_ERROR_ARGUMENT, "a section's name must have 1 to %u bytes",
-                         PROF_SECTION_NAME_SIZE - 1);
+        return prof_fail(PROF_ERROR_ARGUMENT, "%s: a section's name must have 1 to %u bytes",
+                         arguments->command->name, PROF_SECTION_NAME_SIZE - 1);
     *section = prof_section_of_marker(&(struct prof_marker){name->text, 0});
     if (*section != PROF_NO_SECTION)
         return PROF_OK;
     return prof_fail(PROF_ERROR_MEMORY,
-                     "no room for %s: the limit is %u sections; see SectionReset", name->text,
-                     prof_sections.limits.sections);
+                     "%s: no room for %s:\nthe limit is %u sections; see SectionReset",
+                     arguments->command->name, name->text, prof_sections.limits.sections);
 }
 
 static enum prof_status make_argument_section(const struct prof_arguments *arguments,
@@ -33,7 +34,7 @@ static enum prof_status make_argument_section(const struct prof_arguments *argum
 {
     struct prof_typed_name name;
     prof_argument_copy(arguments, index, name.text, sizeof name.text);
-    return make_named_section(&name, section);
+    return make_named_section(arguments, &name, section);
 }
 
 enum prof_status prof_argument_section(const struct prof_arguments *arguments, uint32_t index,
@@ -111,10 +112,12 @@ static enum prof_status exclude_section(const struct prof_arguments *arguments)
     if (status != PROF_OK)
         return status;
     if (inner == outer)
-        return prof_fail(PROF_ERROR_ARGUMENT, "inner and outer are both %s; they must differ",
+        return prof_fail(PROF_ERROR_ARGUMENT,
+                         "SectionExclude: inner and outer are both %s; they must differ",
                          prof_section_name(inner));
     if (!prof_section_exclude(inner, outer))
-        return prof_fail(PROF_ERROR_MEMORY, "the limit is %u exclusions; see SectionRemove",
+        return prof_fail(PROF_ERROR_MEMORY,
+                         "SectionExclude: the limit is %u exclusions; see SectionRemove",
                          PROF_MAX_EXCLUSIONS);
     return PROF_OK;
 }
@@ -158,13 +161,14 @@ static const struct prof_parameter break_parameters[] = {
 static enum prof_status set_section_breaks(const struct prof_arguments *arguments)
 {
     if (!prof_port.sections || !prof_port.sections->pause)
-        return prof_fail(PROF_ERROR_UNSUPPORTED, "this kernel's port cannot pause a task");
+        return prof_fail(PROF_ERROR_UNSUPPORTED,
+                         "SectionBreak: this kernel's port cannot pause a task");
     struct prof_text word;
     for (size_t position = 0; prof_argument_next_word(arguments, 0, &position, &word);) {
         struct prof_typed_name name;
         uint32_t section = PROF_NO_SECTION;
         prof_word_decode(word, name.text, sizeof name.text);
-        enum prof_status status = make_named_section(&name, &section);
+        enum prof_status status = make_named_section(arguments, &name, &section);
         if (status != PROF_OK)
             return status;
         prof_section_set_break(section, true);
@@ -191,8 +195,9 @@ static enum prof_status run_section_remove(const struct prof_arguments *argument
     if (status != PROF_OK)
         return status;
     const struct prof_section_profile *profile = prof_sections_snapshot(&prof_block, false);
-    status = profile ? prof_find_typed_section(profile, &name, &section)
-                     : prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for this");
+    status = profile ? prof_find_typed_section("SectionRemove", profile, &name, &section)
+                     : prof_fail(PROF_ERROR_MEMORY,
+                                 "SectionRemove: the profiler's block is too small for this");
     if (status != PROF_OK)
         return unlock_with(status);
     if (prof_port.sections && prof_port.sections->remove_probes)

@@ -23,7 +23,8 @@ struct prof_typed_name {
 /* Each of these prints its error. */
 
 /* The section of that name, which must be known. */
-enum prof_status prof_find_typed_section(const struct prof_section_profile *profile,
+enum prof_status prof_find_typed_section(const char *command,
+                                         const struct prof_section_profile *profile,
                                          const struct prof_typed_name *name, uint32_t *index);
 
 enum prof_status prof_argument_time_unit(const struct prof_arguments *arguments, uint32_t index,

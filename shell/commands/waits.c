@@ -44,7 +44,8 @@ static enum prof_status run_waits(const struct prof_arguments *arguments)
 {
     struct prof_filter filter = {.cpu = prof_argument_number(arguments, WAITS_CPU),
                                  .task = prof_argument_text(arguments, WAITS_TASK),
-                                 .may_choose_no_sample = true};
+                                 .may_choose_no_sample = true,
+                                 .command = "ProfWaits"};
     struct prof_report report;
     enum prof_status status = prof_report_begin(&report);
     if (status != PROF_OK)

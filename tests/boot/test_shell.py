@@ -55,6 +55,21 @@ def test_tab_completes_commands_arguments_and_functions(exact):
         exact.interrupt()
 
 
+def test_each_error_names_its_command_and_fits_80_columns(exact):
+    names = set(re.findall(r"^  (\w+) ", exact.command("Help"), re.M))
+    exact.command("Profile report=OFF Section timed Run split 1")
+    errors = 0
+    for name in sorted(names - {"Exit", "Clear", "Prof", "Help"}):
+        for words in ("zlibb", "zz=1", "task=zz", "of=zz", '""', "a a", "a main if=zz"):
+            output = exact.command(f"{name} {words}").partition("ERROR: ")[2]
+            if output and not output.startswith("Unknown command"):
+                errors += 1
+                assert output.startswith((f"{name}: ", f"{name} ")), output
+                assert max(map(len, f"ERROR: {output}".splitlines())) <= 80, output
+    exact.command("SectionRemove a")
+    assert errors > 150
+
+
 def test_the_manual_has_every_command_as_help_gives_it(exact):
     names = re.findall(r"^  (\w+) ", exact.command("Help"), re.M)
     usages = [exact.command(f"Help {name}").partition("\n")[0] for name in names]

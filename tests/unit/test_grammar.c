@@ -130,7 +130,7 @@ static void errors_say_what_is_allowed(void **state)
          "127.\n"},
         {"Tune 1.5", "ERROR: Tune: depth \"1.5\" is not a whole number; use 0 to 127.\n"},
         {"Tune 3\x1B", "ERROR: Tune: depth \"3\\x1b\" is not a whole number; use 0 to 127.\n"},
-        {"Tune share=100.01", "ERROR: Tune: share \"100.01\" is out of range; use 0 to 100.\n"},
+        {"Tune share=100.01", "ERROR: Tune: share \"100.01\" is out of range;\nuse 0 to 100.\n"},
         {"Tune leave=maybe", "ERROR: Tune: leave_it \"maybe\" is unknown; use ON or OFF.\n"},
         {"List unit=s", "ERROR: List: unit \"s\" is unknown; use ms, us or cycles.\n"},
         {"List x=1", "ERROR: List: unknown argument \"x\"; it takes names, unit, if=.\n"},

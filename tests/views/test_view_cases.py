@@ -75,7 +75,7 @@ def test_a_name_that_is_unknown_unsampled_or_ambiguous(replay):
     replay.tick(200, ("kernel", "main"), "checksum")
     replay.tick(100, ("zip", "main"), "deflate")
     for view in ("ProfCallers", "ProfLines", "ProfFlame"):
-        assert "Unknown function cheksum. Did you mean checksum?" in replay.fail(f"{view} cheksum")
+        assert "Unknown function cheksum.\nDid you mean checksum?" in replay.fail(f"{view} cheksum")
         assert "Did you mean never_run?" in replay.fail(f"{view} never_ran")
         assert "inlined" in replay.fail(f"{view} zzzzzzzzzzzz")
         assert "never_run is in kernel, but in none of these 300" in replay.run(f"{view} never_run")

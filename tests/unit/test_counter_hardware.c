@@ -13,10 +13,13 @@
 
 #define SELECT_CONTROL_BITS 0x530000U /* rings, interrupt and enable */
 
-#define INTEL(number)                                                                              \
+#define P_CORE 0x40
+#define E_CORE 0x20
+
+#define INTEL(...)                                                                                 \
     {                                                                                              \
-        .family = 6, .model = (number), .version = 4, .counters = 4, .width = 48,                  \
-        .fixed_counters = 3, .fixed_width = 48                                                     \
+        .family = 6, .version = 4, .counters = 4, .width = 48, .fixed_counters = 3,                \
+        .fixed_width = 48, .model = __VA_ARGS__                                                    \
     }
 #define AMD(number, count, revision)                                                               \
     {                                                                                              \
@@ -39,6 +42,14 @@
     INTEL_CORE, [PROF_EVENT_ICACHE_MISSES] = "L2_RQSTS:ALL_CODE_RD",                               \
                 [PROF_EVENT_DCACHE_ACCESSES] = "MEM_INST_RETIRED:ANY",                             \
                 [PROF_EVENT_DATA_STALLS] = "CYCLE_ACTIVITY:STALLS_L1D_MISS"
+#define SAPPHIRE_RAPIDS SINCE_SKYLAKE, [PROF_EVENT_INSTRUCTION_STALLS] = "ICACHE_DATA:STALLS"
+#define EVERY_E_CORE                                                                               \
+    ARCHITECTURAL, [PROF_EVENT_ITLB_MISSES] = "ITLB_MISSES:WALK_COMPLETED=0E85",                   \
+                   [PROF_EVENT_DTLB_MISSES] = "DTLB_LOAD_MISSES:WALK_COMPLETED=0E08",              \
+                   [PROF_EVENT_ICACHE_MISSES] = "ICACHE:MISSES=0280",                              \
+                   [PROF_EVENT_DCACHE_ACCESSES] = "MEM_UOPS_RETIRED:ALL=83D0",                     \
+                   [PROF_EVENT_TAKEN_BRANCHES] = "BR_INST_RETIRED:NEAR_TAKEN=C0C4",                \
+                   [PROF_EVENT_STORE_BUFFER_STALLS] = "MEM_SCHEDULER_BLOCK:ST_BUF=0104"
 #define EVERY_AMD                                                                                  \
     [PROF_EVENT_INSTRUCTIONS] = "RETIRED_INSTRUCTIONS",                                            \
     [PROF_EVENT_BRANCHES] = "RETIRED_BRANCH_INSTRUCTIONS",                                         \
@@ -63,7 +74,8 @@
          [PROF_EVENT_STORE_BUFFER_STALLS] =                                                        \
              "DISPATCH_RESOURCE_STALL_CYCLES_1:STORE_QUEUE_RSRC_STALL"
 
-/* An event without a name must be n/a. */
+/* An event without a name must be n/a. After a "=" comes the code in the maker's table, for a
+ * libpfm that is too old to know the event. */
 static const struct processor {
     const char *table; /* libpfm's */
     struct pmu_design design;
@@ -80,14 +92,42 @@ static const struct processor {
     {"icl",
      INTEL(0x7E),
      {SINCE_SKYLAKE, [PROF_EVENT_INSTRUCTION_STALLS] = "ICACHE_16B:IFDATA_STALL"}},
-    {"spr", INTEL(0x8F), {SINCE_SKYLAKE, [PROF_EVENT_INSTRUCTION_STALLS] = "ICACHE_DATA:STALLS"}},
-    {"a hybrid model", INTEL(0x97), {ARCHITECTURAL}},
+    {"spr", INTEL(0x8F), {SAPPHIRE_RAPIDS}},
+    {"spr", INTEL(0xCF), {SAPPHIRE_RAPIDS}},
+    {"spr", INTEL(0x97), {SAPPHIRE_RAPIDS}}, /* one that was made without E-cores */
+    {"spr", INTEL(0xAA, .core_types = {P_CORE, P_CORE}), {SAPPHIRE_RAPIDS}},
+    {"adl_grt",
+     INTEL(0x9A, .core_types = {E_CORE, E_CORE}),
+     {EVERY_E_CORE, [PROF_EVENT_DCACHE_MISSES] = "MEM_LOAD_UOPS_RETIRED:L1_MISS=08D1",
+      [PROF_EVENT_DATA_STALLS] = "MEM_BOUND_STALLS:LOAD=0734",
+      [PROF_EVENT_INSTRUCTION_STALLS] = "MEM_BOUND_STALLS:IFETCH=3834"}},
+    {"crestmont",
+     INTEL(0xAA, .core_types = {E_CORE, E_CORE}),
+     {EVERY_E_CORE, [PROF_EVENT_DCACHE_MISSES] = "MEM_LOAD_UOPS_RETIRED:L1_MISS=40D1",
+      [PROF_EVENT_DATA_STALLS] = "MEM_BOUND_STALLS_LOAD:ALL=7F34",
+      [PROF_EVENT_INSTRUCTION_STALLS] = "MEM_BOUND_STALLS_IFETCH:ALL=7F35"}},
+    {"a hybrid under a hypervisor", INTEL(0x97, .is_virtual = true), {ARCHITECTURAL}},
+    {"an unlisted model", INTEL(0xC6), {ARCHITECTURAL}},
     {"amd64_fam15h_interlagos", AMD(0x15, 6, 0), {BEFORE_ZEN}},
     {"amd64_fam17h_zen2",
      AMD(0x17, 6, 0),
      {ZEN, [PROF_EVENT_DCACHE_MISSES] = ZEN_DATA_READS, [PROF_EVENT_DTLB_MISSES] = ZEN_WALKS}},
     {"amd64_fam19h_zen3", AMD(0x19, 6, 0), {SINCE_ZEN_3}},
     {"amd64_fam19h_zen4", AMD(0x19, 6, 2), {SINCE_ZEN_3}},
+    {"amd64_fam1ah_zen5",
+     AMD(0x1A, 6, 2),
+     {[PROF_EVENT_CYCLES] = "CYCLES_NOT_IN_HALT=76",
+      [PROF_EVENT_INSTRUCTIONS] = "RETIRED_INSTRUCTIONS=C0",
+      [PROF_EVENT_BRANCHES] = "RETIRED_BRANCH_INSTRUCTIONS=C2",
+      [PROF_EVENT_BRANCH_MISSES] = "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED=C3",
+      [PROF_EVENT_TAKEN_BRANCHES] = "RETIRED_TAKEN_BRANCH_INSTRUCTIONS=C4",
+      [PROF_EVENT_DCACHE_ACCESSES] = "LS_DISPATCH:LD_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH=0729",
+      [PROF_EVENT_ICACHE_MISSES] = "REQUESTS_TO_L2_GROUP1:CACHEABLE_IC_READ=1060",
+      [PROF_EVENT_DCACHE_MISSES] = "REQUESTS_TO_L2_GROUP1:RD_BLK_L:RD_BLK_X:LS_RD_BLK_C_S=E060",
+      [PROF_EVENT_ITLB_MISSES] = "L1_ITLB_MISS_L2_ITLB_MISS:IF4K:IF2M:IF1G:COALESCED4K=0F85",
+      [PROF_EVENT_DTLB_MISSES] = ZEN_WALKS "=F045",
+      [PROF_EVENT_STORE_BUFFER_STALLS] =
+          "DISPATCH_RESOURCE_STALL_CYCLES_1:STORE_QUEUE_RSRC_STALL=04AE"}},
 };
 
 static uint64_t published_code(const char *table, const char *event)
@@ -95,11 +135,14 @@ static uint64_t published_code(const char *table, const char *event)
     char name[256];
     uint64_t codes[4];
     pfm_pmu_encode_arg_t encoding = {.codes = codes, .count = 4};
-    snprintf(name, sizeof name, "%s::%s", table, event);
+    const char *code = strchr(event, '=');
+    snprintf(name, sizeof name, "%s::%.*s", table, (int)strcspn(event, "="), event);
     if (pfm_get_os_event_encoding(strstr(event, "::") ? event : name, PFM_PLM0, PFM_OS_NONE,
-                                  &encoding) != PFM_SUCCESS)
+                                  &encoding) == PFM_SUCCESS)
+        return codes[0] & ~SELECT_CONTROL_BITS;
+    if (!code)
         fail_msg("libpfm does not know %s for %s", event, table);
-    return codes[0] & ~SELECT_CONTROL_BITS;
+    return strtoull(code + 1, NULL, 16);
 }
 
 static void attach_to(struct pmu_design design)
@@ -149,6 +192,22 @@ static void each_model_counts_its_published_events_across_a_wrap(void **state)
             check_preset(&processors[i], (preset + 1) % PROF_PRESET_OFF);
         }
     }
+}
+
+static void each_core_of_a_hybrid_gets_its_own_codes(void **state)
+{
+    (void)state;
+    attach_to((struct pmu_design)INTEL(0x97, .core_types = {P_CORE, E_CORE}));
+    assert_int_equal(prof_counters_choose(PROF_PRESET_DCACHE), PROF_OK);
+    for (host_cpu = 0; host_cpu < PMU_CPUS; host_cpu++) {
+        PROF_BEGIN("work");
+        pmu_happen(0x0151, host_cpu ? 5000 : 30); /* on an E-core, these are evictions */
+        pmu_happen(0x08D1, host_cpu ? 4 : 600);
+        PROF_END("work");
+    }
+    host_cpu = 0;
+    assert_int_equal(counts_of_work().events[2], 34);
+    assert_contains(output_of("Counters"), "an E-core's dcache-misses are loads).");
 }
 
 static void count_branches(uint64_t branch_code)
@@ -262,12 +321,20 @@ static void no_register_is_touched_while_counters_are_off(void **state)
     assert_int_equal(pmu_accesses, 0);
 }
 
+/* Debian 13's libpfm asks for -16 bytes for one of the other CPUs' tables, and copes with NULL. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1";
+}
+
 int main(void)
 {
     setenv("LIBPFM_ENCODE_INACTIVE", "1", 1); /* the tables of other CPUs than the host's */
     pfm_initialize();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_model_counts_its_published_events_across_a_wrap),
+        cmocka_unit_test(each_core_of_a_hybrid_gets_its_own_codes),
         cmocka_unit_test(with_four_counters_the_clock_gives_the_cycles),
         cmocka_unit_test(a_small_intel_unit_counts_what_it_can),
         cmocka_unit_test(the_narrower_kind_of_counter_sets_the_width),

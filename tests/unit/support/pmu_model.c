@@ -32,11 +32,14 @@ static struct prof_cpuid model_cpuid(uint32_t leaf, uint32_t subleaf)
     uint32_t base_family = design.family < 0xF ? design.family : 0xF;
     if (leaf == 0)
         return design.is_amd ? (struct prof_cpuid){0xD, 0x68747541, 0x444D4163, 0x69746E65}
-                             : (struct prof_cpuid){0xD, 0x756E6547, 0x6C65746E, 0x49656E69};
+                             : (struct prof_cpuid){0x20, 0x756E6547, 0x6C65746E, 0x49656E69};
     if (leaf == 1)
         return (struct prof_cpuid){.eax = (design.family - base_family) << 20 |
                                           design.model >> 4 << 16 | base_family << 8 |
-                                          (design.model & 0xF) << 4};
+                                          (design.model & 0xF) << 4,
+                                   .ecx = (uint32_t)design.is_virtual << 31};
+    if (leaf == 0x1A)
+        return (struct prof_cpuid){.eax = (uint32_t)design.core_types[host_cpu] << 24};
     if (leaf == 0xA && !design.is_amd)
         return (struct prof_cpuid){.eax = design.version | design.counters << 8 |
                                           design.width << 16 | 7 << 24,

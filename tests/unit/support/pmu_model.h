@@ -13,8 +13,10 @@ struct pmu_design {
     uint32_t version; /* Intel's; for AMD, 2 adds the global control */
     uint32_t counters, width;
     uint32_t fixed_counters, fixed_width;
-    uint32_t missing_events; /* Intel's bits */
-    bool is_hollow;          /* as in QEMU: writes are taken, reads give 0 and rdpmc faults */
+    uint32_t missing_events;      /* Intel's bits */
+    uint8_t core_types[PMU_CPUS]; /* a hybrid's */
+    bool is_virtual;
+    bool is_hollow; /* as in QEMU: writes are taken, reads give 0 and rdpmc faults */
 };
 
 /* Makes it the test's machine. Every counter is off, and a few events short of wrapping. */

@@ -61,7 +61,7 @@ class Machine:
             command += ["-icount", "shift=3,sleep=off"]
         if uefi:
             command += ["-bios", OVMF]
-        self._monitor = self._connect(command, "monitor", "-mon", "monitor,mode=control")
+        self._monitor = self._connect(command, "monitor", "-qmp", "chardev:monitor")
         self._debug = self._connect(command, "debug", "-device", "isa-debugcon,chardev=debug")
         if serial:
             self._serial = self._connect(command, "serial", "-serial", "chardev:serial")

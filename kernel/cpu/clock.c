@@ -11,8 +11,7 @@ void clock_calibrate(void)
     cycles_at_boot = read_tsc();
     cycles_per_second = prof_pit_measure_tsc();
     if (!cycles_per_second)
-        panic(
-            "this machine has no PIT, which the profiler's tick and the clock's calibration need");
+        refuse_machine("a PIT for its tick and clock; in QEMU, leave out pit=off");
 }
 
 uint64_t clock_hz(void)

@@ -7,6 +7,9 @@
 _Noreturn void panic(const char *message);
 _Noreturn void panic_at(const char *message, const struct prof_context *context);
 
+/* For a machine that lacks something, which is no bug: says "Tickprof needs ...", and stops. */
+_Noreturn void refuse_machine(const char *need);
+
 /* True from then on. Locks no longer wait, since their holders have been stopped. */
 extern _Atomic bool panicking;
 

@@ -11,6 +11,7 @@
 #define CPU_ENABLED 1U
 #define AML_PACKAGE 0x12
 #define AML_BYTE_PREFIX 0x0A
+#define SHORTEST_S5 8 /* the name, the package's opcode, length and count, and a value */
 #define SLEEP_TYPE_SHIFT 10
 #define SLEEP_ENABLE 0x2000U
 
@@ -81,7 +82,7 @@ static void read_fadt(const struct fadt *fadt)
     const struct table *dsdt = map_table(fadt->dsdt);
     const uint8_t *code = (const uint8_t *)dsdt;
 
-    for (uint32_t at = sizeof(*dsdt); at + 12 <= dsdt->length; at++) {
+    for (uint32_t at = sizeof(*dsdt); at + SHORTEST_S5 <= dsdt->length; at++) {
         if (code[at + 4] != AML_PACKAGE || memcmp(code + at, "_S5_", 4) != 0)
             continue;
         const uint8_t *first = code + at + 7 + (code[at + 5] >> 6); /* past length and count */

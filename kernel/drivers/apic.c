@@ -3,13 +3,23 @@
 
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/interrupt.h"
+#include "kernel/cpu/panic.h"
 #include "kernel/cpu/x86.h"
 #include "kernel/drivers/acpi.h"
 #include "kernel/memory/pages.h"
 #include "kernel/memory/paging.h"
 #include "profiler/base/numbers.h"
 
+#include <cpuid.h>
+
 #define MSR_APIC_BASE 0x1B
+#define MSR_XAPIC_STATUS 0xBD
+#define MSR_CAPABILITIES 0x10A
+#define CPUID_HAS_CAPABILITIES (1U << 29)
+#define HAS_XAPIC_STATUS (1U << 21)
+#define XAPIC_DISABLED 1U
+#define X2APIC_MODE 0x400U
+#define GLOBAL_ENABLE 0x800U
 #define SOFTWARE_ENABLE 0x100U
 #define SEND_PENDING 0x1000U
 #define ASSERT 0x4000U
@@ -96,8 +106,32 @@ void apic_init(void)
     calibrate_timer();
 }
 
+static bool is_x2apic_locked(void)
+{
+    uint32_t eax, ebx, ecx, edx;
+
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (edx & CPUID_HAS_CAPABILITIES) &&
+           (read_msr(MSR_CAPABILITIES) & HAS_XAPIC_STATUS) &&
+           (read_msr(MSR_XAPIC_STATUS) & XAPIC_DISABLED);
+}
+
+/* Firmware may leave x2APIC on, which has no registers in memory. The way back leads through off.
+ */
+static void leave_x2apic_mode(void)
+{
+    uint64_t base = read_msr(MSR_APIC_BASE);
+
+    if (!(base & X2APIC_MODE))
+        return;
+    if (is_x2apic_locked())
+        refuse_machine("xAPIC mode; turn x2APIC off in the firmware's setup");
+    write_msr(MSR_APIC_BASE, base & ~(uint64_t)(X2APIC_MODE | GLOBAL_ENABLE));
+    write_msr(MSR_APIC_BASE, base & ~(uint64_t)X2APIC_MODE);
+}
+
 void apic_enable(void)
 {
+    leave_x2apic_mode();
     local[SPURIOUS] = SOFTWARE_ENABLE | VECTOR_SPURIOUS;
     local[PRIORITY] = 0;
     local[LINE_0] = MASKED;

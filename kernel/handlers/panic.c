@@ -9,6 +9,8 @@
 
 #include <stdatomic.h>
 
+#define STATUS_FAILURE 125 /* the launcher's */
+
 _Atomic bool panicking;
 static struct cpu *_Atomic first; /* the CPU that prints the message */
 
@@ -57,6 +59,16 @@ void panic(const char *message)
 
     CAPTURE_REGISTERS(context);
     panic_at(message, &context);
+}
+
+void refuse_machine(const char *need)
+{
+    char line[96];
+
+    write_string(prof_format_string(line, sizeof(line), "ERROR: Tickprof needs %s.\n", need));
+    console_flush();
+    launcher_report("exit", STATUS_FAILURE);
+    halt_for_ever(); /* powering off would take the message off the screen */
 }
 
 void panic_halt_others(void)

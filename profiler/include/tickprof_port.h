@@ -107,7 +107,7 @@ enum prof_status prof_exit(void);
 /* The size of a block that gives each CPU `addresses` addresses, with room to report on them. */
 size_t prof_memory_needed(uint32_t cpu_count, size_t addresses);
 
-/* What the time-stamp counter follows on this machine: "exact", "fast", "kvm" or "hardware". */
+/* What the time-stamp counter follows here: "exact", "fast", "kvm", "hardware" or "emulated". */
 const char *prof_machine_clock(void);
 
 /* ---- Tier 1: the tick ---- */

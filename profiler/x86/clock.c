@@ -8,6 +8,7 @@
 #define PROF_CPUID_HYPERVISOR_LEAF 0x40000000U
 #define PROF_CPUID_TCG_SIGNATURE 0x54474354U /* "TCGT" */
 #define PROF_PROBE_LOOPS 1024
+#define PROF_FEWEST_CYCLES_FOR_16_CPUIDS 160 /* a real CPU takes several times that */
 
 struct prof_clock prof_live_clock;
 
@@ -32,10 +33,23 @@ static bool clock_counts_instructions(void)
     return false;
 }
 
+/* Bochs passes for a real CPU, but gives every instruction the same time, even the slowest. */
+static bool is_cpuid_too_quick(void)
+{
+    for (uint32_t attempt = 0; attempt < 16; attempt++) {
+        uint64_t start = prof_cycles();
+        uint32_t leaf = 0;
+        __asm__ volatile(".rept 16\ncpuid\n.endr" : "+a"(leaf) : : "rbx", "rcx", "rdx");
+        if (prof_cycles() - start < PROF_FEWEST_CYCLES_FOR_16_CPUIDS)
+            return true;
+    }
+    return false;
+}
+
 enum prof_clock_kind prof_clock_detect(void)
 {
     if (!(prof_read_cpuid(1, 0).ecx & PROF_CPUID_HYPERVISOR_BIT))
-        return PROF_CLOCK_HARDWARE;
+        return is_cpuid_too_quick() ? PROF_CLOCK_EMULATED : PROF_CLOCK_HARDWARE;
     if (prof_read_cpuid(PROF_CPUID_HYPERVISOR_LEAF, 0).ebx != PROF_CPUID_TCG_SIGNATURE)
         return PROF_CLOCK_KVM;
     return clock_counts_instructions() ? PROF_CLOCK_EXACT : PROF_CLOCK_FAST;
@@ -43,7 +57,7 @@ enum prof_clock_kind prof_clock_detect(void)
 
 const char *prof_clock_name(const struct prof_clock *clock)
 {
-    static const char names[PROF_CLOCK_KINDS][9] = {"exact", "fast", "kvm", "hardware"};
+    static const char names[PROF_CLOCK_KINDS][9] = {"exact", "fast", "kvm", "hardware", "emulated"};
     return names[clock->kind];
 }
 
@@ -53,10 +67,13 @@ void prof_put_clock_line(struct prof_sink *out, const struct prof_clock *clock, 
         [PROF_CLOCK_EXACT] = "It counts instructions, so cache effects do not show.",
         [PROF_CLOCK_FAST] = "A short function may be charged to its caller: use -icount shift=3.",
         [PROF_CLOCK_KVM] = "Real time, which includes what the host takes from the guest.",
-        [PROF_CLOCK_HARDWARE] = "Real time."};
+        [PROF_CLOCK_HARDWARE] = "Real time.",
+        [PROF_CLOCK_EMULATED] = "Not real time. Short functions may be charged to callers."};
     const char *meaning = meanings[clock->kind];
     if (clock->kind == PROF_CLOCK_EXACT && cpu_count > 1)
         meaning = "It counts all CPUs' instructions, so each slows the others.";
+    else if (PROF_MORE_COMMANDS && clock->kind == PROF_CLOCK_EMULATED && cpu_count > 1)
+        meaning = "With several CPUs it distorts shares and times: use one.";
     else if (PROF_MORE_COMMANDS && clock->kind == PROF_CLOCK_FAST && cpu_count > 1)
         meaning = "Short functions may be charged to callers: use -icount, QEMU 8.1+.";
     prof_put(out, PROF_DIM "Clock: %s. %s" PROF_PLAIN "\n", prof_clock_name(clock), meaning);

@@ -9,6 +9,7 @@ enum prof_clock_kind {
     PROF_CLOCK_FAST,     /* QEMU's plain emulation */
     PROF_CLOCK_KVM,      /* a real CPU under a hypervisor */
     PROF_CLOCK_HARDWARE, /* a real CPU */
+    PROF_CLOCK_EMULATED, /* another emulator, such as Bochs */
     PROF_CLOCK_KINDS
 };
 
@@ -22,7 +23,7 @@ extern struct prof_clock prof_live_clock;
 
 enum prof_clock_kind prof_clock_detect(void);
 
-/* "exact", "fast", "kvm" or "hardware". */
+/* "exact", "fast", "kvm", "hardware" or "emulated". */
 const char *prof_clock_name(const struct prof_clock *clock);
 
 /* Writes the line under a report that says what this kind of clock means for it. */

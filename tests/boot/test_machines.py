@@ -2,11 +2,12 @@
 
 import contextlib
 import re
+import subprocess
 
 import pexpect
 import pytest
 
-from machine import ISO, PROMPT, TIMEOUT, Machine
+from machine import BUILD, ISO, PROMPT, TIMEOUT, Machine
 from profiles import output_with
 from screen_reader import wait_for_screen
 
@@ -82,6 +83,13 @@ def test_the_clocks_line_fits_several_cpus(mode, said):
     with Machine(cpus=2, mode=mode, screen=False) as machine:
         line = machine.command("ProfStatus").partition("Clock: ")[2].partition("\n")[0]
         assert line.startswith(mode) and said in line and len("Clock: " + line) <= 80
+
+
+def test_a_machine_without_a_pit_is_told_what_it_lacks():
+    done = subprocess.run([BUILD / "bin/tickprof", "boot", "--mode", "fast", "--", "-M", "pit=off"],
+                          stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT)
+    assert (done.returncode, done.stderr) == (125, "")
+    assert re.fullmatch(r"ERROR: Tickprof needs a PIT .{,50}\n", done.stdout)
 
 
 def test_bare_qemu_needs_no_flag_and_no_key():

@@ -6,11 +6,10 @@
 #include "kernel/console/input.h"
 #include "kernel/cpu/clock.h"
 #include "kernel/cpu/panic.h"
-#include "kernel/drivers/acpi.h"
-#include "kernel/drivers/apic.h"
 #include "kernel/drivers/ivshmem.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/drivers/multiboot.h"
+#include "kernel/drivers/pit.h"
 #include "kernel/memory/bytes.h"
 #include "kernel/memory/pages.h"
 #include "kernel/probe/probe.h"
@@ -23,24 +22,14 @@
 #define ADDRESSES_PER_CPU 0x100000
 #define MEMORY_FOR_MODULES (32 * MIB)
 #define ADVICE_STEP (64 * MIB)
-#define PIT_IRQ 0
 
 PROF_RESERVE_TABLES(1024 * 1024);
 
-static struct mutex library_mutex = MUTEX("profiler"); /* guards the next three as well */
+static struct mutex library_mutex = MUTEX("profiler"); /* guards the next two as well */
 static char line[1024];
 static size_t line_length;
-static bool timer_has_stopped;
 
-static const struct prof_timer *pit;
-static struct prof_timer timer;
 static size_t advised_memory; /* 0 if there is enough */
-
-static void stop_timer(void)
-{
-    pit->stop();
-    timer_has_stopped = true;
-}
 
 static void flush_line(void)
 {
@@ -61,9 +50,8 @@ static void unlock_library(void)
 {
     flush_line();
     /* Only now that sampling has stopped, or this NMI could become a sample. */
-    if (timer_has_stopped && !prof_is_sampling())
+    if (pit_was_stopped() && !prof_is_sampling())
         nmi_poll_soon();
-    timer_has_stopped = false;
     mutex_unlock(&library_mutex);
 }
 
@@ -124,10 +112,6 @@ size_t port_init(void)
     const struct prof_counter_source *simulated = ivshmem_find_counters();
     size_t size = choose_block_size();
 
-    pit = prof_pit_timer(ioapic_registers(), acpi.pins[PIT_IRQ]);
-    timer = *pit; /* clock_calibrate has seen that there is one */
-    timer.stop = stop_timer;
-
     const struct prof_port port = {
         .memory = pages_allocate(pages_for(size)),
         .memory_size = size,
@@ -135,7 +119,7 @@ size_t port_init(void)
         .cpu_count = cpu_count,
         .current_cpu = current_cpu,
         .tsc_hz = clock_hz(),
-        .timer = &timer,
+        .timer = pit_init(),
         .counters = simulated ? simulated : prof_hardware_counters(),
         .max_addresses = ADDRESSES_PER_CPU,
         .color = launcher_settings.color,

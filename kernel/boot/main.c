@@ -9,7 +9,6 @@
 #include "kernel/drivers/files.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/drivers/multiboot.h"
-#include "kernel/drivers/rtc.h"
 #include "kernel/drivers/serial.h"
 #include "kernel/libc/program.h"
 #include "kernel/memory/paging.h"
@@ -44,6 +43,5 @@ void kernel_main(uint64_t boot_information)
     shell_start(advised_memory);
     console_start_drawing();
     input_init();
-    ioapic_route_as_nmi(RTC_IRQ);
     smp_run();
 }

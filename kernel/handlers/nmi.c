@@ -7,13 +7,13 @@
 #include "kernel/console/input.h"
 #include "kernel/cpu/panic.h"
 #include "kernel/drivers/apic.h"
-#include "kernel/drivers/rtc.h"
+#include "kernel/drivers/pit.h"
 #include "kernel/task/guard.h"
 #include "kernel/task/thread.h"
 
 #define POLL_EVERY_TICKS 64
 
-/* A task cannot be ended at just any instruction, so CPU 0 asks again at each pulse of the RTC. */
+/* A task cannot be ended at just any instruction, so CPU 0 asks again at each tick. */
 static void retry_cancelled_tasks(void)
 {
     bool any_left = false;
@@ -26,7 +26,9 @@ static void retry_cancelled_tasks(void)
         if (index != 0)
             apic_send(cpus[index].apic_id, APIC_NMI);
     }
-    rtc_pulse(any_left);
+    if (any_left)
+        cpus[0].nmi_countdown = 1;
+    pit_keep_ticking(any_left);
 }
 
 /* True if it ended the interrupted code. */

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from chance import attempts, doubling
-from machine import Machine
+from machine import ROOT, Machine
 from objects import SOURCES, compile_object, link_for_host, run
 
 BIG_FRAME = """__attribute__((noipa)) int big(void) { volatile char a[300000]; return a[0] = 1; }
@@ -131,7 +131,8 @@ def files(tmp_path_factory):
         "big_frame_plain": build("big_frame_plain", BIG_FRAME, "-O0"),
         "twin": build("twin", "twin.c", "-O0"),
         "trouble": build("trouble", "trouble.c",
-                         "-O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong"),
+                         "-O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong "
+                         f"-I{ROOT}/profiler/include"),
     }
 
 
@@ -255,6 +256,15 @@ def test_ctrl_c_ends_a_module_and_leaves_the_profile_running(machine, how):
     assert "trouble was ended" in machine.interrupt()
     assert last_module_status(machine) == 130 and machine.free_memory() == free
     assert "Profiler Not Active" not in machine.command("ProfRep")
+
+
+def test_one_ctrl_c_ends_a_module_that_is_seldom_in_its_own_code(files):
+    with Machine(files=files, screen=False) as machine:
+        for before in ["ProfStop", "Prof rate=200"] * 3:
+            machine.send(f"{before}; Run trouble spin markers\r")
+            machine.expect("spinning")
+            assert "trouble was ended" in machine.interrupt()
+        assert "1000 Hz, 0 missed" in machine.command("Prof rate=1000; Busy 100; ProfRep")
 
 
 def test_kill_from_another_cpu_ends_a_module_with_interrupts_off(machine):

@@ -3,8 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tickprof.h>
 #include <unistd.h>
 
+#define IOAPIC ((volatile unsigned *)0xFFFF8000FEC00000)
+#define RTC_ENTRY 0x20
+#define MASKED 0x10000
 #define BLOCK_SIZE (32 << 20)
 #define KEPT __attribute__((noipa))
 
@@ -29,9 +33,24 @@ static KEPT void smash(void)
     fill(buffer, sizeof(buffer) + 16);
 }
 
+/* Nearly all of its time is in the profiler, where it cannot be ended. The RTC is as silent as KVM
+ * leaves it after one NMI. */
+static KEPT void spin_in_markers(void)
+{
+    __asm__ volatile("cli");
+    IOAPIC[0] = RTC_ENTRY;
+    IOAPIC[4] = MASKED;
+    while (!zero) {
+        PROF_BEGIN("spin");
+        PROF_END("spin");
+    }
+}
+
 static KEPT void spin(const char *how)
 {
     puts("spinning");
+    if (strcmp(how, "markers") == 0)
+        spin_in_markers();
     if (strncmp(how, "cli", 3) == 0)
         __asm__ volatile("cli");
     while (!zero) {

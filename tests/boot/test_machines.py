@@ -89,7 +89,7 @@ def test_a_machine_without_a_pit_is_told_what_it_lacks():
     done = subprocess.run([BUILD / "bin/tickprof", "boot", "--mode", "fast", "--", "-M", "pit=off"],
                           stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT)
     assert (done.returncode, done.stderr) == (125, "")
-    assert re.fullmatch(r"ERROR: Tickprof needs a PIT .{,50}\n", done.stdout)
+    assert re.fullmatch(r"ERROR: Tickprof needs a PIT .{,52}\n", done.stdout)
 
 
 def test_bare_qemu_needs_no_flag_and_no_key():

@@ -141,6 +141,44 @@ static void the_report_has_frames_overruns_and_work(void **unused)
     assert_contains(output_of("ProfExport trace"), "Sent trace.json");
 }
 
+static struct prof_marker many[12] = {{"a0", 0}, {"a1", 0}, {"a2", 0}, {"a3", 0},
+                                      {"a4", 0}, {"a5", 0}, {"a6", 0}, {"a7", 0},
+                                      {"a8", 0}, {"a9", 0}, {"b0", 0}, {"b1", 0}};
+
+static void fill_the_overlay(void)
+{
+    for (size_t i = 0; i < PROF_COUNT_OF(many); i++) {
+        prof_section_begin(&many[i]);
+        host_cycles += 1000000 - i;
+        prof_section_end(&many[i]);
+    }
+}
+
+static void the_overlay_gives_its_rows_to_live_sections_first(void **unused)
+{
+    (void)unused;
+    fill_the_overlay();
+    call_of(10);
+    const char *bars = output_of("SectionOsd ON");
+    assert_contains(bars, "3 more");
+    assert_null(strstr(bars, "\ncall "));
+    call_of(10);
+    bars = output_of("SectionOsd OFF");
+    assert_contains(bars, "\ncall ");
+    assert_contains(bars, "\na8 ");
+    assert_null(strstr(bars, "\na9 "));
+}
+
+static void the_overlay_ranks_by_the_last_frame(void **unused)
+{
+    (void)unused;
+    fill_the_overlay();
+    PROF_FRAME();
+    call_of(10);
+    PROF_FRAME();
+    assert_contains(output_of("SectionOsd ON"), "\ncall ");
+}
+
 static void an_expected_time_holds_for_the_open_call(void **unused)
 {
     (void)unused;
@@ -351,6 +389,8 @@ int main(void)
         ON_ONE_CPU(nested_exclusions_are_taken_out_once),
         ON_ONE_CPU(an_exclusion_holds_for_the_open_call),
         ON_ONE_CPU(the_report_has_frames_overruns_and_work),
+        ON_ONE_CPU(the_overlay_gives_its_rows_to_live_sections_first),
+        ON_ONE_CPU(the_overlay_ranks_by_the_last_frame),
         ON_ONE_CPU(an_expected_time_holds_for_the_open_call),
         ON_ONE_CPU(a_loop_with_both_frame_marks_has_one_frame_a_round),
         ON_ONE_CPU(a_pause_is_no_part_of_a_frame),

@@ -29,9 +29,12 @@ struct prof_number prof_time_text(const struct prof_time_scale *scale, uint64_t 
  * SectionOsd. Each returns false, and prints nothing, if the arena has run out. */
 bool prof_view_sections(const struct prof_section_tree *tree, enum prof_time_unit unit,
                         struct prof_arena *arena, struct prof_sink *out);
-bool prof_view_section_bars(const struct prof_section_tree *tree, enum prof_time_unit unit,
-                            struct prof_pinned *pinned, enum prof_panel_user user,
-                            struct prof_arena *arena, struct prof_sink *out);
+/* Where rows are too few, those that are `live`, by their index, come first. It unmarks the rest.
+ */
+bool prof_view_section_bars(struct prof_section_tree *tree, const uint8_t *live,
+                            enum prof_time_unit unit, struct prof_pinned *pinned,
+                            enum prof_panel_user user, struct prof_arena *arena,
+                            struct prof_sink *out);
 
 /* What is set, what went wrong and what would mislead. */
 void prof_put_section_notes(struct prof_sink *out, const struct prof_section_tree *tree);

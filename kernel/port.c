@@ -25,9 +25,10 @@
 
 PROF_RESERVE_TABLES(1024 * 1024);
 
-static struct mutex library_mutex = MUTEX("profiler"); /* guards the next two as well */
+static struct mutex library_mutex = MUTEX("profiler"); /* guards the next four as well */
 static char line[1024];
 static size_t line_length;
+static uint32_t report_columns, report_rows;
 
 static size_t advised_memory; /* 0 if there is enough */
 
@@ -44,6 +45,7 @@ static void lock_library(void)
     if (!prof_is_sampling())
         console_flush();
     mutex_lock(&library_mutex);
+    console_size(&report_columns, &report_rows);
 }
 
 static void unlock_library(void)
@@ -70,6 +72,17 @@ static void write_text(const char *bytes, size_t count)
     line_length += count;
     if (count && bytes[count - 1] == '\n')
         flush_line();
+}
+
+/* A report keeps the size that it began with, even if the terminal is resized meanwhile. */
+static void give_size(uint32_t *columns, uint32_t *rows)
+{
+    if (library_mutex.owner != thread_current()) {
+        console_size(columns, rows);
+        return;
+    }
+    *columns = report_columns;
+    *rows = report_rows;
 }
 
 static void sleep_ms(uint32_t ms)
@@ -123,7 +136,7 @@ size_t port_init(void)
         .counters = simulated ? simulated : prof_hardware_counters(),
         .max_addresses = ADDRESSES_PER_CPU,
         .color = launcher_settings.color,
-        .console_size = console_size,
+        .console_size = give_size,
         .write_export = ivshmem_find_export_ring() ? ivshmem_write_export : console_write_serial,
         .cancelled = thread_cancelled,
         .sleep = sleep_ms,

@@ -38,8 +38,10 @@ void console_size(uint32_t *columns, uint32_t *rows)
 {
     *columns = has_screen ? grid.columns : launcher_settings.columns;
     *rows = has_screen ? grid.rows : launcher_settings.rows;
-    if (serial_exists())
+    if (serial_exists()) {
+        *columns = (uint32_t)prof_min(*columns, launcher_settings.columns);
         *rows = (uint32_t)prof_min(*rows, launcher_settings.rows);
+    }
 }
 
 static void mark_stale(void)

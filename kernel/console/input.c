@@ -6,6 +6,7 @@
 #include "kernel/cpu/clock.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/drivers/keyboard.h"
+#include "kernel/drivers/launcher.h"
 #include "kernel/drivers/serial.h"
 #include "kernel/task/lock.h"
 #include "kernel/task/thread.h"
@@ -72,7 +73,7 @@ static bool has_room(void)
 static void drain_devices(void)
 {
     struct key key;
-    uint8_t byte;
+    uint8_t byte, keys[2];
 
     while (has_room() && keyboard_read(&key)) {
         for (const char *text = key.text; *text; text++)
@@ -81,7 +82,8 @@ static void drain_devices(void)
             console_scroll(key.pages);
     }
     while (has_room() && serial_read(&byte))
-        put(byte);
+        for (uint32_t at = 0, count = launcher_filter_input(byte, keys); at < count; at++)
+            put(keys[at]);
 }
 
 void input_poll(void)

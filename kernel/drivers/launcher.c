@@ -1,4 +1,4 @@
-/* Settings come in by fw_cfg; events go out by QEMU's debug console. */
+/* Settings come in by fw_cfg, and later by COM1; events go out by QEMU's debug console. */
 #include "kernel/drivers/launcher.h"
 
 #include "kernel/cpu/x86.h"
@@ -10,6 +10,8 @@
 #define DEBUG_CONSOLE_PORT 0xE9
 #define SETTINGS_FILE "opt/tickprof-settings"
 #define MAX_TERMINAL_SIZE 1000
+#define SETTINGS_FIRST_MARK 0xFF /* neither is ever in UTF-8 */
+#define SETTINGS_SECOND_MARK 0xFA
 
 struct launcher_settings launcher_settings = {80, 24, true, true};
 
@@ -25,7 +27,7 @@ static struct prof_text take_until(struct prof_text *text, char separator)
     return front;
 }
 
-static void set_size(uint32_t *size, struct prof_text value)
+static void set_size(_Atomic uint32_t *size, struct prof_text value)
 {
     uint64_t number;
 
@@ -61,6 +63,32 @@ void launcher_read_settings(void)
         fw_cfg_read(&file, bytes, size);
         apply((struct prof_text){bytes, size});
     }
+}
+
+uint32_t launcher_filter_input(uint8_t byte, uint8_t keys[2])
+{
+    static bool after_mark, in_settings;
+    static char text[32];
+    static size_t length;
+    uint32_t count = 0;
+
+    if (in_settings) {
+        in_settings = byte && length < sizeof(text);
+        if (in_settings)
+            text[length++] = (char)byte;
+        else
+            apply((struct prof_text){text, length});
+    } else if (after_mark && byte == SETTINGS_SECOND_MARK) {
+        in_settings = true;
+        length = 0;
+    } else {
+        if (after_mark)
+            keys[count++] = SETTINGS_FIRST_MARK;
+        if (byte != SETTINGS_FIRST_MARK)
+            keys[count++] = byte;
+    }
+    after_mark = !in_settings && byte == SETTINGS_FIRST_MARK;
+    return count;
 }
 
 static void write_line(const char *line)

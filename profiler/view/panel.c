@@ -5,6 +5,8 @@
 #define PROF_ROW_DOWN "\033D" /* these two scroll at the console's edge */
 #define PROF_ROW_UP "\033M"
 #define PROF_ERASE_ROW "\033[2K"
+#define PROF_WRAP_OFF "\033[?7l"
+#define PROF_WRAP_ON "\033[?7h"
 
 #define PROF_PANEL_BYTES_PER_COLUMN 4
 #define PROF_PANEL_SPARE_BYTES_PER_ROW 96 /* for styles and cursor movements */
@@ -28,15 +30,30 @@ static void panel_collect(struct prof_sink *sink, const char *bytes, size_t coun
     }
 }
 
+static bool was_console_resized(const struct prof_sink *console, const struct prof_pinned *pinned)
+{
+    return pinned->rows && (pinned->console_columns != prof_columns(console) ||
+                            pinned->console_rows != prof_rows(console));
+}
+
+/* Terminals differ in where a resize leaves the old panel, so all text goes to the scroll-back. */
+static void scroll_console_blank(struct prof_sink *console)
+{
+    prof_put(console, "\033[r\033[999H");
+    for (uint32_t row = prof_rows(console); row; row--)
+        prof_put(console, "\n");
+    prof_put(console, "\033[H");
+}
+
 /* Makes blank rows below the cursor, and then pushes all the text down into them. */
-static void panel_make_room(struct prof_panel *panel, uint32_t rows)
+static void panel_make_room(struct prof_panel *panel, uint32_t old_rows)
 {
     char move[16];
+    uint32_t rows = panel->rows - old_rows;
     for (uint32_t row = 0; row < rows; row++)
         panel_append(panel, PROF_ROW_DOWN);
     panel_append(panel, PROF_SAVE_CURSOR);
-    panel_append(panel,
-                 prof_format_string(move, sizeof move, "\033[%u;1H", panel->pinned->rows + 1));
+    panel_append(panel, prof_format_string(move, sizeof move, "\033[%u;1H", old_rows + 1));
     for (uint32_t row = 0; row < rows; row++)
         panel_append(panel, PROF_ROW_UP);
     panel_append(panel, PROF_RESTORE_CURSOR);
@@ -61,13 +78,15 @@ struct prof_panel *prof_panel_begin(struct prof_arena *arena, struct prof_sink *
     if (user == PROF_PANEL_IN_LINE)
         return panel;
 
-    if (rows > pinned->rows)
-        panel_make_room(panel, rows - pinned->rows);
+    panel->is_after_resize = was_console_resized(console, pinned);
+    uint32_t old_rows = panel->is_after_resize ? 0 : pinned->rows;
+    if (rows > old_rows)
+        panel_make_room(panel, old_rows);
     else
-        panel->rows = pinned->rows;
+        panel->rows = old_rows;
     /* Setting the rows that scroll also sends the cursor to the top. */
     char region[16];
-    panel_append(panel, PROF_SAVE_CURSOR);
+    panel_append(panel, PROF_SAVE_CURSOR PROF_WRAP_OFF);
     panel_append(panel, prof_format_string(region, sizeof region, "\033[%ur", panel->rows + 1));
     prof_put(&panel->sink, PROF_PLAIN PROF_ERASE_ROW);
     return panel;
@@ -87,10 +106,13 @@ void prof_panel_show(struct prof_panel *panel)
     if (panel->user != PROF_PANEL_IN_LINE) {
         if (panel->user < panel->pinned->user)
             return;
-        *panel->pinned = (struct prof_pinned){panel->user, panel->rows};
+        if (panel->is_after_resize)
+            scroll_console_blank(panel->console);
+        *panel->pinned = (struct prof_pinned){
+            panel->user, panel->rows, prof_columns(panel->console), prof_rows(panel->console)};
         while (panel->rows_used < panel->rows)
             panel_collect(&panel->sink, "\n", 1);
-        panel_append(panel, PROF_RESTORE_CURSOR);
+        panel_append(panel, PROF_WRAP_ON PROF_RESTORE_CURSOR);
     }
     prof_put_bytes(panel->console, panel->text, panel->length);
 }
@@ -100,7 +122,10 @@ void prof_panel_remove(struct prof_sink *console, struct prof_pinned *pinned,
 {
     if (user != pinned->user)
         return;
-    prof_put(console, PROF_SAVE_CURSOR "\033[r\033[%u;999H\033[1J" PROF_RESTORE_CURSOR,
-             pinned->rows);
+    if (was_console_resized(console, pinned))
+        scroll_console_blank(console);
+    else
+        prof_put(console, PROF_SAVE_CURSOR "\033[r\033[%u;999H\033[1J" PROF_RESTORE_CURSOR,
+                 pinned->rows);
     *pinned = (struct prof_pinned){0};
 }

@@ -17,6 +17,7 @@ enum prof_panel_user {
 struct prof_pinned {
     enum prof_panel_user user;
     uint32_t rows;
+    uint32_t console_columns, console_rows; /* when it was drawn */
 };
 
 struct prof_panel {
@@ -25,6 +26,7 @@ struct prof_panel {
     struct prof_pinned *pinned;
     enum prof_panel_user user;
     uint32_t rows, rows_used;
+    bool is_after_resize;
     size_t length, size;
     char text[];
 };

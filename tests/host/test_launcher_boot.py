@@ -13,7 +13,7 @@ from chance import about, doubling
 from launcher import (CRASH, FAILURE, FAULTED, PROGRAMS, SCRIPT_ERROR, TICKPROF, TIMED_OUT,
                       at_terminal, block, contents, environment, eventually, is_running, qemu_of,
                       self_samples, status_of, tickprof)
-from machine import ISO, TIMEOUT
+from machine import ISO, TIMEOUT, clean
 
 MISBEHAVE = PROGRAMS / "misbehave.c"
 PROMPT = "tickprof> "
@@ -95,6 +95,31 @@ def test_a_terminal_by_uefi(tmp_path):
         child.send(CTRL_RIGHT_BRACKET)
         assert status_of(child) == 0
     assert b"</svg>" in (tmp_path / "tickprof-out/profile.svg").read_bytes()
+
+
+def test_views_follow_a_resized_terminal(tmp_path):
+    def await_top(rows, columns):
+        """Returns what came before the first picture of that size, and the picture's rows."""
+        child.setwinsize(rows, columns)
+        child.expect(rf"\x1b\[(\d+)r((?:(?!\x1b8).)*[^─]─{{{columns}}})\x1b")
+        picture = clean(child.match[2]).split("\n")
+        assert len(picture) + 1 == int(child.match[1]) < rows
+        return child.before, picture
+
+    with at_terminal("boot", "--mode", "fast", cwd=tmp_path) as child:
+        child.expect_exact(PROMPT)
+        child.send("Prof; ProfTop Busy 600000\r")
+        await_top(30, 100)
+        for rows, columns in (12, 60), (40, 130):
+            before, picture = await_top(rows, columns)
+            assert "\x1b[r" in before and "\r\n" * rows in before.replace("\r\r", "\r")
+            assert max(map(len, picture)) == columns and "any key ends it" in picture[0]
+        child.send("q")
+        child.expect_exact(PROMPT)
+        child.setwinsize(24, 70)
+        child.send("Color OFF; ProfFlame\r")
+        child.expect_exact("Clock: ")
+        assert max(len(row) for row in clean(child.before).split("\n") if "busy_work" in row) == 70
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV])

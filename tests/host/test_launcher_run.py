@@ -1,5 +1,6 @@
 """tickprof run, from source files to a result, in QEMU."""
 
+import os
 import re
 import resource
 import shutil
@@ -11,7 +12,7 @@ import pytest
 from chance import about, attempts, doubling
 from launcher import (CRASH, EXPORTS, FAILURE, FAULTED, INTERRUPTED, MODULE_FAILED, PROGRAMS,
                       REGRESSION, TIMED_OUT, at_terminal, contents, self_samples, status_of,
-                      tickprof)
+                      tickprof, write_program)
 from machine import ROOT
 
 WORK = PROGRAMS / "work.c"
@@ -193,8 +194,12 @@ def test_a_failed_write_leaves_the_earlier_result_whole(earlier, tmp_path):
     subprocess.run(["gcc", "-c", "-DFIRST=9", WORK], cwd=tmp_path, check=True)
     limit = 4 * (tmp_path / "work.o").stat().st_size  # room for its tables, not for the kernel
     before = contents(earlier)
-    done = tickprof("run", "work.o", cwd=tmp_path,
-                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    qemu = shutil.which("qemu-system-x86_64")  # it is spared the limit, at which QEMU 10 aborts
+    write_program(tmp_path / "bin/qemu-system-x86_64",
+                  f'#!/bin/sh\nulimit -S -f unlimited\nexec {qemu} "$@"\n')
+    limits = limit, resource.RLIM_INFINITY
+    done = tickprof("run", "work.o", cwd=tmp_path, PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limits))
     assert done.returncode == FAILURE
     assert re.search("cannot write tickprof-out/.*: File too large", done.stderr)
     assert contents(earlier) == before

@@ -56,7 +56,8 @@ include profiler/host/plugin/build.mk
 
 .PHONY: run install uninstall dist
 
-RUN_OPTIONS = --window $(if $(CPUS),--cpus '$(CPUS)') $(if $(MODE),--mode '$(MODE)') \
+RUN_OPTIONS = $(if $(DISPLAY)$(WAYLAND_DISPLAY),--window) \
+              $(if $(CPUS),--cpus '$(CPUS)') $(if $(MODE),--mode '$(MODE)') \
               $(if $(filter-out 0,$(UEFI)),--uefi) $(if $(filter-out 0,$(COUNTERS)),--counters)
 
 run: all ## Boot the ISO on this terminal (CPUS=4 UEFI=1 MODE=exact|fast|kvm COUNTERS=1)

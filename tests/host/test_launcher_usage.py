@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from launcher import (CRASH, FAILURE, PROGRAMS, USAGE, at_terminal, status_of, tickprof,
-                      write_program)
+from launcher import (CRASH, FAILURE, PROGRAMS, USAGE, at_terminal, environment, status_of,
+                      tickprof, write_program)
 from machine import ROOT
 
 # Records its arguments, says what TELL holds on the debug console, and ends.
@@ -106,10 +106,18 @@ def test_the_guest_is_told_of_the_terminal(tmp_path, fake_path, variables, color
     assert "sleep=on" in qemu_words(tmp_path)
 
 
-def test_a_window_that_cannot_open_does_not_stop_the_boot(tmp_path, fake_path):
-    done = tickprof("boot", "--window", cwd=tmp_path, PATH=fake_path, DISPLAY="pretended")
-    assert done.returncode == 0 and "No window" in done.stderr
+@pytest.mark.parametrize("display, reason", [("pretended", "QEMU could not"), ("", "neither")])
+def test_a_window_that_cannot_open_does_not_stop_the_boot(tmp_path, fake_path, display, reason):
+    done = tickprof("boot", "--window", cwd=tmp_path, PATH=fake_path, DISPLAY=display)
+    assert done.returncode == 0 and f"No window: {reason}" in done.stderr
     assert "-display none" in qemu_words(tmp_path)
+
+
+@pytest.mark.parametrize("display", ["pretended", ""])
+def test_make_run_asks_for_a_window_only_where_there_is_a_display(display):
+    shown = subprocess.run(["make", "-n", "run"], cwd=ROOT, env=environment(DISPLAY=display),
+                           capture_output=True, text=True, check=True).stdout
+    assert ("--window" in re.search("tickprof boot.*", shown)[0]) == bool(display)
 
 
 @pytest.mark.parametrize("command", [["boot"], ["run", PROGRAMS / "work.c"]])

@@ -116,7 +116,7 @@ int boot_command(const struct options *options)
              MAX_FILES);
     int input = file_open_input(options->script ? options->script : "-");
     machine = options->machine;
-    machine.has_window &= is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    machine_check_display(&machine);
     machine.lacks_screen =
         !machine.has_window && !is_other_kernel(&machine) && !machine.qemu_arguments->len;
     machine.is_interactive = !options->script && isatty(input);

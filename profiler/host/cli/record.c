@@ -56,7 +56,7 @@ static int boot_and_type(const struct options *options, struct machine *machine,
     static struct dialogue dialogue;
     int input = file_open_input(options->script ? options->script : "-");
     machine->mode = machine->mode == MODE_BEST ? MODE_FAST : machine->mode;
-    machine->has_window &= is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    machine_check_display(machine);
     machine->is_interactive = !options->script && isatty(input);
     dialogue.guest.relay.outlives_reader = true;
     dialogue.has_own_end = options->recording.until || machine->timeout_seconds > 0;

@@ -33,6 +33,14 @@ bool is_other_kernel(const struct machine *machine)
     return machine->iso || machine->disk;
 }
 
+void machine_check_display(struct machine *machine)
+{
+    if (!machine->has_window || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"))
+        return;
+    print_note("No window: neither DISPLAY nor WAYLAND_DISPLAY is set.");
+    machine->has_window = false;
+}
+
 #define add_option(command, flag, ...)                                                             \
     (command_add(command, flag), command_printf(command, __VA_ARGS__))
 

@@ -41,6 +41,9 @@ struct machine {
 /* A machine that this host cannot make ends the program. */
 GStrvBuilder *machine_command(const struct machine *machine, const struct channels *channels);
 
+/* Drops a window for which there is no display, with a note. */
+void machine_check_display(struct machine *machine);
+
 /* True for --iso and --disk. */
 bool is_other_kernel(const struct machine *machine);
 

@@ -113,7 +113,8 @@ def test_views_follow_a_resized_terminal(tmp_path):
         for rows, columns in (12, 60), (40, 130):
             before, picture = await_top(rows, columns)
             assert "\x1b[r" in before and "\r\n" * rows in before.replace("\r\r", "\r")
-            assert max(map(len, picture)) == columns and "any key ends it" in picture[0]
+            assert before.endswith("\x1b[?7l")  # so a title that is too long is cut, not wrapped
+            assert picture[0].startswith("Top: ") and max(map(len, picture[1:])) == columns
         child.send("q")
         child.expect_exact(PROMPT)
         child.setwinsize(24, 70)
@@ -150,12 +151,34 @@ def test_a_full_disk_under_the_output_is_named(tmp_path):
     assert done.returncode == FAILURE and "No space left on device" in done.stderr
 
 
+def build_other_os(folder, *flags):
+    """Returns the launcher's arguments."""
+    (folder / "export.txt").write_text(block("profile.folded", OTHER_EXPORT))
+    subprocess.run(["nasm", "-fbin", *flags, PROGRAMS / "other_os.asm", "-o", "os, 1:.img"],
+                   cwd=folder, check=True)
+    return "boot", "--disk", "os, 1:.img", "--out", "out"
+
+
 @pytest.fixture
 def other_os(tmp_path):
-    (tmp_path / "export.txt").write_text(block("profile.folded", OTHER_EXPORT))
-    subprocess.run(["nasm", "-fbin", PROGRAMS / "other_os.asm", "-o", "os, 1:.img"], cwd=tmp_path,
-                   check=True)
-    return "boot", "--disk", "os, 1:.img", "--out", "out"
+    return build_other_os(tmp_path)
+
+
+def test_no_line_is_typed_into_a_kernel_that_is_still_booting(tmp_path):
+    done = tickprof(*build_other_os(tmp_path, "-DSLOW"), "--mode", "fast", cwd=tmp_path,
+                    typed=b"one\n")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == "Loading ###Other OS\nos$ one\nos$ \n"
+
+
+def test_a_kernel_with_no_prompt_still_gets_its_line(tmp_path):
+    arguments = build_other_os(tmp_path, '-DPROMPT=""')
+    for seconds in doubling(12, "a run that got as far as its line", most=4):
+        done = tickprof(*arguments, "--mode", "fast", "--timeout", seconds, cwd=tmp_path,
+                        typed=b"reset\n")
+        if done.returncode != TIMED_OUT:
+            break
+    assert done.returncode == CRASH and "No prompt was seen" in done.stderr
 
 
 def test_another_kernel_gets_every_line_and_its_export_is_saved(tmp_path, other_os):

@@ -72,6 +72,10 @@ static int type_line(struct script *script, struct dialogue *dialogue)
                     script->line_number);
         return STATUS_SCRIPT_ERROR;
     }
+    if (!guest->is_at_prompt && !guest->has_received) {
+        relay_end_line(&guest->relay);
+        print_note("No prompt was seen, so typing begins blind. --prompt TEXT names one.");
+    }
     dialogue_type(dialogue, script->line->str, guest->has_prompted ? "running" : NULL);
     if (!has_line_failed(dialogue))
         return STATUS_OK;

@@ -6,9 +6,28 @@ org 0x7C00
 COM1 equ 0x3F8
 LINE_STATUS equ COM1 + 5
 DEBUG_EXIT equ 0xF4
+%ifndef PROMPT
+    %define PROMPT "os$ "
+%endif
 
     xor ax, ax
     mov ds, ax
+%ifdef SLOW                     ; it shows a bar of progress, and is then silent for over 4 s
+    mov si, progress_text
+    call print
+    mov cx, 5
+    xor al, al                  ; the RTC's seconds, which follow the host's clock
+    out 0x70, al
+.second:
+    in al, 0x71
+    mov bl, al
+.same:
+    hlt
+    in al, 0x71
+    cmp al, bl
+    je .same
+    loop .second
+%endif
     mov dx, COM1 + 2            ; like any driver, it empties the port when it starts
     mov al, 7
     out dx, al
@@ -76,7 +95,8 @@ print:                          ; the text at si
 
 greeting: db 27, "[2J", 27, "[1;1HOther OS"
 newline: db 13, 10, 0
-prompt_text: db "os$ ", 0
+progress_text: db "Loading ###", 0
+prompt_text: db PROMPT, 0
 export_text: incbin "export.txt"
     db 0
 

@@ -118,9 +118,10 @@ def test_views_follow_a_resized_terminal(tmp_path):
         child.send("q")
         child.expect_exact(PROMPT)
         child.setwinsize(24, 70)
-        child.send("Color OFF; ProfFlame\r")
+        child.send("Color OFF; ProfFlame busy_work\r")
         child.expect_exact("Clock: ")
-        assert max(len(row) for row in clean(child.before).split("\n") if "busy_work" in row) == 70
+        boxes = [row for row in clean(child.before).split("\n") if re.match(r"[\[|]", row)]
+        assert max(map(len, boxes)) == 70, child.before
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV])

@@ -49,7 +49,8 @@ static bool is_cpuid_too_quick(void)
 enum prof_clock_kind prof_clock_detect(void)
 {
     if (!(prof_read_cpuid(1, 0).ecx & PROF_CPUID_HYPERVISOR_BIT))
-        return is_cpuid_too_quick() ? PROF_CLOCK_EMULATED : PROF_CLOCK_HARDWARE;
+        return PROF_MORE_COMMANDS && is_cpuid_too_quick() ? PROF_CLOCK_EMULATED
+                                                          : PROF_CLOCK_HARDWARE;
     if (prof_read_cpuid(PROF_CPUID_HYPERVISOR_LEAF, 0).ebx != PROF_CPUID_TCG_SIGNATURE)
         return PROF_CLOCK_KVM;
     return clock_counts_instructions() ? PROF_CLOCK_EXACT : PROF_CLOCK_FAST;
@@ -68,7 +69,8 @@ void prof_put_clock_line(struct prof_sink *out, const struct prof_clock *clock, 
         [PROF_CLOCK_FAST] = "A short function may be charged to its caller: use -icount shift=3.",
         [PROF_CLOCK_KVM] = "Real time, which includes what the host takes from the guest.",
         [PROF_CLOCK_HARDWARE] = "Real time.",
-        [PROF_CLOCK_EMULATED] = "Not real time. Short functions may be charged to callers."};
+        [PROF_CLOCK_EMULATED] =
+            PROF_MORE_COMMANDS ? "Not real time. Short functions may be charged to callers." : ""};
     const char *meaning = meanings[clock->kind];
     if (clock->kind == PROF_CLOCK_EXACT && cpu_count > 1)
         meaning = "It counts all CPUs' instructions, so each slows the others.";

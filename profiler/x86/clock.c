@@ -40,7 +40,8 @@ static bool is_cpuid_too_quick(void)
         uint64_t start = prof_cycles();
         uint32_t leaf = 0;
         __asm__ volatile(".rept 16\ncpuid\n.endr" : "+a"(leaf) : : "rbx", "rcx", "rdx");
-        if (prof_cycles() - start < PROF_FEWEST_CYCLES_FOR_16_CPUIDS)
+        uint64_t cycles = prof_cycles() - start;
+        if (cycles && cycles < PROF_FEWEST_CYCLES_FOR_16_CPUIDS)
             return true;
     }
     return false;

@@ -83,6 +83,6 @@ TaskTimes = collections.namedtuple("TaskTimes", "name id running ready blocked")
 
 def read_task_times(text):
     """ProfWaits: the profile's length, and its table of tasks. Both are in ms."""
-    rows = re.findall(r"(?m)^  (\S+) +(\d+) +([\d.]+) +([\d.]+) +([\d.]+) +[\d.]+ +[\d.]+\r?$", text)
+    rows = re.findall(r"(?m)^  (\S+) +(\d+) +([\d.]+) +([\d.]+) +([\d.]+) +[\d.]+ +[\d.]+$", text)
     return (float(re.search(r"a profile of ([\d.]+)", text)[1]),
             [TaskTimes(name, int(id_), *map(float, times)) for name, id_, *times in rows])

@@ -115,8 +115,7 @@ static bool is_x2apic_locked(void)
            (read_msr(MSR_XAPIC_STATUS) & XAPIC_DISABLED);
 }
 
-/* Firmware may leave x2APIC on, which has no registers in memory. The way back leads through off.
- */
+/* Firmware may leave x2APIC on. To return to xAPIC mode, the APIC must be turned off first. */
 static void leave_x2apic_mode(void)
 {
     uint64_t base = read_msr(MSR_APIC_BASE);

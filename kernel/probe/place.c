@@ -67,7 +67,7 @@ static bool find_address(struct search *search, const struct image *image,
     if (!count || !prof_code_at(*address, &code))
         return false;
     if (count > 1)
-        return REFUSE(search, location, "names %u functions in %s; quote one, such as \"%s\"",
+        return REFUSE(search, location, "names %u functions in %s;\nquote one, such as \"%s\"",
                       count, image->name, code.symbol);
     if (location->number >= code.symbol_size)
         return REFUSE(search, location, "is past the end: the function has 0x%X bytes",
@@ -101,11 +101,11 @@ static bool locate(struct search *search, const struct image *image,
         return REFUSE(search, location, "is not at a known instruction boundary");
     if (!code.is_instruction)
         return REFUSE(search, location,
-                      "is not at a known instruction boundary (a symbol, a line or\n"
-                      "an unwind row). The one before it is %s+0x%X",
+                      "is not at a known instruction boundary\n"
+                      "(a symbol, a line or an unwind row). The one before it is %s+0x%X",
                       code.symbol, code.previous_instruction);
     if (!search->end.typed.length && !code.is_entry)
-        return REFUSE(search, location, "is not where a function starts; use begin= and end=");
+        return REFUSE(search, location, "is not where a function starts;\nuse begin= and end=");
     *place = image->module ? address - image->module->link_base : address;
     return true;
 }
@@ -116,7 +116,7 @@ static void search_image(struct search *search, const struct image *image)
     if (!locate(search, image, &search->begin, &place.begin))
         return;
     if (place.is_range) {
-        (void)REFUSE(search, &search->end, "is no place with code in %s, where the begin is",
+        (void)REFUSE(search, &search->end, "is no place with code in %s,\nwhere the begin is",
                      image->name);
         if (!locate(search, image, &search->end, &place.end))
             return;

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define PROF_VERSION "1.0.0"
+#define PROF_VERSION "1.1.0"
 
 enum prof_status {
     PROF_OK = 0,

@@ -59,9 +59,9 @@ static struct {
 
     uint64_t last_tick; /* deadline of the last tick; CPUs use it as that tick's id */
 
-    uint32_t hz;            /* of the table of periods */
-    uint32_t reload_counts; /* 0 until the first start */
-    bool was_rerouted;
+    uint32_t hz; /* of the table of periods */
+    uint32_t reload_counts;
+    bool knows_reload, was_rerouted;
     volatile uint32_t *ioapic;
     uint32_t pin;
     uint64_t tsc_hz;
@@ -214,7 +214,7 @@ static bool await_tick(uint64_t *lateness)
     const volatile struct prof_tick_time *claim = &prof_pit_claims[0];
     uint64_t before = claim->arrived, deadline = prof_cycles() + pit_driver.tsc_hz / 100;
     for (uint32_t polls = 0; claim->arrived == before; polls++) {
-        if (prof_cycles() > deadline || polls > 1U << 24)
+        if (prof_cycles() > deadline || polls > 1U << 20)
             return false;
     }
     uint64_t due = claim->due;
@@ -226,9 +226,6 @@ static bool await_tick(uint64_t *lateness)
  * guest. That time is no missed tick. A stall spoils one trial, so the best counts. */
 static void measure_reload(void)
 {
-    pit_driver.reload_counts = PROF_PIT_RELOAD_COUNTS;
-    if (prof_live_clock.kind == PROF_CLOCK_EXACT || prof_live_clock.kind == PROF_CLOCK_FAST)
-        return;
     run_pit(PROF_PIT_TRIAL_HZ);
     uint64_t least = UINT64_MAX;
     for (uint32_t trial = 0; trial < 4; trial++) {
@@ -241,14 +238,17 @@ static void measure_reload(void)
         least = prof_min(least, sum / ticks);
     }
     stop_pit();
-    if (least != UINT64_MAX)
+    /* No tick comes if this was called in an NMI; the next start then tries again. */
+    pit_driver.knows_reload = least != UINT64_MAX;
+    if (pit_driver.knows_reload)
         pit_driver.reload_counts += (uint32_t)prof_scale(least, PROF_PIT_HZ, pit_driver.tsc_hz);
     pit_driver.hz = 0;
 }
 
 static void start_pit(uint32_t hz)
 {
-    if (!pit_driver.reload_counts)
+    if (!pit_driver.knows_reload &&
+        (prof_live_clock.kind == PROF_CLOCK_KVM || prof_live_clock.kind == PROF_CLOCK_HARDWARE))
         measure_reload();
     run_pit(hz);
 }
@@ -273,7 +273,9 @@ const struct prof_timer *prof_pit_timer(volatile void *ioapic, uint32_t pin)
         return NULL;
     pit_driver.ioapic = ioapic;
     pit_driver.pin = pin;
-    pit_driver.hz = pit_driver.reload_counts = 0;
+    pit_driver.hz = 0;
+    pit_driver.reload_counts = PROF_PIT_RELOAD_COUNTS;
+    pit_driver.knows_reload = false;
     uint64_t flags = prof_interrupts_off();
     stop_pit(); /* the firmware leaves it running */
     prof_interrupts_restore(flags);

@@ -101,8 +101,9 @@ KINDS = {"waits": ("ms", "nanoseconds"), "alloc": ("bytes", "bytes"), "disk": ("
 def test_every_view_and_export_has_the_unit_and_the_same_sum(exact, kind):
     shown, unit = KINDS[kind]
     exact.command("Profile with=all Run sleepy")
-    for view in ("ProfFuncs", "ProfTree", "ProfCallers main", "ProfLines", "ProfFlame", "ProfTasks"):
-        assert re.search(rf"{kind}, [\d.]+ {shown} in all", exact.command(f"{view} of={kind}")), view
+    for view in ("Funcs", "Tree", "Callers main", "Lines", "Flame", "Tasks"):
+        report = exact.command(f"Prof{view} of={kind}")
+        assert re.search(rf"{kind}, [\d.]+ {shown} in all", report), report
     stacks = stacks_of(exact, kind)
     total = sum(stacks.values())
     assert f"Total:{total} {unit} of {kind}" in exact.command(f"ProfRep of={kind}")

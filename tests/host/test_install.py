@@ -69,7 +69,8 @@ def test_installed_moved_and_used_without_the_source(tarball, tmp_path):
         assert done.returncode == 0, done.stderr
         assert set(contents(work / "tickprof-out")) >= EXPORTS
         assert self_samples(work / "tickprof-out")["first"] > 1000
-        for words, shown in ((["report", "-c", "ProfTree"], "`-main"), (["annotate", "first"], "sort.c"),
+        for words, shown in ((["report", "-c", "ProfTree"], "`-main"),
+                             (["annotate", "first"], "sort.c"),
                              (["record", "--symbols", prefix / "share/tickprof/images/kernel.elf",
                                "--iso", prefix / "share/tickprof/tickprof.iso", "--until",
                                "prof_init", "--out", "boot"], "Calls")):
@@ -89,7 +90,8 @@ def test_a_system_unlike_debian_gets_an_iso(tmp_path):
     done = subprocess.run(
         ["make", f"BUILD={build}", "DEMO_LIBRARY_stb=libnone.a", f"{build}/tickprof.iso"], cwd=ROOT,
         env=environment(PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
-                        TICKPROF_PACKAGES=tmp_path / "packages.txt"), capture_output=True, text=True)
+                        TICKPROF_PACKAGES=tmp_path / "packages.txt"),
+        capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "no console font" in done.stderr and "the demo stb is left out" in done.stderr
     with Machine(iso=build / "tickprof.iso") as machine:

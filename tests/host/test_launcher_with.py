@@ -60,8 +60,9 @@ def test_odd_names_stay_text_and_a_later_run_removes_only_its_own_files(tmp_path
 
 
 def test_a_run_with_no_waits_and_kinds_of_like_names(tmp_path):
-    (tmp_path / "a.c").write_text('#include <tickprof.h>\nint main(void) { PROF_SAMPLE("a_b", "n", 1);'
-                                  'PROF_SAMPLE("a/b", "n", 2); PROF_SAMPLE("a b", "n", 3); }')
+    (tmp_path / "a.c").write_text(
+        '#include <tickprof.h>\nint main(void) { PROF_SAMPLE("a_b", "n", 1);'
+        'PROF_SAMPLE("a/b", "n", 2); PROF_SAMPLE("a b", "n", 3); }')
     done = tickprof("run", "a.c", "--with", "all", cwd=tmp_path)
     assert done.returncode == 0 and "No task blocked" in done.stdout, done.stderr
     assert len(list(tmp_path.glob("tickprof-out/profile-a_b*.svg"))) == 3

@@ -30,9 +30,10 @@ PROFILES = {
     "weights": ([], "Profile with=all report=OFF 'Spawn Run sleepy 5; Section all Run zlib; Wait'",
                 "sleepy: sleep"),
 }
-OF_WEIGHTS = ["ProfWaits"] + [f"{line} of={kind}" for kind in ("waits", "alloc", "irqoff") for line in (
-    "ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop", "ProfKeep",
-    "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace")]
+OF_A_KIND = ["ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop",
+             "ProfKeep", "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace"]
+OF_WEIGHTS = ["ProfWaits", *(f"{line} of={kind}" for kind in ("waits", "alloc", "irqoff")
+                             for line in OF_A_KIND)]
 
 
 def without_transport(text):
@@ -55,7 +56,8 @@ def test_every_view_and_export(tmp_path, name):
     assert (host.returncode, host.stderr) == (0, "")
     assert without_transport(host.stdout) == without_transport("".join(answers))
     exports = contents(tmp_path / "tickprof-out")
-    assert len(exports) == sum("Export" in line for line in lines) and exports == files_in(guest.stdout)
+    assert len(exports) == sum("Export" in line for line in lines)
+    assert exports == files_in(guest.stdout)
 
 
 @pytest.mark.parametrize("columns", [50, 132])

@@ -21,8 +21,8 @@ INTO_KERNEL = ("system_call_entry", "on_system_call")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("waiting")
     with boot(PORT / "waiting.img") as kernel:
-        output = kernel.type("Prof with=all; Start 0; Start 1; Start 2; Pass 2000; Waited; ProfStop; "
-                             "ProfWaits top=20; ProfExport raw")
+        output = kernel.type("Prof with=all; Start 0; Start 1; Start 2; Pass 2000; Waited; "
+                             "ProfStop; ProfWaits top=20; ProfExport raw")
     (folder / "serial.log").write_text(output)
     return folder, output
 

@@ -29,8 +29,7 @@ struct prof_number prof_time_text(const struct prof_time_scale *scale, uint64_t 
  * SectionOsd. Each returns false, and prints nothing, if the arena has run out. */
 bool prof_view_sections(const struct prof_section_tree *tree, enum prof_time_unit unit,
                         struct prof_arena *arena, struct prof_sink *out);
-/* Where rows are too few, those that are `live`, by their index, come first. It unmarks the rest.
- */
+/* If rows are too few, the sections that `live` marks come first; it clears `shown` in the rest. */
 bool prof_view_section_bars(struct prof_section_tree *tree, const uint8_t *live,
                             enum prof_time_unit unit, struct prof_pinned *pinned,
                             enum prof_panel_user user, struct prof_arena *arena,

@@ -19,10 +19,10 @@
 /* So that a profile names the function that the program called, and not a helper. */
 #define INLINE static inline __attribute__((always_inline))
 
-#define X87_UNARY(name, instructions)                                                              \
+#define X87_UNARY(name, instruction)                                                               \
     INLINE long double name(long double x)                                                         \
     {                                                                                              \
-        __asm__(instructions : "+t"(x) : : "st(7)");                                               \
+        __asm__(instruction : "+t"(x));                                                           \
         return x;                                                                                  \
     }
 
@@ -48,7 +48,6 @@ X87_UNARY(root, "fsqrt")
 X87_UNARY(nearest, "frndint")
 X87_UNARY(sine, "fsin")
 X87_UNARY(cosine, "fcos")
-X87_UNARY(tangent, "fptan; fstp %%st(0)")
 X87_UNARY(small_exp2m1, "f2xm1")
 X87_BINARY(times_log2, "fyl2x")
 X87_BINARY(times_log2p1, "fyl2xp1")
@@ -58,6 +57,13 @@ X87_REMAINDER(nearest_remainder, "fprem1")
 
 #define magnitude __builtin_fabsl
 #define with_sign __builtin_copysignl
+
+INLINE long double tangent(long double x)
+{
+    long double one; /* that the instruction pushes */
+    __asm__("fptan" : "=t"(one), "=u"(x) : "0"(x));
+    return x;
+}
 
 INLINE long double scaled(long double x, long double exponent)
 {

@@ -79,8 +79,7 @@ bool object_loads(const struct object *object, const Elf64_Shdr *section)
 
 bool object_relocates_loaded(const struct object *object, const Elf64_Shdr *section)
 {
-    return (section->sh_type == SHT_RELA || section->sh_type == SHT_REL) &&
-           section->sh_info < object->section_count &&
+    return section->sh_type == SHT_RELA && section->sh_info < object->section_count &&
            object_loads(object, &object->sections[section->sh_info]);
 }
 
@@ -166,8 +165,27 @@ static bool open_strings(const struct object *object, uint32_t index,
     return object_damaged(object, "a table of names is malformed");
 }
 
+/* Relocations of every format link the symbols to a section. A linker that did not know the format
+ * may have kept only the name. */
+static bool has_unknown_relocations(const struct object *object, const Elf64_Shdr *section)
+{
+    if (section->sh_type == SHT_RELA || section->sh_type == SHT_GROUP)
+        return false;
+    struct prof_text name = prof_text_of(object_section_name(object, section));
+    if (prof_text_starts_with(name, ".crel.") || prof_text_starts_with(name, ".rela."))
+        return true;
+    return section->sh_link < object->section_count && section->sh_info < object->section_count &&
+           object->sections[section->sh_link].sh_type == SHT_SYMTAB &&
+           (object->sections[section->sh_info].sh_flags & SHF_ALLOC);
+}
+
 static bool check_section(const struct object *object, const Elf64_Shdr *section)
 {
+    if (has_unknown_relocations(object, section))
+        return OBJECT_FAIL(object,
+                           "has relocations in an unsupported format (0x%x).\n"
+                           "Only RELA is read. For CREL, compile it without -Wa,--crel.",
+                           section->sh_type);
     if (object_relocates_loaded(object, section) && !object_relocations(object, section))
         return object_damaged(object, "a table of relocations is malformed");
     if (section->sh_type == SHT_RELA && section->sh_info >= object->section_count)

@@ -47,6 +47,10 @@ REFUSALS = {
     "clang_lto": ".*without -flto",
     "ifunc": r"uses an indirect function \(IFUNC\).*: chosen",
     "huge": "has over 512 MiB",
+    "crel": r"has relocations in an unsupported format \(0x40000014\)",
+    "crel_by_lld": "has relocations in an unsupported format",
+    "rel": "has relocations in an unsupported format",
+    "future": "has relocations in an unsupported format",
 }
 CRASHES = {
     "null": ("crashed: page fault: read of 0x0", "go_wrong"),
@@ -75,6 +79,16 @@ def spoiled(module, section):
     return bytes(contents)
 
 
+def with_relocation_type(contents, number, prefix):
+    """The bytes of an object whose RELA sections claim another format."""
+    changed = bytearray(contents.replace(b".rela.", prefix))
+    table, count = struct.unpack_from("<Q12xH", contents, 40)
+    for place in range(table + 4, table + 64 * count, 64):
+        if struct.unpack_from("<I", contents, place) == (4,):
+            struct.pack_into("<I", changed, place, number)
+    return bytes(changed)
+
+
 def shared_templates(folder):
     """Two C++ files whose COMDAT groups ld -r has merged."""
     bodies = ["Counter<int> last; int other() { return next(); }",
@@ -90,7 +104,13 @@ def unusable_files(folder, build, hello):
     run("ar", "rc", folder / "archive.a", hello)
     run("strip", hello, "-o", folder / "stripped.o")
     contents = hello.read_bytes()
+    (folder / "crel.o").write_bytes(with_relocation_type(contents, 0x40000014, b".crel."))
+    run("ld.lld", "-r", folder / "crel.o", "-o", folder / "crel_by_lld.o")
     return {
+        "crel": folder / "crel.o",
+        "crel_by_lld": folder / "crel_by_lld.o",
+        "rel": with_relocation_type(contents, 9, b".rel.."),
+        "future": with_relocation_type(contents, 0x60000002, b".next."),
         "text": (SOURCES / "twin.c").read_bytes(),
         "cut_header": contents[:40],
         "cut_half": contents[:len(contents) // 2],

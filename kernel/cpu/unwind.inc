@@ -4,6 +4,8 @@
 ; `reserve`, or follow the instruction with `cfa_offset`, so that every instruction has a true row.
 ; Start inner labels with `..@`: the linker drops those from the symbol table.
 
+default abs
+
 %define DWARF_rax 0
 %define DWARF_rdx 1
 %define DWARF_rcx 2

@@ -8,8 +8,8 @@ extern libc_refuse
 
 ; export_as TARGET, NAME...: each NAME stands for TARGET.
 %macro export_as 2-*
-    %define %%target $%1
-    extern %%target
+    extern %1
+    %define %%target $%1        ; abs and div are also NASM's own words
     %rep %0 - 1
         %rotate 1
         export_entry %%target, %1

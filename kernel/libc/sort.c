@@ -92,7 +92,7 @@ void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, 
     qsort_r(items, count, size, (comparer *)(void (*)(void))compare, NULL);
 }
 
-void *bsearch(const void *key, const void *items, size_t count, size_t size,
+void *(bsearch)(const void *key, const void *items, size_t count, size_t size,
               int (*compare)(const void *, const void *))
 {
     for (size_t low = 0, high = count; low < high;) {

@@ -1,5 +1,5 @@
 /* The functions of <string.h> that only read. The common ones take a word at a time, and never
- * read from a page that the string does not reach. */
+ * read from a page that the string does not reach. A name in parentheses is a macro in newer glibc. */
 #include "kernel/libc/libc.h"
 
 #include "kernel/memory/pages.h"
@@ -52,7 +52,7 @@ size_t strnlen(const char *string, size_t limit)
     return find_either(string, 0, 0, limit);
 }
 
-void *memchr(const void *bytes, int value, size_t count)
+void *(memchr)(const void *bytes, int value, size_t count)
 {
     size_t offset = find_either(bytes, (uint8_t)value, (uint8_t)value, count);
     return offset < count ? (char *)bytes + offset : NULL;
@@ -76,13 +76,13 @@ char *strchrnul(const char *string, int value)
     return (char *)string + find_either(string, 0, (uint8_t)value, SIZE_MAX);
 }
 
-char *strchr(const char *string, int value)
+char *(strchr)(const char *string, int value)
 {
     char *at = (char *)string + find_either(string, 0, (uint8_t)value, SIZE_MAX);
     return *at == (char)value ? at : NULL;
 }
 
-char *strrchr(const char *string, int value)
+char *(strrchr)(const char *string, int value)
 {
     return memrchr(string, value, strlen(string) + 1);
 }
@@ -155,20 +155,20 @@ size_t strcspn(const char *string, const char *rejected)
     return span(string, rejected, false);
 }
 
-char *strpbrk(const char *string, const char *wanted)
+char *(strpbrk)(const char *string, const char *wanted)
 {
     string += span(string, wanted, false);
     return *string ? (char *)string : NULL;
 }
 
-char *strstr(const char *string, const char *wanted)
+char *(strstr)(const char *string, const char *wanted)
 {
     size_t length = strlen(wanted);
     if (length == 0)
         return (char *)string;
-    for (char *at = strchr(string, *wanted); at; at = strchr(at + 1, *wanted))
+    for (const char *at = strchr(string, *wanted); at; at = strchr(at + 1, *wanted))
         if (strncmp(at, wanted, length) == 0)
-            return at;
+            return (char *)at;
     return NULL;
 }
 

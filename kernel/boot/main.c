@@ -7,6 +7,7 @@
 #include "kernel/drivers/acpi.h"
 #include "kernel/drivers/apic.h"
 #include "kernel/drivers/files.h"
+#include "kernel/drivers/input_files.h"
 #include "kernel/drivers/launcher.h"
 #include "kernel/drivers/multiboot.h"
 #include "kernel/drivers/rtc.h"
@@ -36,6 +37,7 @@ void kernel_main(uint64_t boot_information)
     smp_start_cpus(real_mode_page);
     paging_protect_kernel();
 
+    input_files_init();
     files_init();
     libc_init();
     size_t advised_memory = port_init();

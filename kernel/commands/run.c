@@ -46,6 +46,7 @@ static struct program program_of(struct series *series)
     return (struct program){
         .main = (program_main *)symbol_address(run, run->module->object.main_symbol),
         .malloc = (void *(*)(size_t))symbol_address(run, run->module->malloc_symbol),
+        .realloc = (void *(*)(void *, size_t))symbol_address(run, run->module->realloc_symbol),
         .constructors = address_of(run, parts[PART_CONSTRUCTORS].start),
         .constructor_count = pointers_in(parts[PART_CONSTRUCTORS]),
         .destructors = address_of(run, parts[PART_DESTRUCTORS].start),
@@ -115,8 +116,20 @@ static void report_refusals(const struct refused_calls *refused)
                            refused->names[index]);
     }
     if (refused->count)
-        prof_note("Its call%s of %s failed: a module has no files, processes or threads.",
+        prof_note("Its call%s of %s failed.\n"
+                  "A module can only read files, and has no folders, processes or threads.",
                   refused->count > 1 ? "s" : "", names);
+    if (*refused->missing_path)
+        prof_note("It found no file \"%s\".\n"
+                  "To give it one, add --input FILE to tickprof run or boot, with the same path.",
+                  refused->missing_path);
+    if (*refused->written_path)
+        prof_note("It could not write \"%s\".\n"
+                  "A module can only read files. Print the results, or keep them in memory.",
+                  refused->written_path);
+    if (refused->lacked_standard_input)
+        prof_note("It read standard input, and none was given.\n"
+                  "Give a file or a pipe, as in: tickprof run a.c < data.txt");
 }
 
 /* Where loading is hidden, this thread holds the library's lock except while main runs. */

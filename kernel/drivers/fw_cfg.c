@@ -3,6 +3,7 @@
 
 #include "kernel/cpu/x86.h"
 #include "kernel/memory/pages.h"
+#include "profiler/base/text.h"
 
 #define SELECT_PORT 0x510
 #define DATA_PORT 0x511
@@ -66,7 +67,20 @@ bool fw_cfg_describe(uint32_t index, struct fw_cfg_file *file)
     return true;
 }
 
+bool fw_cfg_find(const char *name, struct fw_cfg_file *file)
+{
+    for (uint32_t index = 0; fw_cfg_describe(index, file); index++)
+        if (prof_string_equal(file->name, name))
+            return true;
+    return false;
+}
+
 void fw_cfg_read(const struct fw_cfg_file *file, void *to, uint32_t size)
 {
     transfer((uint32_t)file->key << 16 | DMA_SELECT | DMA_READ, to, size);
+}
+
+void fw_cfg_read_on(void *to, uint32_t size)
+{
+    transfer(DMA_READ, to, size);
 }

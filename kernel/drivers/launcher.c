@@ -54,13 +54,11 @@ void launcher_read_settings(void)
     struct fw_cfg_file file;
     char bytes[512];
 
-    for (uint32_t index = 0; fw_cfg_describe(index, &file); index++) {
-        if (!prof_string_equal(file.name, SETTINGS_FILE))
-            continue;
-        uint32_t size = (uint32_t)prof_min(file.size, sizeof(bytes));
-        fw_cfg_read(&file, bytes, size);
-        apply((struct prof_text){bytes, size});
-    }
+    if (!fw_cfg_find(SETTINGS_FILE, &file))
+        return;
+    uint32_t size = (uint32_t)prof_min(file.size, sizeof(bytes));
+    fw_cfg_read(&file, bytes, size);
+    apply((struct prof_text){bytes, size});
 }
 
 static void write_line(const char *line)

@@ -24,13 +24,8 @@ const char *dlerror(void)
     return "a module cannot load shared libraries";
 }
 
-/* For calls that have nothing to do: one thread needs no lock, and the input has no more. */
+/* For calls that have nothing to do: one thread needs no lock, and a file in memory no advice. */
 long libc_return_zero(void)
 {
     return 0;
-}
-
-long libc_return_end_of_file(void)
-{
-    return -1;
 }

@@ -46,6 +46,14 @@ extern libc_refuse
     %endrep
 %endmacro
 
+; export_scanf NAME...: NAME, and what glibc's headers make of it.
+%macro export_scanf 1-*
+    %rep %0
+        export_as libc_%1, %1, __isoc99_%1, __isoc23_%1
+        %rotate 1
+    %endrep
+%endmacro
+
 ; export_refused RESULT, NAME...: defines each NAME as a function that fails with RESULT.
 %macro export_refused 2-*
     %assign %%result %1
@@ -123,36 +131,58 @@ export_as libc_strtol, strtol, strtoll, strtoimax
 export_as libc_strtoul, strtoul, strtoull, strtoumax
 export_as libc_strtol_c23, __isoc23_strtol, __isoc23_strtoll, __isoc23_strtoimax
 export_as libc_strtoul_c23, __isoc23_strtoul, __isoc23_strtoull, __isoc23_strtoumax
-export_as libc_sscanf, sscanf, __isoc99_sscanf, __isoc23_sscanf
-export_as libc_vsscanf, vsscanf, __isoc99_vsscanf, __isoc23_vsscanf
 export qsort, qsort_r, bsearch, rand, rand_r, random, srand48, drand48, lrand48, mrand48
 export_also srand, srandom
 
 ; Output
-export stdin, stdout, stderr, write, read, puts, perror, fileno, feof, __overflow
+export stdout, stderr, write, puts, perror, __overflow
 export printf, fprintf, dprintf, sprintf, snprintf, asprintf
 export vprintf, vfprintf, vdprintf, vsprintf, vsnprintf, vasprintf
 export_also fwrite, fwrite_unlocked
 export_also fputs, fputs_unlocked
 export_also fputc, fputc_unlocked, putc, putc_unlocked, _IO_putc
 export_also putchar, putchar_unlocked
-export_also fflush, fflush_unlocked, fclose
-export_as libc_return_zero, setvbuf, setbuf, setlinebuf, flockfile, funlockfile, ferror, clearerr
-export_as libc_return_zero, isatty
+export_also fflush, fflush_unlocked
+export_as libc_return_zero, setvbuf, setbuf, setbuffer, setlinebuf, isatty
+export_as libc_return_zero, flockfile, ftrylockfile, funlockfile
 
-; The input, which is at its end
-export_as libc_return_zero, fread, __fread_chk, fgets, __fgets_chk
-export_as libc_return_end_of_file, fgetc, getc, getchar, ungetc, __uflow, getline, getdelim
-export_as libc_return_end_of_file, __getdelim, fgetc_unlocked, getc_unlocked, getchar_unlocked
-export_as libc_return_end_of_file, scanf, __isoc99_scanf, __isoc23_scanf
-export_as libc_return_end_of_file, fscanf, __isoc99_fscanf, __isoc23_fscanf
+; Input. Each run has its own stdin, which exports.c finds.
+export fdopen, fclose, ungetc, getline, rewind, __uflow
+export_scanf scanf, fscanf, sscanf, vscanf, vfscanf, vsscanf
+export_also fopen, fopen64
+export_also freopen, freopen64
+export_also getc, getc_unlocked, fgetc, fgetc_unlocked, _IO_getc
+export_also getchar, getchar_unlocked
+export_also fread, fread_unlocked
+export_also fgets, fgets_unlocked
+export_also getdelim, __getdelim
+export_also fseek, fseeko, fseeko64
+export_also ftell, ftello, ftello64
+export_also fgetpos, fgetpos64
+export_also fsetpos, fsetpos64
+export_also feof, feof_unlocked
+export_also ferror, ferror_unlocked
+export_also clearerr, clearerr_unlocked
+export_also fileno, fileno_unlocked
+export read, close, access, getpagesize, sysconf
+export_also open, open64, __open_2, __open64_2
+export_also openat, openat64, __openat_2, __openat64_2
+export_also pread, pread64
+export_also lseek, lseek64
+export_also stat, stat64, lstat, lstat64
+export_also fstat, fstat64
+export_also mmap, mmap64
+export_as libc_return_zero, munmap, madvise, posix_madvise, posix_fadvise, posix_fadvise64
 
 ; _FORTIFY_SOURCE
 export __chk_fail, __memcpy_chk, __mempcpy_chk, __memmove_chk, __memset_chk, __explicit_bzero_chk
 export __strcpy_chk, __stpcpy_chk, __strncpy_chk, __stpncpy_chk, __strcat_chk, __strncat_chk
 export __printf_chk, __fprintf_chk, __dprintf_chk, __sprintf_chk, __snprintf_chk, __asprintf_chk
 export __vprintf_chk, __vfprintf_chk, __vdprintf_chk, __vsprintf_chk, __vsnprintf_chk
-export __vasprintf_chk
+export __vasprintf_chk, __strlcpy_chk, __strlcat_chk, __read_chk
+export_also __pread_chk, __pread64_chk
+export_also __fread_chk, __fread_unlocked_chk
+export_also __fgets_chk, __fgets_unlocked_chk
 
 ; Time
 export clock, clock_gettime, clock_getres, timespec_get, time, gettimeofday, getrusage
@@ -181,32 +211,23 @@ export_as libc_return_zero, pthread_mutex_trylock, pthread_mutex_unlock, pthread
 export_as libc_return_zero, pthread_mutexattr_destroy, pthread_mutexattr_settype, sched_yield
 export_as libc_return_zero, getuid, geteuid
 
-; Calls that always fail. Libraries such as zlib, stb, Lua and SQLite refer to files, processes and
+; Calls that always fail. Libraries such as zlib, stb, Lua and SQLite refer to folders, processes and
 ; threads even when the program uses none. With these they load unchanged.
 export dlerror
-export_refused -1, access, close, closedir, dlclose, fchmod, fchown, fcntl, fseek, fstat, fsync
-export_refused -1, ftell, ftruncate, lseek, mkdir, mkstemp, mmap, mremap, munmap, open, pclose
-export_refused -1, pread, pwrite, readlink, remove, rename, rmdir, sigaction, signal, stat, sysconf
+export_refused -1, closedir, dlclose, fchmod, fchown, fcntl, fsync, ftruncate, mkdir, mkstemp
+export_refused -1, mremap, pclose, pwrite, readlink, remove, rename, rmdir, sigaction, signal
 export_refused -1, system, unlink, utime
-export_refused 0, dlopen, dlsym, fdopen, fopen, freopen, getcwd, opendir, popen, readdir, tmpfile
+export_refused 0, dlopen, dlsym, getcwd, opendir, popen, readdir, tmpfile
 export_refused ENOSYS, pthread_create, pthread_join
 export_as fcntl, fcntl64
-export_as fopen, fopen64
-export_as freopen, freopen64
-export_as fseek, fseeko, fseeko64, rewind
-export_as fstat, fstat64
 export_as fsync, fdatasync
-export_as ftell, ftello, ftello64
 export_as ftruncate, ftruncate64
-export_as lseek, lseek64
+export_as getcwd, __getcwd_chk
 export_as mkstemp, mkstemp64
-export_as mmap, mmap64
-export_as open, open64
-export_as pread, pread64
 export_as pwrite, pwrite64
 export_as readdir, readdir64
+export_as readlink, __readlink_chk
 export_as signal, __sysv_signal
-export_as stat, stat64, lstat, lstat64
 export_as tmpfile, tmpfile64
 
 ; What compilers call for plain C, from libgcc.a

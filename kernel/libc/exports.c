@@ -35,6 +35,7 @@ bool libc_find_run_variable(const char *name, uint64_t *offset)
         {"optind", offsetof(struct thread_block, options.index)},
         {"opterr", offsetof(struct thread_block, options.prints_errors)},
         {"optopt", offsetof(struct thread_block, options.bad_option)},
+        {"stdin", offsetof(struct thread_block, standard_input)},
     };
     return find(variables, variables + PROF_COUNT_OF(variables), name, offset);
 }

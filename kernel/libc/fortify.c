@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LEVEL __attribute__((unused)) int level
 
@@ -56,6 +57,55 @@ char *__strncat_chk(char *to, const char *from, size_t limit, size_t room)
 char *__strcat_chk(char *to, const char *from, size_t room)
 {
     return __strncat_chk(to, from, SIZE_MAX, room);
+}
+
+/* Older glibc headers lack these two. */
+size_t strlcpy(char *to, const char *from, size_t size);
+size_t strlcat(char *to, const char *from, size_t size);
+
+size_t __strlcpy_chk(char *to, const char *from, size_t size, size_t room)
+{
+    check(size, room);
+    return strlcpy(to, from, size);
+}
+
+size_t __strlcat_chk(char *to, const char *from, size_t size, size_t room)
+{
+    check(size, room);
+    return strlcat(to, from, size);
+}
+
+ssize_t __read_chk(int descriptor, void *to, size_t count, size_t room)
+{
+    check(count, room);
+    return read(descriptor, to, count);
+}
+
+ssize_t __pread_chk(int descriptor, void *to, size_t count, off_t offset, size_t room)
+{
+    check(count, room);
+    return pread(descriptor, to, count, offset);
+}
+
+size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *stream)
+{
+    size_t total;
+    check(__builtin_mul_overflow(size, count, &total) ? SIZE_MAX : total, room);
+    return fread(to, size, count, stream);
+}
+
+/* As in glibc, a `size` that is too large is an error only if the line is too. */
+char *__fgets_chk(char *to, size_t room, int size, FILE *stream)
+{
+    if (size <= 0 || (size_t)size <= room)
+        return fgets(to, size, stream);
+    const struct reader *reader = reader_of_stream(stream);
+    for (size_t length = 0; reader && reader_peek(reader, length) != EOF; length++) {
+        check(length + 2, room);
+        if (reader_peek(reader, length) == '\n')
+            break;
+    }
+    return fgets(to, size, stream);
 }
 
 /* The two forms of a printf whose destination has no size to check. */

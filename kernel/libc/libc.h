@@ -8,6 +8,7 @@
 
 #include "kernel/libc/arena.h"
 #include "kernel/libc/program.h"
+#include "kernel/libc/reader.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -33,6 +34,8 @@ struct libc {
     size_t output_count;
     char output[OUTPUT_BUFFER_SIZE];
 
+    struct reader readers[MAX_DESCRIPTORS];
+
     size_t exit_handler_count;
     struct exit_handler exit_handlers[MAX_EXIT_HANDLERS];
 
@@ -54,11 +57,20 @@ static inline struct libc *libc(void)
     return state;
 }
 
+static inline FILE *libc_stdin(void)
+{
+    return libc()->program.thread_block->standard_input;
+}
+
 /* Ends the run. The reason follows the module's name in the report. */
 _Noreturn void libc_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Memory that the program will free. */
 void *libc_allocate_for_program(size_t size);
+void *libc_reallocate_for_program(void *memory, size_t size);
+
+/* Fails with ENOSYS, and returns `result`. */
+long libc_refuse(const char *function, long result);
 
 void libc_flush(struct libc *state);
 

@@ -115,3 +115,11 @@ void *libc_allocate_for_program(size_t size)
     void *(*own_malloc)(size_t) = libc()->program.malloc;
     return own_malloc ? own_malloc(size) : malloc(size);
 }
+
+void *libc_reallocate_for_program(void *memory, size_t size)
+{
+    void *(*own_realloc)(void *, size_t) = libc()->program.realloc;
+    if (!memory)
+        return libc_allocate_for_program(size);
+    return own_realloc ? own_realloc(memory, size) : realloc(memory, size);
+}

@@ -22,7 +22,7 @@
 #define X87_UNARY(name, instruction)                                                               \
     INLINE long double name(long double x)                                                         \
     {                                                                                              \
-        __asm__(instruction : "+t"(x));                                                           \
+        __asm__(instruction : "+t"(x));                                                            \
         return x;                                                                                  \
     }
 

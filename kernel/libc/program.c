@@ -27,12 +27,14 @@ struct libc *libc_create(const struct program *program)
         return NULL;
     state->program = *program;
     state->thread_ns_at_start = thread_cpu_ns();
+    state->readers[STDIN_FILENO].state = READER_UNUSED;
     arena_open(&state->arena, thread_current()->slot);
     *program->thread_block =
         (struct thread_block){.self = program->thread_block,
                               .libc = state,
                               .canary = STACK_CANARY,
-                              .options = {.index = 1, .prints_errors = 1, .bad_option = '?'}};
+                              .options = {.index = 1, .prints_errors = 1, .bad_option = '?'},
+                              .standard_input = &state->readers[STDIN_FILENO].stream};
     thread_set_fs_base((uint64_t)program->thread_block);
     fpu_restore(&fpu_initial_state);
     return state;

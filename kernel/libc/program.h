@@ -23,19 +23,25 @@ struct thread_block {
     uint64_t unused[3];
     uint64_t canary;
     struct option_variables options;
+    void *standard_input; /* stdin */
 };
 
 #define MAX_REFUSED_CALLS 6
+#define NOTED_PATH_SIZE 48
 
-/* The first distinct functions that failed for want of an operating system. */
+/* What failed for want of an operating system. */
 struct refused_calls {
-    const char *names[MAX_REFUSED_CALLS];
+    const char *names[MAX_REFUSED_CALLS]; /* the first distinct functions */
     size_t count;
+    char missing_path[NOTED_PATH_SIZE], written_path[NOTED_PATH_SIZE]; /* the first of each */
+    bool lacked_standard_input;
 };
 
 struct program {
     program_main *main;
-    void *(*malloc)(size_t size); /* its own, or NULL: strdup's result must suit its own free */
+    /* Its own, or NULL: what strdup and getline give must suit its own free. */
+    void *(*malloc)(size_t size);
+    void *(*realloc)(void *memory, size_t size);
     program_constructor *const *constructors;
     program_destructor *const *destructors;
     size_t constructor_count, destructor_count;

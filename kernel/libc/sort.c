@@ -93,7 +93,7 @@ void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, 
 }
 
 void *(bsearch)(const void *key, const void *items, size_t count, size_t size,
-              int (*compare)(const void *, const void *))
+                int (*compare)(const void *, const void *))
 {
     for (size_t low = 0, high = count; low < high;) {
         size_t middle = low + (high - low) / 2;

@@ -1,5 +1,5 @@
-/* The three standard streams. Output goes to the console by lines; the input is always at its end.
- * stdout and stderr share one buffer, so that their text stays in order. */
+/* stdout and stderr, which go to the console by lines.
+ * They share one buffer, so that their text stays in order. */
 #include "kernel/libc/libc.h"
 
 #include "kernel/console/console.h"
@@ -12,13 +12,11 @@
 
 /* Their buffer pointers are null, so glibc's inline getc and putc call __uflow and __overflow. */
 static const FILE streams[] = {
-    [STDIN_FILENO] = {._fileno = STDIN_FILENO, ._flags = _IO_EOF_SEEN},
     [STDOUT_FILENO] = {._fileno = STDOUT_FILENO},
     [STDERR_FILENO] = {._fileno = STDERR_FILENO},
 };
 
 /* Every run shares these, so they are constant, whatever <stdio.h> says. */
-const FILE *const standard_input __asm__("stdin") = &streams[STDIN_FILENO];
 const FILE *const standard_output __asm__("stdout") = &streams[STDOUT_FILENO];
 const FILE *const standard_error __asm__("stderr") = &streams[STDERR_FILENO];
 
@@ -44,18 +42,10 @@ ssize_t write(int descriptor, const void *bytes, size_t count)
     return (ssize_t)count;
 }
 
-ssize_t read(int descriptor, void *to, size_t count)
-{
-    (void)to, (void)count;
-    if (descriptor == STDIN_FILENO)
-        return 0;
-    errno = EBADF;
-    return -1;
-}
-
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream)
 {
-    if (stream->_fileno == STDIN_FILENO) {
+    if (stream->_fileno != STDOUT_FILENO && stream->_fileno != STDERR_FILENO) {
+        stream->_flags |= _IO_ERR_SEEN;
         errno = EBADF;
         return 0;
     }
@@ -110,14 +100,4 @@ int puts(const char *string)
 {
     (void)fputs(string, stdout);
     return putchar('\n');
-}
-
-int fileno(FILE *stream)
-{
-    return stream->_fileno;
-}
-
-int feof(FILE *stream)
-{
-    return stream->_fileno == STDIN_FILENO;
 }

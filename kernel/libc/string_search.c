@@ -1,5 +1,6 @@
 /* The functions of <string.h> that only read. The common ones take a word at a time, and never
- * read from a page that the string does not reach. A name in parentheses is a macro in newer glibc. */
+ * read from a page that the string does not reach. A name in parentheses is a macro in newer glibc.
+ */
 #include "kernel/libc/libc.h"
 
 #include "kernel/memory/pages.h"

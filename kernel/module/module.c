@@ -159,7 +159,8 @@ static struct module *add_module(const struct file *file)
     *module = (struct module){.next = modules,
                               .file = file,
                               .object = object,
-                              .malloc_symbol = object_find_global(&object, "malloc")};
+                              .malloc_symbol = object_find_global(&object, "malloc"),
+                              .realloc_symbol = object_find_global(&object, "realloc")};
     if (!layout_plan(&module->layout, &module->object, &host, module + 1) ||
         !add_tables_and_first_slot(module)) {
         heap_free(module);

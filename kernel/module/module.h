@@ -22,9 +22,9 @@ struct module {
     const struct file *file;
     struct object object;
     struct layout layout;
-    uint32_t malloc_symbol; /* its own malloc, or STN_UNDEF */
-    void *tables;           /* the profiler's */
-    uint64_t link_base;     /* the tables' addresses are those of a run at this base */
+    uint32_t malloc_symbol, realloc_symbol; /* its own, or STN_UNDEF */
+    void *tables;                           /* the profiler's */
+    uint64_t link_base; /* the tables' addresses are those of a run at this base */
 
     /* Guarded by the loader's lock. */
     struct module_slot *slots;

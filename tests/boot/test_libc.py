@@ -1,15 +1,21 @@
 """The modules' C library gives glibc's results, and carries real libraries."""
 
 import math
+import re
+import tempfile
 
 import pytest
 
-from machine import Machine
+from machine import BUILD, Machine
 from objects import compile_object, link_for_host, run
 
 GROUPS = ["integer_formats", "other_formats", "float_formats", "float_parsing", "integer_parsing",
           "scanning", "strings", "characters", "random_numbers", "sorting", "dates", "jumps",
           "options"]
+# Of glibc 2.38, for a host that is older.
+NEWER_NAMES = {"__strlcpy_chk", "__strlcat_chk",
+               *(f"__isoc23_{kind}scanf" for kind in ("", "f", "s", "v", "vf", "vs")),
+               *(f"__isoc23_strto{kind}" for kind in ("l", "ll", "ul", "ull", "imax", "umax"))}
 # glibc's own results are up to 2 units in the last place off, or 4 for cbrt.
 MATH_TOLERANCE = 4
 EXACT_FUNCTIONS = ("fabs", "rint", "floor", "ceil", "trunc", "round", "sqrt", "fmod", "remainder",
@@ -20,7 +26,7 @@ EXACT_FUNCTIONS = ("fabs", "rint", "floor", "ceil", "trunc", "round", "sqrt", "f
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("libc")
     builds = {"probe": ("libc_probe.c", "-O1 -fno-builtin"),
-              "fortified": ("libc_probe.c", "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-all"),
+              "fortified": ("libc_probe.c", "-O2 -D_FORTIFY_SOURCE=3 -fstack-protector-all"),
               "math": ("math_probe.c", "-O1 -fno-builtin"),
               "tool": ("small_tool.c", "-O2"),
               "heap": ("heap_check.c", "-O1 -fno-builtin"),
@@ -58,16 +64,29 @@ def agree(name, ours, theirs):
     return abs(ours - theirs) <= MATH_TOLERANCE * math.ulp(theirs)
 
 
-def test_math_agrees_with_glibc(machine, on_glibc):
-    def results(text):
-        return {(name, index): float.fromhex(value)
-                for name, *values in map(str.split, text.splitlines())
-                for index, value in enumerate(values)}
-
-    ours, theirs = results(machine.command("Run math")), results(run(on_glibc["math"]))
+def math_differences(*outputs):
+    ours, theirs = ({(name, index): float.fromhex(value)
+                     for name, *values in map(str.split, output.splitlines())
+                     for index, value in enumerate(values)} for output in outputs)
     assert ours.keys() == theirs.keys() and len(ours) > 3000
-    assert [(key, ours[key], theirs[key]) for key in ours
-            if not agree(key[0], ours[key], theirs[key])] == []
+    return [(key, ours[key], theirs[key]) for key in ours
+            if not agree(key[0], ours[key], theirs[key])]
+
+
+def test_math_agrees_with_glibc(machine, on_glibc):
+    assert math_differences(machine.command("Run math"), run(on_glibc["math"])) == []
+
+
+def test_each_function_is_there_under_every_name_that_glibcs_headers_give_it():
+    with tempfile.NamedTemporaryFile() as names:
+        run("objcopy", "-Obinary", "-j.rodata.export_names",
+            BUILD / "kernel/kernel/libc/export_list.o", names.name)
+        ours = set(names.read().decode().split("\0"))
+    library = run("gcc", "-print-file-name=libc.so.6").strip()
+    theirs = set(re.findall(r" (\w+)@", run("nm", "-D", "--defined-only", library))) | NEWER_NAMES
+    forms = "__{}_chk", "__{}_2", "__isoc99_{}", "__isoc23_{}", "{}64", "{}_unlocked"
+    wanted = {form.format(name) for name in ours for form in forms} & theirs
+    assert len(wanted) > 70 and wanted - ours <= {"strtof64"}  # no form of strtof
 
 
 def test_a_command_line_tool_starts_afresh_and_reports_as_usual(machine):
@@ -98,16 +117,14 @@ def test_lua_runs_unchanged(machine):
     script = ("local t = {} for i = 1, 500 do t[i] = ('%05.1f'):format(i * 37 % 500 / 2) end "
               "table.sort(t) print(t[500], 2^0.5, pcall(error, 'caught')) "
               "print(os.date('!%F', 86400 * 365), io.read(), io.open('x'))")
-    assert machine.command(f'Run lua "{script}"') == (
+    assert machine.command(f'Run lua "{script}"').partition("Note:")[0] == (
         "249.5\t1.4142135623731\tfalse\tcaught\n"
-        "1971-01-01\tnil\tnil\tx: Function not implemented\t38\n"
-        "Note: Its call of fopen failed: a module has no files, processes or threads.\n")
+        "1971-01-01\tnil\tnil\tx: No such file or directory\t2\n")
 
 
 def test_sqlite_runs_unchanged(machine):
     query = ("create table t as with recursive n(i) as (select 1 union all select i + 1 from n "
              "where i < 2000) select i, hex(randomblob(8)) h from n; create index x on t(h); "
              "select count(distinct h), sum(i), pow(2, 10) from t")
-    assert machine.command(f'Run sqlite "{query}"') == (
-        "2000|2001000|1024.0\n"
-        "Note: Its call of open failed: a module has no files, processes or threads.\n")
+    assert machine.command(f'Run sqlite "{query}"').startswith(
+        '2000|2001000|1024.0\nNote: It found no file "/dev/urandom".\n')

@@ -197,7 +197,7 @@ def test_a_result_other_than_zero_is_shown_and_fails_the_line(machine):
 
 
 def test_a_failure_after_a_refused_call_names_the_call(machine):
-    assert "Its call of fopen failed" in machine.command("Run trouble file")
+    assert "Its call of tmpfile failed" in machine.command("Run trouble file")
 
 
 def test_bench_repeats_until_a_run_fails(machine):

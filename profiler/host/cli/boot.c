@@ -11,6 +11,8 @@
 #include "profiler/host/system/terminal.h"
 #include "profiler/host/system/text.h"
 
+#define USE_INPUT ".\nA file that modules only read can follow --input"
+
 enum {
     MAX_FILES = 200
 };
@@ -66,19 +68,21 @@ static void save_block(void *context, const struct block *block)
     fflush(stdout);
 }
 
-static void add_guest_file(const struct options *options, char *path, struct file_set *files)
+/* A file that is not code may be a script or a module's input, and so becomes both. */
+static void add_guest_file(const struct options *options, char *path, struct machine *machine)
 {
     file_require(path);
     g_autofree char *name = guest_name(path);
-    if (file_set_find(files, name))
-        fail(STATUS_USAGE, "two files would both be named \"%s\"; rename %s", name, path);
-    g_autoptr(GString) content =
-        is_module_input(path) ? compile_module(options, &path, 1) : file_read(path);
-    bool is_script = !is_module_input(path) && !g_str_has_prefix(content->str, ELFMAG);
+    bool is_code = is_module_input(path);
+    if (file_set_find(&machine->files, name))
+        fail(STATUS_USAGE, "two files would both be named \"%s\"; rename %s" USE_INPUT, name, path);
+    g_autoptr(GString) module = is_code ? compile_module(options, &path, 1) : NULL;
+    const GString *content = is_code ? module : input_files_add(&machine->inputs, path);
+    bool is_script = !is_code && !g_str_has_prefix(content->str, ELFMAG);
     g_autoptr(GString) script = is_script ? text_from_bytes(content) : NULL;
     if (is_script && !script)
-        fail(STATUS_FAILURE, "cannot read %s: " TEXT_DAMAGED, path);
-    file_set_put(files, name, is_script ? script : content);
+        fail(STATUS_FAILURE, "cannot read %s: " TEXT_DAMAGED USE_INPUT, path);
+    file_set_put(&machine->files, name, is_script ? script : content);
 }
 
 /* `Profile` has printed its report by now, but a plain `Prof` is still sampling. */
@@ -121,7 +125,9 @@ int boot_command(const struct options *options)
         !machine.has_window && !is_other_kernel(&machine) && !machine.qemu_arguments->len;
     machine.is_interactive = !options->script && isatty(input);
     for (size_t i = 0; i < options->files->len; i++)
-        add_guest_file(options, options->files->pdata[i], &machine.files);
+        add_guest_file(options, options->files->pdata[i], &machine);
+    for (guint i = 0; i < options->inputs->len; i++)
+        input_files_add(&machine.inputs, options->inputs->pdata[i]);
 
     session.folder = options->out ? options->out : DEFAULT_FOLDER;
     if (options->out)

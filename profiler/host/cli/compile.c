@@ -172,7 +172,7 @@ static const char *compile_input(const struct options *options, const char *path
              path,
              !strcmp(extension(path), ".rs") || !strcmp(extension(path), ".zig")
                  ? "Build it first, as a static library or an object with debug data"
-                 : "Arguments for the module go after --");
+                 : "Arguments for the module go after --, as do files for it to read");
     file_require(path);
     if (kind == INPUT_OBJECT || kind == INPUT_ARCHIVE)
         return path;

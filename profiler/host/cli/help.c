@@ -29,6 +29,8 @@ static const char help[] =
     "\n"
     "run and boot:\n"
     "  --out DIR          where exports go (tickprof-out)\n"
+    "  --input FILE       a file that modules may read; run also gives the files\n"
+    "                     that ARGS name, and its standard input\n"
     "  --cpus N           1 to 16 (1)\n"
     "  --mode M           exact, fast or kvm (exact; fast for --cpus before QEMU 8.1)\n"
     "  --uefi             boot by UEFI\n"

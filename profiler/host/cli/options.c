@@ -146,6 +146,7 @@ static const struct option_row table[] = {
     {"events", COMMAND_RUN, take_preset, .value = &parsed.events},
     {"timeout", QEMU_COMMANDS, take_decimal, &parsed.machine.timeout_seconds, .unit = "s"},
     {"qemu-arg", QEMU_COMMANDS, take_list_item, .value = &parsed.machine.qemu_arguments},
+    {"input", MACHINE_COMMANDS, take_list_item, .value = &parsed.inputs},
     {"window", OTHER_KERNEL_COMMANDS, .value = &parsed.machine.has_window},
     {"iso", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.iso},
     {"disk", OTHER_KERNEL_COMMANDS, take_text, .value = &parsed.machine.disk},
@@ -262,6 +263,7 @@ static void take_options(enum command command, int argc, char **argv)
 const struct options *options_parse(enum command command, int argc, char **argv)
 {
     parsed.files = g_ptr_array_new();
+    parsed.inputs = g_ptr_array_new();
     parsed.symbols = g_ptr_array_new();
     parsed.debug_paths = g_ptr_array_new();
     parsed.source_folders = g_ptr_array_new();

@@ -29,6 +29,7 @@ struct options {
     struct machine machine;
     const char *machine_option; /* one that was given, and that a wrapped command cannot take */
     GPtrArray *compiler_flags, *library_flags;
+    GPtrArray *inputs;
     const char *script;
 
     /* record, and run with --by */

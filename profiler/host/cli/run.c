@@ -1,4 +1,5 @@
 /* tickprof run: from source files to a report and a folder of exports. */
+#include "profiler/base/input_pack.h"
 #include "profiler/host/cli/compile.h"
 #include "profiler/host/cli/save.h"
 #include "profiler/host/qemu/dialogue.h"
@@ -17,6 +18,7 @@ struct run {
     struct dialogue dialogue;
     struct capture *capture;
     struct run_facts facts;
+    bool has_restarted;
 };
 
 /* Quoted so that the shell gives the module exactly these bytes. */
@@ -44,19 +46,33 @@ static void add_image(GArray *images, const char *path, const GString *content)
 }
 
 /* Unless the user names other functions, it records what the tick would: the program alone. */
-static void prepare_recorder(struct run *run, const GString *module)
+static void prepare_recorder(struct run *run)
 {
     GArray *images = g_array_new(false, false, sizeof(struct given_file));
     g_autofree char *kernel_path = installed_file("images/kernel.elf");
     g_autofree char *module_path = g_strconcat(run->name, ".o", NULL);
     g_autoptr(GString) kernel = file_read(kernel_path);
     add_image(images, kernel_path, kernel);
-    add_image(images, module_path, module);
+    add_image(images, module_path, file_set_find(&run->machine.files, run->name));
     struct recorder_request request = run->options->recording;
     request.repeats = true;
     request.from = request.from ? request.from : "kernel:libc_start_main";
     request.until = request.until ? request.until : "kernel:prof_program_end";
     run->machine.recorder = recorder_new(request, images);
+}
+
+/* An argument gives the file that it names, also after a = as in --config=FILE. */
+static void gather_inputs(const struct options *options, struct input_files *inputs)
+{
+    for (guint i = 0; i < options->inputs->len; i++)
+        input_files_add(inputs, options->inputs->pdata[i]);
+    for (guint i = 0; i < options->module_arguments->len; i++) {
+        const char *word = options->module_arguments->pdata[i], *equals = strchr(word, '=');
+        input_files_offer(inputs, word);
+        if (equals)
+            input_files_offer(inputs, equals + 1);
+    }
+    input_files_offer(inputs, PROF_STANDARD_INPUT_PATH);
 }
 
 /* Builds the guest's files, and returns the line that profiles them. */
@@ -77,10 +93,8 @@ static char *prepare(struct run *run)
     g_autoptr(GString) module =
         compile_module(options, (char **)options->files->pdata, options->files->len);
     file_set_put(&run->machine.files, run->name, module);
-    if (options->records) {
-        prepare_recorder(run, module);
+    if (options->records)
         return g_strconcat("Bench", run_line->str, NULL);
-    }
     g_autoptr(GString) with = g_string_new("");
     if (options->with) {
         add_word(with, options->with);
@@ -97,6 +111,8 @@ static bool boot_and_load(struct run *run)
     struct dialogue *dialogue = &run->dialogue;
     struct relay *relay = &dialogue->guest.relay;
     relay->is_muted = relay->hides_prompt = relay->outlives_reader = true;
+    if (run->options->records)
+        prepare_recorder(run);
     dialogue_start(dialogue, &run->machine);
     if (!dialogue_await_prompt(dialogue))
         return false;
@@ -105,7 +121,7 @@ static bool boot_and_load(struct run *run)
     if (run->options->events)
         g_string_append_printf(line, "; Counters %s", run->options->events);
     bool is_loaded = dialogue_type_quietly(dialogue, line->str, "loading");
-    if (!is_loaded || dialogue->guest.has_notes)
+    if (!is_loaded || (dialogue->guest.has_notes && !run->has_restarted))
         relay_show_hidden(relay);
     return is_loaded && !dialogue->stop_status;
 }
@@ -127,6 +143,23 @@ static bool profile(struct run *run, const char *line)
     /* A CPU's own counters are left out: there, the time shows what its caches cost. */
     run->facts.cycles = run->machine.counters ? guest->cycles : 0;
     return run->facts.repeats > 0;
+}
+
+/* Only the module can tell whether a pipe is meant for it, or was merely inherited and may never
+ * end. So it stops at its first read, and runs again in a new machine once the pipe has been read.
+ * The profile is then the same as from a file. */
+static bool profile_with_input(struct run *run, const char *line)
+{
+    for (;; run->has_restarted = true) {
+        bool has_run = boot_and_load(run) && profile(run, line);
+        struct guest *guest = &run->dialogue.guest;
+        if (!guest->lacks_input || run->dialogue.stop_status)
+            return has_run;
+        guest_abandon(guest);
+        input_files_load(&run->machine.inputs, (size_t)guest->input_index,
+                         run->machine.timeout_seconds);
+        run->dialogue = (struct dialogue){.guest.relay.resumes_at = guest->relay.place};
+    }
 }
 
 static void keep_capture(void *context, const struct block *block)
@@ -159,8 +192,9 @@ int run_command(const struct options *options)
     run.machine.lacks_screen = run.machine.has_export_ring = true;
     const char *folder = options->out ? options->out : DEFAULT_FOLDER;
     folder_require_writable(folder);
+    gather_inputs(options, &run.machine.inputs);
     g_autofree char *line = prepare(&run);
-    bool has_run = boot_and_load(&run) && profile(&run, line);
+    bool has_run = profile_with_input(&run, line);
     if (has_run && !options->records)
         fetch_capture(&run);
 

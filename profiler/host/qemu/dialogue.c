@@ -45,7 +45,7 @@ bool dialogue_is_guessing(const struct dialogue *dialogue)
 bool dialogue_is_over(const struct dialogue *dialogue)
 {
     const struct guest *guest = &dialogue->guest;
-    return dialogue->has_given_up || guest->has_ended ||
+    return dialogue->has_given_up || guest->has_ended || guest->lacks_input ||
            (guest->machine->recorder && recorder_has_ended(guest->machine->recorder)) ||
            ((guest->has_exited || guest->has_panicked) && !dialogue_is_guessing(dialogue));
 }

@@ -69,8 +69,7 @@ void guest_start(struct guest *guest, const struct machine *machine)
     relay_start(&guest->relay);
     start_qemu(guest, machine);
     if (machine->has_window && !has_started(guest)) {
-        end_qemu();
-        channels_close(&guest->channels);
+        guest_abandon(guest);
         print_note("No window: QEMU could not open one. On Debian it needs qemu-system-gui.");
         struct machine windowless = *machine;
         windowless.has_window = false;
@@ -140,6 +139,10 @@ static void read_debug_line(struct guest *guest, const char *line)
         guest->modules_ended++;
     } else if (read_event(line, "exit ", &guest->exit_status)) {
         guest->has_exited = true;
+    } else if (read_event(line, "input ", &guest->input_index)) {
+        const struct input_files *inputs = &guest->machine->inputs;
+        guest->lacks_input = (size_t)guest->input_index < inputs->count &&
+                             !inputs->files[guest->input_index].content;
     } else if (strcmp(line, "panic") == 0) {
         guest->has_panicked = true;
     } else if (g_str_has_prefix(line, "cycles ")) {
@@ -226,6 +229,13 @@ void guest_stop(struct guest *guest)
     receive_all(guest);
     progress_clear();
     relay_finish(&guest->relay);
+}
+
+void guest_abandon(struct guest *guest)
+{
+    end_qemu();
+    channels_close(&guest->channels);
+    progress_clear();
 }
 
 int guest_report_failure(struct guest *guest)

@@ -21,6 +21,8 @@ struct guest {
     uint64_t cycles;       /* that the last Bench counted, or 0 */
     int is_sampling;       /* at the last prompt; 1 unless the kernel says otherwise */
     int has_notes;         /* it printed some on loading a module */
+    bool lacks_input;      /* a module has stopped at a deferred file */
+    int input_index;
     bool has_exited, has_panicked;
     int exit_status;
 
@@ -55,6 +57,9 @@ bool guest_poll(struct guest *guest, int input);
 
 /* Ends QEMU if it still runs, and shows the last of its output. */
 void guest_stop(struct guest *guest);
+
+/* Ends QEMU and leaves the output as it stands, for another guest to go on with. */
+void guest_abandon(struct guest *guest);
 
 /* After guest_stop: if the guest or QEMU failed, says why and returns the exit status; else 0. */
 int guest_report_failure(struct guest *guest);

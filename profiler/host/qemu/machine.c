@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "profiler/base/input_pack.h"
 #include "profiler/host/qemu/plugin_option.h"
 #include "profiler/host/symbols/tables.h"
 #include "profiler/host/system/installed.h"
@@ -72,7 +73,8 @@ static void add_processors(const struct machine *machine, GStrvBuilder *command)
 {
     add_option(command, "-smp", "%u", machine->cpus);
     add_option(command, "-m", "%u",
-               BASE_MEMORY_MIB + MEMORY_MIB_PER_FURTHER_CPU * (machine->cpus - 1));
+               BASE_MEMORY_MIB + MEMORY_MIB_PER_FURTHER_CPU * (machine->cpus - 1) +
+                   (uint32_t)(machine->inputs.size >> 20));
     if (machine->mode == MODE_KVM) {
         if (access("/dev/kvm", R_OK | W_OK) != 0)
             fail(STATUS_FAILURE, "--mode kvm needs /dev/kvm: %s. Use exact or fast",
@@ -133,14 +135,14 @@ static void add_drives(const struct machine *machine, GStrvBuilder *command)
 }
 
 /* The content is in a file without a name, so nothing is left behind however the launcher ends. */
-static void add_file(GStrvBuilder *command, const char *name, const GString *content)
+static void add_file(GStrvBuilder *command, const char *prefix, const char *name,
+                     const GString *content)
 {
     int file = memfd_create("tickprof", 0);
     if (file < 0 || !write_all(file, content->str, content->len))
         fail(STATUS_FAILURE, "cannot hand %s to QEMU: %s", name, strerror(errno));
     g_autofree char *escaped = escape_commas(name);
-    add_option(command, "-fw_cfg", "name=" QEMU_FILE_PREFIX "%s,file=/proc/self/fd/%d", escaped,
-               file);
+    add_option(command, "-fw_cfg", "name=%s%s,file=/proc/self/fd/%d", prefix, escaped, file);
 }
 
 /* Only the host can find inlined functions and demangle names, so a module gets its tables here.
@@ -156,7 +158,7 @@ static void add_file_with_tables(GStrvBuilder *command, const struct named_file 
         tables_print_notes(&source, false);
     }
     tables_source_clear(&source);
-    add_file(command, file->name, content);
+    add_file(command, QEMU_FILE_PREFIX, file->name, content);
 }
 
 static void add_files(const struct machine *machine, GStrvBuilder *command)
@@ -169,10 +171,14 @@ static void add_files(const struct machine *machine, GStrvBuilder *command)
                machine->is_interactive ? "on" : "off");
     const struct file_set *set = &machine->files;
     add_option(command, "-global", "fw_cfg_io.x-file-slots=%zu",
-               FIRMWARE_FILE_SLOTS + 1 + set->count);
+               FIRMWARE_FILE_SLOTS + 2 + set->count);
+    if (machine->inputs.count) {
+        g_autoptr(GString) pack = input_files_pack(&machine->inputs);
+        add_file(command, "", PROF_INPUT_PACK_NAME, pack);
+    }
     for (size_t i = 0; i < set->count; i++)
         if (is_other_kernel(machine))
-            add_file(command, set->files[i].name, set->files[i].content);
+            add_file(command, QEMU_FILE_PREFIX, set->files[i].name, set->files[i].content);
         else
             add_file_with_tables(command, &set->files[i]);
 }

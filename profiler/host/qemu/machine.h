@@ -3,6 +3,7 @@
 #define HOST_MACHINE_H
 
 #include "profiler/host/qemu/channels.h"
+#include "profiler/host/qemu/input_files.h"
 #include "profiler/host/recorder/recorder.h"
 #include "profiler/x86/pmu/shared_counts.h"
 
@@ -36,6 +37,7 @@ struct machine {
     double timeout_seconds;          /* 0 for none */
     GPtrArray *qemu_arguments;
     struct file_set files; /* modules and scripts, by their names in the guest */
+    struct input_files inputs;
 };
 
 /* A machine that this host cannot make ends the program. */

@@ -43,6 +43,16 @@ static bool allows_sequence(const struct relay *relay, char last)
     return relay->is_terminal && !(relay->protects_screen && strchr(SCREEN_COMMANDS, last));
 }
 
+/* By lines, since a time that the module prints may have another length in each run. */
+static bool was_shown_before(struct relay *relay, char byte)
+{
+    struct output_place at = relay->place, end = relay->resumes_at;
+    relay->place = byte == '\n' ? (struct output_place){at.lines + 1, 0}
+                                : (struct output_place){at.lines, at.column + 1};
+    return at.lines < end.lines ||
+           (at.lines == end.lines && at.column < end.column && byte != '\n');
+}
+
 static void show_byte(struct relay *relay, char byte)
 {
     if (escape_step(&relay->escape, byte)) {
@@ -65,7 +75,8 @@ static void release(struct relay *relay, size_t count)
         g_string_append_len(relay->hidden, relay->held->str, (gssize)count);
     else
         for (size_t i = 0; i < count; i++)
-            show_byte(relay, relay->held->str[i]);
+            if (!was_shown_before(relay, relay->held->str[i]))
+                show_byte(relay, relay->held->str[i]);
     g_string_erase(relay->held, 0, (gssize)count);
 }
 

@@ -7,15 +7,21 @@
 
 #define SHELL_PROMPT "tickprof> "
 
+struct output_place {
+    size_t lines, column;
+};
+
 struct relay {
     /* Set by the owner, at any time. */
     struct block_reader blocks; /* with `found` set, blocks are taken out of the output */
     bool awaits_banner;         /* nothing is shown before our kernel's first line */
     bool protects_screen;       /* the guest may not clear the screen or place the cursor */
     bool hides_prompt, hides_next_line, is_muted;
-    bool outlives_reader; /* a closed pipe only loses the output */
+    bool outlives_reader;           /* a closed pipe only loses the output */
+    struct output_place resumes_at; /* an earlier guest has shown the same output up to here */
 
     bool is_terminal, has_color;
+    struct output_place place;
     bool is_mid_line;  /* something is on the cursor's line */
     GString *held;     /* the end of the current line, not yet shown */
     GString *hidden;   /* what was kept back while muted, or before the banner */

@@ -82,7 +82,7 @@ static KEPT int go_wrong(const char *how)
     if (strcmp(how, "trap") == 0)
         __builtin_trap();
     if (strcmp(how, "file") == 0)
-        return fopen("input.txt", "r") ? 0 : 1;
+        return tmpfile() ? 0 : 1;
     assert(strcmp(how, "assert") != 0);
     misuse_heap(how);
     return 3;

@@ -21,8 +21,8 @@ struct guest {
     uint64_t cycles;       /* that the last Bench counted, or 0 */
     int is_sampling;       /* at the last prompt; 1 unless the kernel says otherwise */
     int has_notes;         /* it printed some on loading a module */
-    bool lacks_input;      /* a module has stopped at a deferred file */
-    int input_index;
+    int input_index;       /* of a deferred file, at which a module has stopped if `lacks_input` */
+    bool lacks_input;
     bool has_exited, has_panicked;
     int exit_status;
 

@@ -120,7 +120,7 @@ GString *input_files_pack(const struct input_files *inputs)
 {
     static const char zeros[PROF_INPUT_ALIGNMENT];
     size_t table_size = sizeof(struct prof_input_pack) + inputs->count * sizeof(struct prof_input);
-    g_autofree struct prof_input_pack *table = g_malloc0(table_size);
+    struct prof_input_pack *table = g_malloc0(table_size);
     GString *pack = g_string_set_size(g_string_sized_new(inputs->size), table_size);
     table->count = (uint32_t)inputs->count;
     for (size_t i = 0; i < inputs->count; i++) {
@@ -137,5 +137,6 @@ GString *input_files_pack(const struct input_files *inputs)
         g_string_append_len(pack, content->str, (gssize)content->len);
     }
     memcpy(pack->str, table, table_size);
+    g_free(table);
     return pack;
 }

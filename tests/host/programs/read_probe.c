@@ -35,7 +35,7 @@ static long scan_something(FILE *file, char *text)
     case 1:
         return fscanf(file, "%lf%n", (double *)text, (int *)text + 2);
     case 2:
-        return fscanf(file, "%9s %3c", text, text + 10);
+        return fscanf(file, "%9s %c", text, text + 10);
     case 3:
         return fscanf(file, "%20[^,\n],%*c", text);
     case 4:

@@ -4,7 +4,7 @@ PARALLEL = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: test test-inputs lint lint-style lint-layers lint-warnings lint-tidy format
 
-test: deps-test ## Run every test; TESTS=tests/boot or TESTS='-k zlib' picks some
+test: deps-test ## Run the tests; TESTS=tests/boot or TESTS='-k zlib' picks some
 	@$(MAKE) $(PARALLEL) test-inputs
 	@MAKEFLAGS= MAKELEVEL= $(PYTHON) -m pytest -c tests/pytest.ini --rootdir=. -n $(JOBS) \
 	    $(or $(TESTS),tests)

@@ -53,6 +53,7 @@ class Machine:
         self._serial = self._monitor = None
         self._passed = []
         self._paused = False
+        self._sleeps = any("sleep=on" in str(word) for word in arguments)
 
         command = ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none",
                    "-no-reboot", "-boot", "d", "-cdrom", str(iso), "-machine", machine,
@@ -160,6 +161,8 @@ class Machine:
                                                               socket.MSG_DONTWAIT):]
         except (BrokenPipeError, BlockingIOError):
             pass
+        if self._sleeps and seconds and not readable:
+            self.monitor("query-status")  # as the launcher does, or QEMU's clock may stand still
         received = {end: self._receive(end) for end in readable}
         self.log += received.get(self._serial, b"")
         self._events += received.get(self._debug, b"")

@@ -225,7 +225,11 @@ enum prof_match prof_match_name(const char *name, struct prof_text wanted)
     struct prof_text bare = prof_name_without_origin(whole);
     if (bare.length == wanted.length && text_ends_with(bare, wanted))
         return PROF_MATCH_WITHOUT_ORIGIN;
-    for (struct prof_text twin; wanted.length && prof_take_twin(&whole, &twin);) {
+    struct prof_text twin;
+    prof_take_twin(&bare, &twin);
+    if (bare.length) /* a view shortens each twin, so the first must stand for them all */
+        prof_take_twin(&(struct prof_text){wanted.bytes, wanted.length}, &wanted);
+    while (wanted.length && prof_take_twin(&whole, &twin)) {
         if (is_ending_of(twin, wanted) || is_method_of_type(twin, wanted))
             return PROF_MATCH_ENDING;
     }

@@ -247,7 +247,8 @@ struct prof_task {
 enum prof_status prof_task_switch(uint32_t cpu, struct prof_task *task);
 
 /* Bracket a device's or timer's interrupt handler, before any task switch that it causes, so
- * that its time is not counted as idle. Call them on that CPU, with interrupts off. */
+ * that its time is not counted as idle. Call them on that CPU, with interrupts off,
+ * and after any prof_tick in that handler. */
 enum prof_status prof_interrupt_begin(uint32_t cpu);
 enum prof_status prof_interrupt_end(uint32_t cpu);
 
@@ -316,7 +317,8 @@ struct prof_timer {
 
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
  * to every CPU as an NMI with an exponential period. It is silent while nothing is sampled.
- * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI.
+ * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI, unless CPU 0
+ * starts a profile of itself alone.
  * Returns NULL if there is no PIT.
  *
  * Starting and stopping use the IOAPIC's selector with interrupts off, and put its value back.

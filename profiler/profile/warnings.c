@@ -104,10 +104,10 @@ static void find_warnings_of_weights(struct prof_tally *tally)
                            dropped == 1 ? " was" : "s were",
                            causes[tally->profile->weights->why_dropped]);
     if (margin)
-        prof_format_string(tally->warnings.texts[PROF_WARNING_MERGED],
-                           sizeof *tally->warnings.texts,
-                           "light stacks were merged for room, so shares may be off by %s points",
-                           prof_percent(margin, tally->weight).text);
+        prof_format_string(
+            tally->warnings.texts[PROF_WARNING_MERGED], sizeof *tally->warnings.texts,
+            "light stacks were merged for room, so shares may be off by %s points",
+            prof_percent(prof_max(margin, tally->weight / 10000), tally->weight).text);
 }
 
 void prof_find_warnings(struct prof_tally *tally)

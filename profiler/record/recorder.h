@@ -58,6 +58,7 @@ struct prof_recorder {
     uint32_t task_index;            /* it stays at idle in a port that reports no switches */
     uint32_t task_capacity, tasks_used;
     bool timing_tasks;
+    bool has_task_times; /* a switch was reported before the profile ended */
     bool task_lock;
 } __attribute__((aligned(64)));
 

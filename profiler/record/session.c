@@ -226,7 +226,7 @@ static void update_cpu_profile(uint32_t cpu)
                                         bytes / recorder->sample_size + recorder->seen_while_full,
                                         recorder->idle_ticks};
 
-    bool reports_switches = __atomic_load_n(&recorder->task, __ATOMIC_RELAXED) != NULL;
+    bool reports_switches = recorder->has_task_times;
     prof_live.cpus[cpu] = (struct prof_cpu_profile){
         .tasks = recorder->tasks,
         .task_capacity = recorder->task_capacity,
@@ -261,6 +261,9 @@ void prof_session_resume(void)
     if (!prof_live.is_running)
         return;
     uint64_t flags = prof_interrupts_off();
+    if (PROF_WITH_PIT && prof_port.timer)
+        prof_pit_aim(prof_live.sampled_cpu == 0 && prof_port.current_cpu &&
+                     prof_port.current_cpu() == 0);
     /* First, since setting a timer's rate can take a while. */
     if (prof_port.timer)
         prof_port.timer->start(prof_live.rate_hz);

@@ -81,6 +81,7 @@ void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tas
     prof_lock_tasks(recorder);
     recorder->tasks = tasks;
     recorder->task_capacity = capacity;
+    recorder->has_task_times = false;
     __atomic_store_n(&recorder->task, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&recorder->task_index, PROF_TASK_IDLE, __ATOMIC_RELAXED);
     __atomic_store_n(&recorder->interrupt_nesting, 0, __ATOMIC_RELAXED);
@@ -121,6 +122,7 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
         prof_lock_tasks(&recorders[cpu]);
     uint64_t now = prof_cycles();
     for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
+        recorder->has_task_times = recorder->task != NULL;
         if (recorder->timing_tasks && recorder->task)
             prof_charge_running_task(recorder, now);
         if (PROF_WITH_WAITS && recorder->timing_tasks && recorder->waits)

@@ -15,9 +15,9 @@ static uint64_t user_pc(uint64_t range, uint64_t address)
     return range + (address & PROF_USER_ADDRESS_MASK);
 }
 
-/* `count` pcs are there already, and at least one more fits. */
-static void walk_user_stack(struct prof_sample *sample, uint32_t count, uint32_t depth,
-                            struct prof_user_registers *at)
+/* `count` pcs are there already, and at least one more fits. It is inlined for the tick's stack. */
+PROF_INLINE void walk_user_stack(struct prof_sample *sample, uint32_t count, uint32_t depth,
+                                 struct prof_user_registers *at)
 {
     enum prof_stack_end end = PROF_STACK_COMPLETE;
     uint64_t word;

@@ -120,8 +120,8 @@ static void print_function_summary(struct prof_sink *out, const struct prof_tall
     prof_put(out, " self %s%%\n", prof_percent(function->self, busy).text);
 }
 
-void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, const char *title,
-                      const struct prof_function *focus)
+static PROF_NOINLINE void print_title(struct prof_sink *out, const struct prof_tally *tally,
+                                      const char *title)
 {
     const struct prof_recording *recording = prof_recording_of(tally->profile);
     prof_put(out, PROF_BOLD "%s" PROF_PLAIN ": shares of ", title);
@@ -143,6 +143,12 @@ void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, con
         prof_put(out, "busy time; idle %s%%\n", prof_percent(tally->idle, tally->weight).text);
     else
         prof_put(out, "all time, since this port does not tell idle apart\n");
+}
+
+void prof_put_heading(struct prof_sink *out, const struct prof_tally *tally, const char *title,
+                      const struct prof_function *focus)
+{
+    print_title(out, tally, title);
     if (focus)
         print_function_summary(out, tally, focus);
 }

@@ -6,7 +6,7 @@
 
 struct port_evidence {
     uint64_t seen, worst_missed;
-    uint64_t busy, unnamed, lost;
+    uint64_t busy, unnamed, lost, idle, in_interrupts;
     bool has_ticked, lacked_stack_bounds, knows_tasks;
 };
 
@@ -16,6 +16,7 @@ static void inspect_samples(const struct prof_profile *profile, uint32_t cpu,
     const struct prof_kind *ticks = &profile->kinds[PROF_KIND_TIME];
     uint64_t kept = prof_samples_kept(ticks, cpu);
     evidence->seen += prof_samples_seen(ticks, cpu);
+    evidence->idle += ticks->arrays[cpu].idle;
     for (uint64_t i = 0; i < kept; i += 1 + kept / PROF_SAMPLES_TO_INSPECT) {
         const struct prof_sample *sample = prof_sample_at(profile, ticks, cpu, i);
         struct prof_place place;
@@ -23,6 +24,7 @@ static void inspect_samples(const struct prof_profile *profile, uint32_t cpu,
         if (place.address == PROF_ADDRESS_IDLE || place.address == PROF_ADDRESS_USER)
             continue;
         evidence->busy++;
+        evidence->in_interrupts += prof_sample_task(sample) == PROF_TASK_INTERRUPTS;
         evidence->unnamed += !place.symbol.name;
         evidence->lost += prof_sample_end(sample) == PROF_STACK_LOST;
     }
@@ -133,9 +135,10 @@ static const char *remedy_for_missed_ticks(const struct prof_profile *profile)
 static void diagnose_tick(struct prof_sink *out, const struct prof_profile *profile,
                           const struct port_evidence *evidence)
 {
-    if (profile->timer_was_rerouted && evidence->worst_missed > PROF_MANY_MISSED)
+    bool was_rerouted = profile->timer_was_rerouted && evidence->worst_missed > PROF_MANY_MISSED;
+    if (was_rerouted)
         print_problem(out, "ticks stopped when the kernel rewrote the PIT's entry in the IOAPIC",
-                      "call prof_set_timer again after that; the samples are kept");
+                      "call prof_set_timer straight after that; the samples are kept");
     else if (!evidence->has_ticked && !profile->has_own_timer)
         print_problem(out, "no ticks have arrived",
                       "call prof_tick in the timer's handler, and turn interrupts on");
@@ -144,13 +147,18 @@ static void diagnose_tick(struct prof_sink *out, const struct prof_profile *prof
                       "check the timer's routing, and the `cpu` given to prof_tick");
     else if (evidence->worst_missed > PROF_MANY_MISSED)
         print_problem(out, "many ticks were missed", remedy_for_missed_ticks(profile));
+    if (was_rerouted && profile->clock.kind == PROF_CLOCK_FAST)
+        print_problem(out, "this clock misses ticks too", remedy_for_missed_ticks(profile));
+    if (!profile->has_own_timer && !evidence->idle && evidence->in_interrupts * 10 > evidence->busy)
+        print_problem(out, "idle time counts as [interrupts]",
+                      "call prof_tick before prof_interrupt_begin");
 
     if (!profile->ticks_by_nmi)
         print_problem(out, "the tick cannot see code that runs with interrupts off",
                       "tick by NMI with prof_pit_timer(), unless your scheduler needs the PIT");
     if (!profile->has_own_timer)
         print_problem(out, "the tick shares the scheduler's timer: work in step with it is hidden",
-                      "move the scheduler off the PIT, and give that to prof_pit_timer()");
+                      "use prof_pit_timer(); a scheduler that runs on the PIT must leave it");
     if (!profile->clock.hz)
         print_problem(out, "there is no clock, so missed ticks go unnoticed",
                       "set the port's tsc_hz, for example to prof_pit_measure_tsc()");
@@ -171,7 +179,7 @@ static void diagnose_samples(struct prof_sink *out, const struct prof_profile *p
                       "give prof_tick stack_low and stack_high");
     else if (evidence->lost * 10 > evidence->busy)
         print_problem(out, "many stacks do not unwind",
-                      "keep .eh_frame or use -fno-omit-frame-pointer; start tasks with rbp 0");
+                      "use -fno-omit-frame-pointer or .eh_frame; start tasks and exec at rbp 0");
 
     if (evidence->seen > 0 && !evidence->knows_tasks)
         print_problem(out, "idle is not told from tasks", "give prof_tick task_name and idle");

@@ -36,14 +36,20 @@ static bool find_hit_functions(struct slot_contents *contents)
     return true;
 }
 
-static void print_who_row(struct prof_sink *out, const struct slot_contents *contents,
-                          struct prof_label label, uint64_t hits)
+static PROF_NOINLINE void print_who_figures(struct prof_sink *out,
+                                            const struct slot_contents *contents, uint64_t hits)
 {
     prof_put_style(out, hits ? prof_heat_style(hits, contents->hits) : PROF_DIM);
     prof_put(out, "%8s %7s %7s  ", prof_amount(contents->tally, hits).text,
              prof_percent(hits, contents->hits).text,
              prof_percent(hits, contents->tally->weight).text);
     prof_put_style(out, hits ? PROF_PLAIN : "");
+}
+
+static void print_who_row(struct prof_sink *out, const struct slot_contents *contents,
+                          struct prof_label label, uint64_t hits)
+{
+    print_who_figures(out, contents, hits);
     prof_put_label(out, contents->tally, label, prof_columns_beside(out, PROF_WHO_FIGURES_COLUMNS));
     prof_put(out, PROF_PLAIN "\n");
 }

@@ -61,7 +61,7 @@ static struct {
 
     uint32_t hz; /* of the table of periods */
     uint32_t reload_counts;
-    bool knows_reload, was_rerouted;
+    bool knows_reload, was_rerouted, is_for_cpu_0;
     volatile uint32_t *ioapic;
     uint32_t pin;
     uint64_t tsc_hz;
@@ -74,10 +74,15 @@ static struct pit_period {
 
 struct prof_tick_time prof_pit_claims[PROF_MAX_CPUS];
 
-/* An NMI resets a CPU that was never started, so a kernel of one CPU gets it on that one alone. */
+void prof_pit_aim(bool only_here)
+{
+    PROF_STORE(pit_driver.is_for_cpu_0, only_here);
+}
+
+/* An NMI resets a CPU that was never started, so one that needs it alone gets it alone. */
 static uint32_t pit_destination(void)
 {
-    if (prof_port.cpu_count > 1)
+    if (prof_port.cpu_count > 1 && !pit_driver.is_for_cpu_0)
         return PROF_IOAPIC_EVERY_CPU;
     return prof_read_cpuid(1, 0).ebx & PROF_IOAPIC_EVERY_CPU; /* the APIC id, in the same bits */
 }
@@ -137,7 +142,7 @@ bool prof_pit_claim(uint32_t cpu)
         return true;
     }
     tick = PROF_LOAD(pit_driver.last_tick);
-    if (claimed->due == tick)
+    if (claimed->due == tick || (cpu && PROF_LOAD(pit_driver.is_for_cpu_0)))
         return false;
     *claimed = (struct prof_tick_time){tick, now};
     return true;

@@ -10,21 +10,6 @@
     PROF_PARAMETER(TEXT, "with", "Also waits+ready+locks+alloc, a PROF_SAMPLE's name, or all",     \
                    .names = prof_kind_names, .named_only = true)
 
-#define PROF_WITH_SIZE 144 /* for the known kinds, and four of the longest names */
-
-/* prof_start_numbered, with the argument at `index` as its kinds. */
-static PROF_NOINLINE enum prof_status start_with_kinds(const struct prof_arguments *arguments,
-                                                       uint32_t index, const uint32_t *depth,
-                                                       uint32_t cpu, uint32_t rate,
-                                                       uint64_t *number)
-{
-    char bytes[PROF_WITH_SIZE];
-    struct prof_text with = {bytes, prof_argument_copy(arguments, index, bytes, sizeof bytes)};
-    if (with.length >= sizeof bytes)
-        return prof_fail(PROF_ERROR_ARGUMENT, "with= takes at most %u bytes", PROF_WITH_SIZE - 1);
-    return prof_start_numbered(depth, cpu, rate, &with, number);
-}
-
 enum {
     START_DEPTH,
     START_CPU,
@@ -46,7 +31,7 @@ static enum prof_status run_start(const struct prof_arguments *arguments)
     /* These samples need callers, and follow tasks from one CPU to another. */
     if (PROF_WITH_WEIGHTS && prof_argument_given(arguments, START_WITH)) {
         uint32_t depth = prof_argument_number(arguments, START_DEPTH);
-        return start_with_kinds(
+        return prof_start_with_kinds(
             arguments, START_WITH, prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
             prof_argument_given(arguments, START_CPU) ? prof_argument_number(arguments, START_CPU)
                                                       : PROF_ALL_CPUS,
@@ -100,7 +85,7 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
     uint64_t number = 0;
     enum prof_status status =
         PROF_WITH_WEIGHTS && prof_argument_given(arguments, PROFILE_WITH)
-            ? start_with_kinds(arguments, PROFILE_WITH, given, PROF_ALL_CPUS, rate, &number)
+            ? prof_start_with_kinds(arguments, PROFILE_WITH, given, PROF_ALL_CPUS, rate, &number)
             : prof_start_numbered(given, PROF_ALL_CPUS, rate, NULL, &number);
     if (status != PROF_OK)
         return status;

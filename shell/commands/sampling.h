@@ -15,6 +15,11 @@ void prof_kind_names(prof_name_visitor *visit, void *context);
 #define PROF_AND_OF_PARAMETER
 #endif
 
+/* prof_start_numbered, with the argument at `index` as its kinds. */
+enum prof_status prof_start_with_kinds(const struct prof_arguments *arguments, uint32_t index,
+                                       const uint32_t *depth, uint32_t cpu, uint32_t rate,
+                                       uint64_t *number);
+
 PROF_INLINE struct prof_text prof_argument_of(const struct prof_arguments *arguments,
                                               uint32_t index)
 {

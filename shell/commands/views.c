@@ -182,8 +182,9 @@ static const struct prof_command diff_command =
     PROF_COMMAND("ProfDiff", "Shows what has changed since the baseline", "ProfDiff", run_diff,
                  PROF_PARAMETERS(diff_parameters));
 
-static enum prof_status show_slots(const struct prof_arguments *arguments, uint32_t filter_index,
-                                   prof_view *view, struct prof_slots_options *options)
+static PROF_NOINLINE enum prof_status show_slots(const struct prof_arguments *arguments,
+                                                 uint32_t filter_index, prof_view *view,
+                                                 struct prof_slots_options *options)
 {
     struct prof_filter filter = prof_argument_filter(arguments, filter_index);
     filter.by_symbol = true;

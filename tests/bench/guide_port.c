@@ -63,7 +63,7 @@ static void add_run_command(void)
 void kernel_main(void)
 {
     static char block[2048 * 1024];
-    attach_profiler(block, sizeof block);
+    attach_profiler(block, sizeof block, 1);
     sleeper.stack_low = (uint64_t)shell_stack;
     sleeper.stack_high = sleeper.stack_low + STACK_SIZE;
     on_switch(0, &sleeper);

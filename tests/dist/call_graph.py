@@ -16,9 +16,10 @@ from two_files import SOURCE, build_library, compile_file
 THROUGH_POINTER = "__indirect_call"
 CALL_TO_THE_PORT = re.compile(r"prof_port\.(sections->)?\w+\(|\bcurrent_cpu\(\)")
 VOID_OF_VOID = "_ZTSFvvE"
-# Only these functions hand out these sinks and this view, though their types fit any report.
+# Only these functions hand out these sinks and views, though their types fit any report.
 ONLY_BELOW = {"send_tally": "run_export", "write_to_block": "run_export",
-              "write_with_checksum": "prof_write_capture"}
+              "write_with_checksum": "prof_write_capture",
+              "prof_view_slots": "show_slots", "prof_view_who": "show_slots"}
 
 
 def folder_of(source, position):

@@ -99,8 +99,15 @@ def test_an_object_has_the_chains_of_the_same_code_when_it_is_linked(tmp_path, c
     script = f"SECTIONS {{ . = {MODULE_ADDRESS}; .text : {{ *(.text .text.*) }} }}"
     (tmp_path / "script").write_text(script)
     run("ld", "-T", "script", "--unresolved-symbols=ignore-all", "object.o", cwd=tmp_path)
-    linked = all_chains(tmp_path / "a.out")
-    assert all_chains(tmp_path / "object.o", tmp_path / "a.out") == linked
+
+    def read(*files):
+        """Twins have the linkage name of whichever comes first among the symbols."""
+        found, notes = all_chains(*files)
+        return [[frame._replace(linkage_name="") if " or " in frame.name else frame
+                 for frame in chain] for chain in found], notes
+
+    linked = read(tmp_path / "a.out")
+    assert read(tmp_path / "object.o", tmp_path / "a.out") == linked
     assert max(map(len, linked[0])) > 5
 
 

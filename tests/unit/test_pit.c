@@ -111,6 +111,11 @@ static void other_nmis_are_not_claimed(void **state)
         assert_false(prof_pit_claim(0));
         assert_false(prof_pit_claim(1));
     }
+    prof_start(0, 0, 0); /* now CPU 1 gets no ticks, so any NMI there is another's */
+    wait_for_the_pit();
+    take_tick(0);
+    host_cycles += 1000;
+    assert_false(prof_pit_claim(1));
     prof_stop();
     host_cycles += TSC_HZ;
     assert_false(prof_pit_claim(0));

@@ -131,9 +131,35 @@ static void a_live_top_says_that_it_is_in_doubt(void **state)
     assert_contains(output, "of the ticks were missed");
 }
 
+static void a_first_switch_after_the_profile_gives_it_no_times(void **state)
+{
+    (void)state;
+    output_of("Prof");
+    FAKE_TICKS(10, .task_name = "boot", .frames = {MAIN});
+    prof_stop();
+    prof_task_switch(0, &first);
+    assert_null(strstr(output_of("ProfTasks"), "by the clock"));
+}
+
+static void a_tick_inside_its_own_interrupts_bracket_is_named(void **state)
+{
+    (void)state;
+    static struct prof_task idle = {.name = "idle", .idle = true};
+    prof_task_switch(0, &idle);
+    output_of("Prof");
+    prof_interrupt_begin(0);
+    FAKE_TICKS(10, .frames = {MAIN});
+    prof_interrupt_end(0);
+    assert_contains(output_of("ProfStatus"), "call prof_tick before prof_interrupt_begin");
+    FAKE_TICKS(1, .frames = {MAIN});
+    assert_null(strstr(output_of("ProfStatus"), "prof_interrupt_begin"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_first_switch_after_the_profile_gives_it_no_times, attach),
+        cmocka_unit_test_setup(a_tick_inside_its_own_interrupts_bracket_is_named, attach),
         cmocka_unit_test_setup(time_saturates_on_a_cpu_whose_clock_lags, attach),
         cmocka_unit_test_setup(an_interrupt_as_it_pauses_moves_no_ticks_to_another_task, attach),
         cmocka_unit_test_setup(the_ticks_own_time_is_shown_apart, attach),

@@ -2,11 +2,13 @@
 #include "profiler/host/qemu/guest.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "profiler/host/system/process.h"
 #include "profiler/host/system/temporary.h"
 
 #define ENABLE_EVENTS "{\"execute\": \"qmp_capabilities\"}\n"
+#define ASK_STATUS "{\"execute\": \"query-status\"}\n"
 
 enum {
     POLL_MS = 50,
@@ -199,6 +201,15 @@ static void receive_all(struct guest *guest)
     read_lines(guest, CHANNEL_MESSAGES, read_message_line);
 }
 
+/* With -icount's sleep=on, QEMU at times leaves an idle guest's clock standing until something
+ * wakes its main loop. Typed keys then get no answer. */
+static void wake_qemu(const struct guest *guest)
+{
+    if (guest->machine->is_interactive || guest->machine->qemu_arguments->len)
+        send(guest->channels.ours[CHANNEL_MONITOR], ASK_STATUS, strlen(ASK_STATUS),
+             MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 bool guest_poll(struct guest *guest, int input)
 {
     if (guest->has_ended)
@@ -210,7 +221,8 @@ bool guest_poll(struct guest *guest, int input)
     ssize_t sent = write(guest->channels.serial_input, guest->to_send->str, guest->to_send->len);
     g_string_erase(guest->to_send, 0, MAX(sent, 0));
     bool had_traffic = guest_quiet_seconds(guest) * 1000 < POLL_MS_AFTER_TRAFFIC;
-    poll(waits, G_N_ELEMENTS(waits), had_traffic ? POLL_MS_AFTER_TRAFFIC : POLL_MS);
+    if (!poll(waits, G_N_ELEMENTS(waits), had_traffic ? POLL_MS_AFTER_TRAFFIC : POLL_MS))
+        wake_qemu(guest);
     if (channels[CHANNEL_SERIAL].revents & POLLIN)
         usleep(GATHER_US);
     receive_all(guest);

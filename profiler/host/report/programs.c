@@ -313,7 +313,7 @@ void program_add(struct capture *capture, const struct given_file *given)
     if (program.misfits * 100 > checked * MOST_MISFITS_PERCENT)
         fail(STATUS_FAILURE,
              "%s is not the program that was profiled: %u of %u addresses do not fit its\n"
-             "instructions. Give the file that ran",
+             "instructions. Give the file that ran. If it is, call prof_task_switch in exec",
              path, program.misfits, checked);
     print_note("%s fits %u sampled address%s, but user code has no checksum.\n"
                "If it is another build, its names may be wrong.",

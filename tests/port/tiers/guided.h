@@ -36,14 +36,14 @@ void sleep_until(uint64_t end)
     (void)end;
 }
 
-static void attach_profiler(void *block, size_t size)
+static void attach_profiler(void *block, size_t size, uint32_t cpus)
 {
     static struct prof_task task = {.id = 1, .name = "boot"};
     struct prof_port port = {.memory = block, .memory_size = size, .write = serial_write};
 
     load_gates(NMI_VECTOR);
     out8(0x21, 0xFF); /* the 8259 */
-    add_cpus_and_clock(&port, 1, only_cpu);
+    add_cpus_and_clock(&port, cpus, only_cpu);
     add_waits(&port, NULL);
     prof_init(&port);
     prof_load_embedded(prof_embedded_tables);

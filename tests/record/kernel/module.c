@@ -1,6 +1,6 @@
 /* Built twice. It has no relocation, so its bytes run wherever they lie. */
 void NAME(void)
 {
-    for (int left = WORK; left; left--)
-        __asm__ volatile(".rept 20; nop; .endr");
+    int left = WORK;
+    __asm__ volatile("1: .rept 20; nop; .endr; dec %0; jnz 1b" : "+r"(left));
 }

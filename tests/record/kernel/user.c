@@ -14,8 +14,8 @@ static AS_WRITTEN void OWN(call)(long number)
 
 static AS_WRITTEN void OWN(work)(void)
 {
-    for (int left = WORK; left; left--)
-        __asm__ volatile("");
+    int left = WORK;
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(left));
 }
 
 static AS_WRITTEN void OWN(main)(void)

@@ -27,8 +27,8 @@ PROFILES = {
                    "8192 kept, from the whole run"),
     "counters": (["--counters"], "Profile report=OFF Counters dcache Run misses 1",
                  "ratios are"),
-    "weights": ([], "Profile with=all report=OFF 'Spawn Run sleepy 5; Section all Run irqoff 9; Wait'",
-                "sleepy: sleep"),
+    "weights": ([], "Profile with=all report=OFF "
+                "'Spawn Run sleepy 5; Section all Run irqoff 9; Wait'", "sleepy: sleep"),
 }
 OF_A_KIND = ["ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop",
              "ProfKeep", "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace"]

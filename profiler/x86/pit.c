@@ -142,7 +142,7 @@ bool prof_pit_claim(uint32_t cpu)
         return true;
     }
     tick = PROF_LOAD(pit_driver.last_tick);
-    if (claimed->due == tick || (cpu && PROF_LOAD(pit_driver.is_for_cpu_0)))
+    if (claimed->due == tick || (claimed != prof_pit_claims && PROF_LOAD(pit_driver.is_for_cpu_0)))
         return false;
     *claimed = (struct prof_tick_time){tick, now};
     return true;

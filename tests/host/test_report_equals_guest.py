@@ -27,13 +27,16 @@ PROFILES = {
                    "8192 kept, from the whole run"),
     "counters": (["--counters"], "Profile report=OFF Counters dcache Run misses 1",
                  "ratios are"),
-    "weights": ([], "Profile with=all report=OFF "
-                "'Spawn Run sleepy 5; Section all Run irqoff 9; Wait'", "sleepy: sleep"),
+    "waits+alloc": ([], "Profile with=all report=OFF 'Spawn Sleep 20; Section all Run zlib; Wait'",
+                    "Sleep: sleep"),
+    "irqoff": ([], "Profile report=OFF Section all Run irqoff 30", "Interrupts off: "),
 }
 OF_A_KIND = ["ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop",
              "ProfKeep", "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace"]
-OF_WEIGHTS = ["ProfWaits", *(f"{line} of={kind}" for kind in ("waits", "alloc", "irqoff")
-                             for line in OF_A_KIND)]
+MORE_LINES = {
+    "waits+alloc": ["ProfWaits", *(f"{line} of={kind}" for kind in ("waits", "alloc")
+                                   for line in OF_A_KIND)],
+    "irqoff": [f"{line} of=irqoff" for line in OF_A_KIND]}
 
 
 def without_transport(text):
@@ -44,7 +47,7 @@ def without_transport(text):
 def test_every_view_and_export(tmp_path, name):
     options, recording, evidence = PROFILES[name]
     lines = VIEWS + [f"ProfExport {kind}" for kind in FORMATS]
-    lines += OF_WEIGHTS if name == "weights" else []
+    lines += MORE_LINES.get(name, [])
     guest = tickprof("boot", *options, cwd=tmp_path,
                      typed="\n".join([recording, *lines]).encode())
     assert guest.returncode == 0, guest.stdout[-2000:]

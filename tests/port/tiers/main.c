@@ -17,7 +17,7 @@ static uint8_t read_byte(void)
 
 void kernel_main(void)
 {
-    static char block[512 * 1024];
+    static char block[1024 * 1024];
     attach_profiler(block, sizeof block, 2); /* as in a boot, the second has not been started */
     prof_command("Prof depth=5 rate=200");
     split(SAMPLES / 2);

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Unpacks the source in a bare Debian root, and runs make there, which installs what it needs.
-# The root and its build are kept for the next time.
+# The root and its packages are kept for the next time.
 # usage: in_root.sh SUITE ROOT TARBALL GOAL...
 set -eu
 suite=$1 root=$2 tarball=$3
@@ -21,7 +21,8 @@ fi
 
 mkdir -p "$root/tickprof"
 find "$root/tickprof" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
-tar --extract --file "$tarball" --directory "$root/tickprof" --strip-components=1
+# --touch: a changed file can be older than the objects of the last run, which make would keep.
+tar --extract --touch --file "$tarball" --directory "$root/tickprof" --strip-components=1
 
 # The mounts are private and end with make, so removing the root never reaches the host's /dev.
 # shellcheck disable=SC2016 # the inner shell expands these

@@ -48,6 +48,11 @@ static enum prof_match match_function(const struct prof_tally *tally,
     /* A bare "helper" may mean any of that name. With its module, it means the one that is so. */
     if (match == PROF_MATCH_EXACT && typed.length == request->typed.length)
         return PROF_MATCH_WITHOUT_ORIGIN;
+    /* Views print "f" for a lone "f<A>", so that must not also mean the folded "f<B> or g". */
+    if (match == PROF_MATCH_ENDING && !function->number &&
+        prof_plain_name_hash(prof_text_of(function->name)) ==
+            prof_hash_text(PROF_HASH_START, typed))
+        return PROF_MATCH_WITHOUT_ORIGIN;
     if (match)
         return match;
     if (prof_text_is(typed, prof_linkage_name(function)))

@@ -269,6 +269,17 @@ def test_so_do_those_that_the_linker_folded_but_not_mere_aliases(tmp_path):
         {"audio_sum or video_sum", "main"}
 
 
+def test_a_short_name_with_no_number_does_not_also_mean_a_folded_namesake(tmp_path):
+    (tmp_path / "twins.cpp").write_text("""
+        #define SPIN(rounds) { for (int i = 0; i < rounds; i++) asm volatile(""); }
+        template <int N> [[gnu::noinline]] static void spin() SPIN(N * 1000000)
+        [[gnu::noinline]] static void wait() SPIN(1000000)
+        int main() { spin<1>(); wait(); spin<5>(); }""")
+    rows = function_rows(tickprof("run", "twins.cpp", cwd=tmp_path).stdout)
+    assert any("spin<1>" in name and " or " in name for name in rows)
+    assert report(tmp_path, "ProfCallers spin") == report(tmp_path, 'ProfCallers "spin<5>"')
+
+
 def linked_names(folder, compiler, source):
     """The innermost function of each instruction, where lld folds what it can."""
     run(*compiler.split(), "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all",

@@ -11,8 +11,15 @@ EVENTS = {"instructions": ["Ir"], "icache-misses": ["I1mr"], "dcache-accesses": 
 
 def counts_by_function(module, folder, icache, dcache):
     """Of the object's own functions. A cache is "size,ways,line"."""
-    program, output = folder / f"{module.stem}.host", folder / f"{module.stem}.cachegrind"
+    program = folder / f"{module.stem}.host"
     run("gcc", "-no-pie", module, "-xc", "-", "-o", program, stdin=NO_MARKERS)
+    own = {line.split()[-1] for line in run("nm", "--defined-only", module).splitlines()}
+    counts = counts_of_program(program, icache, dcache)
+    return {name: counts[name] for name in own & set(counts)}
+
+
+def counts_of_program(program, icache, dcache):
+    output = program.with_suffix(".cachegrind")
     # While it chases jumps, valgrind joins the two branches of `a && b` and counts one.
     run("valgrind", "--tool=cachegrind", "--vex-guest-chase=no", "--cache-sim=yes",
         "--branch-sim=yes", f"--I1={icache}", f"--D1={dcache}", "--LL=8388608,16,64",
@@ -26,7 +33,6 @@ def counts_by_function(module, folder, icache, dcache):
             function = raw[line[3:]]
         elif line[:1].isdigit():
             function.update(dict(zip(columns, map(int, line.split()[1:]))))
-    own = {line.split()[-1] for line in run("nm", "--defined-only", module).splitlines()}
     return {name: collections.Counter({event: sum(raw[name][part] for part in parts)
                                        for event, parts in EVENTS.items()})
-            for name in own & set(raw)}
+            for name in raw}

@@ -38,9 +38,13 @@ def build(folder, flags=WITH_RULES, base=RUNS_AT, link=(), last_work=1000):
     run("gcc", *FLAGS, *flags.split(), f"-DLAST_WORK={last_work}", "-c", SOURCES / "kernel.c")
     run("nasm", "-f", "elf64", SOURCES / "entry.asm", "-o", "entry.o")
     link_at(base, "kernel", *link, "entry.o", "kernel.o")
-    disk = (BUILD / "port/boot.bin").read_bytes() + (folder / "kernel.bin").read_bytes()
-    (folder / "disk.img").write_bytes(disk.ljust(1 << 20, b"\0"))
+    write_disk(folder / "disk.img", folder / "kernel.bin")
     return folder
+
+
+def write_disk(disk, kernel):
+    content = (BUILD / "port/boot.bin").read_bytes() + kernel.read_bytes()
+    disk.write_bytes(content.ljust(1 << 20, b"\0"))
 
 
 def qemu_command(folder, *more):

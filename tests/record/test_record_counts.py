@@ -3,18 +3,20 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from cachegrind import counts_by_function
+from cachegrind import counts_by_function, counts_of_program
 from export_readers import pprof
 from host.launcher import FAILURE, PROGRAMS, REGRESSION, tickprof
 from machine import BUILD
-from objects import compile_object
+from objects import compile_object, run
 from profiles import counted_by_callgrind, function_of, own_functions, shares
-from recordings import build, record, rows, stacks
+from recordings import build, record, rows, stacks, write_disk
 from second_kernel import assert_share
 
 DEMOS = BUILD / "modules"
+TWIN = Path(__file__).parent / "twin"
 LEAF = r"""
 __asm__(".globl leaf\n.type leaf, @function\nleaf: .rept 96\nnop\n.endr\nret\n.size leaf, .-leaf");
 __asm__(".globl main\n.type main, @function\nmain: mov $300000, %ecx\n1: call leaf\ndec %ecx\n"
@@ -104,22 +106,56 @@ def test_a_full_array_stays_a_fair_part_of_the_whole(tmp_path):
                  counts["leaf"]["instructions"] / sum(it["instructions"] for it in counts.values()))
 
 
+def by_function(counts, event):
+    summed = Counter()
+    for name, events in counts.items():
+        summed[function_of(name)] += events[event]
+    return summed
+
+
+def build_twin(module, folder):
+    """One file that runs both as a kernel and as a process."""
+    run("nasm", "-f", "elf64", TWIN / "start.asm", "-o", folder / "start.o")
+    run("gcc", "-O1", "-ffreestanding", "-c", TWIN / "libc.c", "-o", folder / "libc.o")
+    run("ld", "-static", "--unresolved-symbols=ignore-all", "-T", TWIN / "link.ld",
+        folder / "start.o", folder / "libc.o", module, "-o", folder / "twin")
+    run("objcopy", "-O", "binary", folder / "twin", folder / "twin.bin")
+    write_disk(folder / "disk.img", folder / "twin.bin")
+    return folder / "twin"
+
+
+@pytest.mark.parametrize("module, cache", [("zlib", "1024,4,32"), ("stb", "32768,8,64")])
+def test_every_functions_misses_equal_cachegrinds_in_the_same_program(tmp_path, module, cache):
+    twin = build_twin(DEMOS / f"{module}.o", tmp_path)
+    counts = counts_of_program(twin, cache, cache)
+    del counts["???"]  # the assembly
+    # Valgrind does `bt` of two registers through the stack, which can cost it a miss.
+    for event, slack in ("icache-misses", 0), ("dcache-misses", 1):
+        done = tickprof("record", "--symbols", twin, "--disk", "disk.img", "--from", "run",
+                        "--until", "finished", "--by", event, "--icache", cache, "--dcache", cache,
+                        cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        ours = own_counts(tmp_path / "tickprof-out", twin, "simulated_" + event.replace("-", "_"))
+        del ours["run"]
+        theirs = by_function(counts, event)
+        print(f"{module} {event}: {len(theirs)} functions; {ours - theirs}, {theirs - ours}")
+        assert len(+theirs) > 20
+        assert all(abs(ours[name] - theirs[name]) <= slack for name in ours | theirs)
+
+
 @pytest.mark.parametrize("module, event, cache", [
-    ("misses", "dcache-misses", "32768,8,64"), ("zlib", "dcache-misses", "32768,8,64"),
-    ("zlib", "icache-misses", "1024,4,32")])
-def test_misses_agree_with_cachegrind(tmp_path, module, event, cache):
+    ("misses", "dcache-misses", "32768,8,64"), ("zlib", "icache-misses", "1024,4,32")])
+def test_a_modules_misses_are_cachegrinds_and_a_few_of_the_timers(tmp_path, module, event, cache):
     path = DEMOS / f"{module}.o"
     done = tickprof("run", path, "--by", event, "--icache", cache, "--dcache", cache, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     ours = own_counts(tmp_path / "tickprof-out", path, "simulated_" + event.replace("-", "_"))
-    theirs = Counter()
-    for name, counts in counts_by_function(path, tmp_path, cache, cache).items():
-        theirs[function_of(name)] += counts[event]
+    theirs = by_function(counts_by_function(path, tmp_path, cache, cache), event)
     large = [name for name in theirs if theirs[name] >= 0.01 * theirs.total()]
     for name in large:
         print(f"{name:20} {event} {ours[name]:9} {theirs[name]:9}")
     assert len(large) >= 2 and all(abs(ours[it] / theirs[it] - 1) < 0.05 for it in large)
-    # The heaps lie differently, so a few lines may meet in a set on one side alone.
+    # Each interrupt evicts lines, which the interrupted function then misses.
     assert all(abs(ours[it] - theirs[it]) < 0.0025 * theirs.total() for it in theirs
                if it not in large)
 

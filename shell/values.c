@@ -97,13 +97,14 @@ static const char *read_ranged(const struct prof_parameter *parameter, struct pr
                                                                           : NULL;
 }
 
-static enum prof_status read_cpu_value(const struct prof_parameter *parameter,
+static enum prof_status read_cpu_value(const struct prof_command *command,
+                                       const struct prof_parameter *parameter,
                                        struct prof_text word, uint32_t *value)
 {
     uint64_t cpu = PROF_ALL_CPUS;
     bool all = !parameter->one_cpu && prof_text_is_any_case(word, "all");
     if (!all && (!prof_text_to_number(word, &cpu) || cpu >= prof_port.cpu_count))
-        return prof_fail(PROF_ERROR_CPU, "Invalid CPU");
+        return prof_put_invalid_cpu(&prof_console, command->name, prof_port.cpu_count);
     *value = (uint32_t)cpu;
     return PROF_OK;
 }
@@ -115,7 +116,7 @@ enum prof_status prof_read_value(const struct prof_command *command,
     const char *problem = "is unknown";
     word = prof_word_unquoted(word);
     if (parameter->kind == PROF_PARAMETER_CPU)
-        return read_cpu_value(parameter, word, value);
+        return read_cpu_value(command, parameter, word, value);
     if (parameter->kind == PROF_PARAMETER_NUMBER) {
         problem = read_ranged(parameter, word, value);
     } else if (prof_is_kind(parameter, PROF_PARAMETER_CHOICE)) {

@@ -48,6 +48,12 @@ enum prof_status prof_put_error(struct prof_sink *sink, enum prof_status status,
     return status;
 }
 
+enum prof_status prof_put_invalid_cpu(struct prof_sink *sink, const char *command, uint32_t count)
+{
+    return prof_put_error(sink, PROF_ERROR_CPU, "Invalid CPU for %s: the last is %u", command,
+                          count - 1);
+}
+
 void prof_put_note(struct prof_sink *sink, const char *format, ...)
 {
     va_list arguments;

@@ -64,6 +64,7 @@ void prof_put_between(struct prof_sink *sink, const char *before, const char *fo
 /* Writes "ERROR: ", the message and a newline. Returns `status`. */
 enum prof_status prof_put_error(struct prof_sink *sink, enum prof_status status, const char *format,
                                 ...) PROF_FORMAT(3);
+enum prof_status prof_put_invalid_cpu(struct prof_sink *sink, const char *command, uint32_t count);
 /* Writes one line that warns of what would mislead. */
 void prof_put_note(struct prof_sink *sink, const char *format, ...) PROF_FORMAT(2);
 #define PROF_NOTE_START PROF_YELLOW "Note: "

@@ -93,7 +93,7 @@ struct prof_port {
 
     /* Optional: runs one of the kernel's own commands to its end, for `Profile` and the like. It
      * gets any inner command that the library does not know, and may change that copy of it.
-     * It returns 0 for success, and prints its own errors. */
+     * The line has at most 255 bytes. It returns 0 for success, and prints its own errors. */
     int (*run_command)(char *line);
 };
 
@@ -318,7 +318,7 @@ struct prof_timer {
 /* Routes the PIT, through the mapped IOAPIC's `pin` (the MADT's override for IRQ 0, usually 2),
  * to every CPU as an NMI with an exponential period. It is silent while nothing is sampled.
  * With a `cpu_count` above 1, every CPU of the machine must be able to take an NMI, unless CPU 0
- * starts a profile of itself alone.
+ * starts a profile of itself alone and the port has `current_cpu`.
  * Returns NULL if there is no PIT.
  *
  * Starting and stopping use the IOAPIC's selector with interrupts off, and put its value back.

@@ -126,8 +126,9 @@ bool prof_is_sampling(void)
     return __atomic_load_n(&prof_live.is_running, __ATOMIC_RELAXED);
 }
 
-enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32_t rate_hz,
-                                     const struct prof_text *with, uint64_t *number)
+enum prof_status prof_start_numbered(const char *command, const uint32_t *depth, uint32_t cpu,
+                                     uint32_t rate_hz, const struct prof_text *with,
+                                     uint64_t *number)
 {
     enum prof_status status = prof_lock();
     if (status != PROF_OK)
@@ -135,7 +136,7 @@ enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32
     uint32_t chosen = depth ? *depth : prof_advised_depth();
     if (PROF_WITH_WEIGHTS && with && !depth)
         chosen = prof_depth_for_weights(chosen);
-    status = prof_session_start(chosen, cpu, rate_hz, with);
+    status = prof_session_start(command, chosen, cpu, rate_hz, with);
     if (status == PROF_OK) {
         *number = prof_live.number;
         prof_images_forget_samples();
@@ -147,7 +148,7 @@ enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32
 
 enum prof_status prof_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz)
 {
-    return prof_start_numbered(&depth, cpu, rate_hz, NULL, &(uint64_t){0});
+    return prof_start_numbered("prof_start", &depth, cpu, rate_hz, NULL, &(uint64_t){0});
 }
 
 enum prof_status prof_stop(void)

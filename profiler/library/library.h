@@ -18,9 +18,10 @@ enum prof_status prof_lock(void);
 void prof_unlock(void);
 
 /* prof_start, which gives the new profile's number. With no `depth`, it takes the advised one.
- * `with` is as in Prof, or NULL. */
-enum prof_status prof_start_numbered(const uint32_t *depth, uint32_t cpu, uint32_t rate_hz,
-                                     const struct prof_text *with, uint64_t *number);
+ * `with` is as in Prof, or NULL. Errors begin with `command`. */
+enum prof_status prof_start_numbered(const char *command, const uint32_t *depth, uint32_t cpu,
+                                     uint32_t rate_hz, const struct prof_text *with,
+                                     uint64_t *number);
 
 /* Stops that profile. False if another task has started a new one since, which goes on. */
 bool prof_stop_numbered(uint64_t number);

@@ -65,7 +65,8 @@ static enum prof_status draw_overlay_now(void)
 {
     if (draw_overlay(look_at_sections()))
         return PROF_OK;
-    return prof_fail(PROF_ERROR_MEMORY, "the profiler's block is too small for the bars");
+    return prof_fail(PROF_ERROR_MEMORY,
+                     "SectionOsd: the profiler's block is too small for the bars");
 }
 
 enum prof_status prof_overlay_start(enum prof_time_unit unit)

@@ -5,10 +5,10 @@
 #include "profiler/view/section/view.h"
 
 /* prof_lock and then prof_require_sections. It holds the lock only on success. */
-enum prof_status prof_lock_sections(void);
+enum prof_status prof_lock_sections(const char *command);
 
 /* Prints why there are no sections, if so. It needs the lock. */
-enum prof_status prof_require_sections(void);
+enum prof_status prof_require_sections(const char *command);
 
 /* SectionOsd. Where nobody watches, or the port cannot call back, each prints the bars in line.
  * The first needs the library's lock. The second takes it, and may wait for the port. */

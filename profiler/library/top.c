@@ -131,8 +131,9 @@ static void end_live_top(void)
 static enum prof_status start_watching(const struct prof_filter *filter, uint64_t *number)
 {
     enum prof_status status =
-        is_of_weights(filter) ? prof_start_numbered(NULL, PROF_ALL_CPUS, 0, &filter->of, number)
-                              : prof_start_numbered(&(uint32_t){0}, PROF_ALL_CPUS, 0, NULL, number);
+        is_of_weights(filter)
+            ? prof_start_numbered("ProfTop", NULL, PROF_ALL_CPUS, 0, &filter->of, number)
+            : prof_start_numbered("ProfTop", &(uint32_t){0}, PROF_ALL_CPUS, 0, NULL, number);
     if (status == PROF_OK && prof_lock() == PROF_OK) {
         prof_view_state.watched_profile = *number;
         prof_unlock();
@@ -205,7 +206,7 @@ static enum prof_status top_with_command(const struct prof_filter *filter, enum 
     enum prof_status status =
         source == TOP_RUNNING_PROFILE
             ? PROF_OK
-            : prof_start_numbered(NULL, PROF_ALL_CPUS, 0,
+            : prof_start_numbered("ProfTop", NULL, PROF_ALL_CPUS, 0,
                                   is_of_weights(filter) ? &filter->of : NULL, &own_profile);
     if (status != PROF_OK)
         return status;

@@ -186,7 +186,7 @@ enum prof_status prof_run_view(const struct prof_report *report, const struct pr
                                prof_view *view, const void *options)
 {
     if (filter->cpu != PROF_ALL_CPUS && filter->cpu >= report->profile->cpu_count)
-        return prof_put_error(report->out, PROF_ERROR_CPU, "Invalid CPU");
+        return PROF_ERROR_CPU; /* no command lets that through */
     if (!report->profile->number)
         return PROF_ERROR_NO_SAMPLES;
 

@@ -24,7 +24,7 @@ static const char *missing_for(enum prof_known_kind kind)
     if (kind == PROF_ALLOC)
         return prof_port.reports & PROF_REPORTS_ALLOC
                    ? NULL
-                   : "call prof_allocated, and give the port PROF_REPORTS_ALLOC";
+                   : "call prof_allocated,\nand give the port PROF_REPORTS_ALLOC";
     if (!PROF_WITH_WAITS)
         return "build the library with PROF_WITH_WAITS";
     if (kind == PROF_LOCKS && !(prof_port.reports & PROF_REPORTS_LOCKS))
@@ -51,16 +51,16 @@ static enum prof_status plan_own_kind(struct prof_weights_plan *plan, struct pro
     char copy[PROF_KIND_NAME_SIZE] = "";
     if (!name.length || name.length >= sizeof copy)
         return prof_fail(PROF_ERROR_ARGUMENT,
-                         "with= takes names of 1 to %zu bytes, as in with=waits+locks",
-                         sizeof copy - 1);
+                         "%s: with= takes names of 1 to %zu bytes, as in with=waits+locks",
+                         plan->command, sizeof copy - 1);
     __builtin_memcpy(copy, name.bytes, name.length);
     for (uint32_t i = 0; i < plan->own_count; i++) {
         if (prof_text_is_any_case(plan->own_kinds[i], copy))
             return PROF_OK;
     }
     if (plan->own_count == PROF_MAX_OWN_KINDS)
-        return prof_fail(PROF_ERROR_ARGUMENT, "with= takes at most %u names of PROF_SAMPLE",
-                         PROF_MAX_OWN_KINDS);
+        return prof_fail(PROF_ERROR_ARGUMENT, "%s: with= takes at most %u names of PROF_SAMPLE",
+                         plan->command, PROF_MAX_OWN_KINDS);
     plan->own_kinds[plan->own_count++] = name;
     note_near_kind(name);
     return PROF_OK;
@@ -76,7 +76,7 @@ static enum prof_status plan_kind(struct prof_weights_plan *plan, struct prof_te
     } else if (kind == PROF_KNOWN_KINDS) {
         return plan_own_kind(plan, name);
     } else if (kind < PROF_IRQOFF && missing_for(kind)) {
-        prof_print(PROF_ERROR_PREFIX "with=%s: ", prof_known_kinds[kind]);
+        prof_print(PROF_ERROR_PREFIX "%s: with=%s: ", plan->command, prof_known_kinds[kind]);
         prof_put_string(&prof_console, missing_for(kind));
         prof_print("\n");
         return PROF_ERROR_UNSUPPORTED;
@@ -139,22 +139,24 @@ uint32_t prof_depth_for_weights(uint32_t advised)
     return advised;
 }
 
-enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const struct prof_text *with,
-                                   uint32_t depth, uint32_t cpu, size_t ticks_size)
+enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const char *command,
+                                   const struct prof_text *with, uint32_t depth, uint32_t cpu,
+                                   size_t ticks_size)
 {
-    *plan = (struct prof_weights_plan){.ticks_size = ticks_size};
+    *plan = (struct prof_weights_plan){.command = command, .ticks_size = ticks_size};
     enum prof_status status = with ? plan_kinds(plan, *with) : PROF_OK;
     if (status != PROF_OK || !plan->tables)
         return status;
     if (depth < PROF_LEAST_WEIGHTS_DEPTH)
-        return prof_fail(PROF_ERROR_ARGUMENT, "with= needs callers: give depth=%u or more",
-                         PROF_LEAST_WEIGHTS_DEPTH);
+        return prof_fail(PROF_ERROR_ARGUMENT, "%s: with= needs callers: give depth=%u or more",
+                         command, PROF_LEAST_WEIGHTS_DEPTH);
     if (prof_live.cpu_count > 1 && !prof_port.current_cpu)
-        return prof_fail(PROF_ERROR_UNSUPPORTED, "with= needs the port's current_cpu");
+        return prof_fail(PROF_ERROR_UNSUPPORTED, "%s: with= needs the port's current_cpu", command);
     plan_memory(plan, depth, cpu == PROF_ALL_CPUS ? prof_live.cpu_count : 1);
     if (plan->capacity < PROF_FEWEST_STACKS)
         return prof_fail(PROF_ERROR_MEMORY,
-                         "with=: the block is too small; give fewer kinds, or a lower depth");
+                         "%s: the block is too small; give fewer kinds in with=, or less depth",
+                         command);
     return PROF_OK;
 }
 

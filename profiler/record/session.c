@@ -298,41 +298,40 @@ void prof_session_stop(void)
 }
 
 /* Settles `*rate_hz`, or says why the port cannot give it. */
-static enum prof_status choose_rate(uint32_t *rate_hz)
+static enum prof_status choose_rate(const char *command, uint32_t *rate_hz)
 {
     const struct prof_timer *timer = prof_port.timer;
     if (!timer) {
         if (*rate_hz && *rate_hz != prof_port.tick_hz)
             return prof_fail(PROF_ERROR_UNSUPPORTED,
-                             "rate=%u: this port's tick has a rate of its own; leave rate out",
-                             *rate_hz);
+                             "%s: this port's rate is fixed; leave rate= out", command);
         *rate_hz = prof_port.tick_hz;
     } else if (*rate_hz == 0) {
         *rate_hz = (uint32_t)prof_max(timer->min_hz, prof_min(PROF_DEFAULT_HZ, timer->max_hz));
     } else if (*rate_hz < timer->min_hz || *rate_hz > timer->max_hz) {
-        return prof_fail(PROF_ERROR_ARGUMENT, "rate=%u: this port gives %u to %u Hz", *rate_hz,
+        return prof_fail(PROF_ERROR_ARGUMENT, "%s: this port's rate is %u to %u Hz", command,
                          timer->min_hz, timer->max_hz);
     }
     return PROF_OK;
 }
 
-enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz,
-                                    const struct prof_text *with)
+enum prof_status prof_session_start(const char *command, uint32_t depth, uint32_t cpu,
+                                    uint32_t rate_hz, const struct prof_text *with)
 {
     if (cpu != PROF_ALL_CPUS && cpu >= prof_live.cpu_count)
-        return prof_fail(PROF_ERROR_CPU, "Invalid CPU");
+        return prof_put_invalid_cpu(&prof_console, command, prof_live.cpu_count);
     if (depth > PROF_MAX_DEPTH)
-        return prof_fail(PROF_ERROR_ARGUMENT, "depth=%u: the most is %u", depth, PROF_MAX_DEPTH);
-    enum prof_status status = choose_rate(&rate_hz);
+        return prof_fail(PROF_ERROR_ARGUMENT, "%s: depth is at most %u", command, PROF_MAX_DEPTH);
+    enum prof_status status = choose_rate(command, &rate_hz);
     if (status != PROF_OK)
         return status;
     uint64_t capacity = array_capacity(depth);
     if (capacity == 0)
-        return prof_fail(PROF_ERROR_MEMORY, "depth=%u: no memory for even one sample", depth);
+        return prof_fail(PROF_ERROR_MEMORY, "%s: no memory for a sample this deep", command);
     size_t ticks_size = size_of_arrays(depth, cpu, capacity);
     struct prof_weights_plan plan;
     if (PROF_WITH_WEIGHTS &&
-        (status = prof_plan_weights(&plan, with, depth, cpu, ticks_size)) != PROF_OK)
+        (status = prof_plan_weights(&plan, command, with, depth, cpu, ticks_size)) != PROF_OK)
         return status;
 
     prof_session_stop();

@@ -17,10 +17,10 @@ void prof_session_note_timer(void);
 /* The deepest stacks that leave the arrays a useful number of samples; at most 63. */
 uint32_t prof_advised_depth(void);
 
-/* Clears the samples, and leaves the new profile paused. If it cannot, it prints why, and a running
- * profile goes on. `with` is as in Prof, or NULL. */
-enum prof_status prof_session_start(uint32_t depth, uint32_t cpu, uint32_t rate_hz,
-                                    const struct prof_text *with);
+/* Clears the samples, and leaves the new profile paused. If it cannot, it prints why in the
+ * command's name, and a running profile goes on. `with` is as in Prof, or NULL. */
+enum prof_status prof_session_start(const char *command, uint32_t depth, uint32_t cpu,
+                                    uint32_t rate_hz, const struct prof_text *with);
 
 /* Closes every gate, waits for ticks in flight, stops the clock and brings the profile up to date.
  * If it is not running, it is only brought up to date. */

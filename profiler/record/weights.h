@@ -25,6 +25,7 @@
 /* ---- For the session, which holds the library's lock ---- */
 
 struct prof_weights_plan {
+    const char *command; /* for errors */
     struct prof_text own_kinds[PROF_MAX_OWN_KINDS];
     uint32_t own_count;
     uint32_t known_kinds; /* a bit for each enum prof_known_kind */
@@ -39,8 +40,9 @@ uint32_t prof_depth_for_weights(uint32_t advised);
 
 /* Checks `with`, which may be NULL, and shares out memory that the ticks do not need. If it cannot,
  * it prints why. */
-enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const struct prof_text *with,
-                                   uint32_t depth, uint32_t cpu, size_t ticks_size);
+enum prof_status prof_plan_weights(struct prof_weights_plan *plan, const char *command,
+                                   const struct prof_text *with, uint32_t depth, uint32_t cpu,
+                                   size_t ticks_size);
 
 /* Leaves them paused. */
 void prof_weights_start(const struct prof_weights_plan *plan);

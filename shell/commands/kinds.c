@@ -16,7 +16,7 @@ PROF_NOINLINE enum prof_status prof_start_with_kinds(const struct prof_arguments
     if (with.length >= sizeof bytes)
         return prof_fail(PROF_ERROR_ARGUMENT, "%s: with= takes at most %u bytes",
                          arguments->command->name, PROF_WITH_SIZE - 1);
-    return prof_start_numbered(depth, cpu, rate, &with, number);
+    return prof_start_numbered(arguments->command->name, depth, cpu, rate, &with, number);
 }
 #endif
 

@@ -28,18 +28,16 @@ static const struct prof_parameter start_parameters[] = {
 
 static enum prof_status run_start(const struct prof_arguments *arguments)
 {
+    uint32_t depth = prof_argument_number(arguments, START_DEPTH);
+    uint32_t cpu = prof_argument_number(arguments, START_CPU);
+    uint32_t rate = prof_argument_number(arguments, START_RATE);
+    uint64_t number;
     /* These samples need callers, and follow tasks from one CPU to another. */
-    if (PROF_WITH_WEIGHTS && prof_argument_given(arguments, START_WITH)) {
-        uint32_t depth = prof_argument_number(arguments, START_DEPTH);
+    if (PROF_WITH_WEIGHTS && prof_argument_given(arguments, START_WITH))
         return prof_start_with_kinds(
             arguments, START_WITH, prof_argument_given(arguments, START_DEPTH) ? &depth : NULL,
-            prof_argument_given(arguments, START_CPU) ? prof_argument_number(arguments, START_CPU)
-                                                      : PROF_ALL_CPUS,
-            prof_argument_number(arguments, START_RATE), &(uint64_t){0});
-    }
-    return prof_start(prof_argument_number(arguments, START_DEPTH),
-                      prof_argument_number(arguments, START_CPU),
-                      prof_argument_number(arguments, START_RATE));
+            prof_argument_given(arguments, START_CPU) ? cpu : PROF_ALL_CPUS, rate, &number);
+    return prof_start_numbered("Prof", &depth, cpu, rate, NULL, &number);
 }
 
 const struct prof_command prof_start_command =
@@ -86,7 +84,7 @@ static enum prof_status run_profile(const struct prof_arguments *arguments)
     enum prof_status status =
         PROF_WITH_WEIGHTS && prof_argument_given(arguments, PROFILE_WITH)
             ? prof_start_with_kinds(arguments, PROFILE_WITH, given, PROF_ALL_CPUS, rate, &number)
-            : prof_start_numbered(given, PROF_ALL_CPUS, rate, NULL, &number);
+            : prof_start_numbered("Profile", given, PROF_ALL_CPUS, rate, NULL, &number);
     if (status != PROF_OK)
         return status;
 

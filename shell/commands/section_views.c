@@ -92,7 +92,7 @@ static enum prof_status show_sections(const struct prof_report *report,
         return fail_for_memory("Sections");
     const struct prof_section_profile *profile = report->profile->sections;
     if (!profile)
-        return prof_require_sections();
+        return prof_require_sections("Sections");
     struct prof_section_tree *tree = prof_section_tree(profile, report->arena);
     if (!tree)
         return fail_for_memory("Sections");
@@ -131,7 +131,7 @@ enum prof_status prof_send_sections_csv(const struct prof_report *report)
 {
     const struct prof_section_profile *profile = report->profile->sections;
     if (!profile)
-        return prof_require_sections();
+        return prof_require_sections("ProfExport");
     if (!profile->clock.hz)
         return prof_fail(PROF_ERROR_UNSUPPORTED,
                          "ProfExport: sections.csv needs the port's `tsc_hz`");

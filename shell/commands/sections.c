@@ -40,7 +40,7 @@ static enum prof_status make_argument_section(const struct prof_arguments *argum
 enum prof_status prof_argument_section(const struct prof_arguments *arguments, uint32_t index,
                                        uint32_t *section)
 {
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     return status == PROF_OK ? unlock_with(make_argument_section(arguments, index, section))
                              : status;
 }
@@ -82,8 +82,7 @@ static const struct prof_command timed_command =
 
 static enum prof_status run_section_reset(const struct prof_arguments *arguments)
 {
-    (void)arguments;
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     if (status != PROF_OK)
         return status;
     prof_sections_reset();
@@ -124,7 +123,7 @@ static enum prof_status exclude_section(const struct prof_arguments *arguments)
 
 static enum prof_status run_section_exclude(const struct prof_arguments *arguments)
 {
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     return status == PROF_OK ? unlock_with(exclude_section(arguments)) : status;
 }
 
@@ -138,7 +137,7 @@ static const struct prof_parameter one_section_parameter[] = {
 static enum prof_status run_section_irq(const struct prof_arguments *arguments)
 {
     uint32_t section;
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     if (status != PROF_OK)
         return status;
     if ((status = make_argument_section(arguments, 0, &section)) != PROF_OK)
@@ -178,7 +177,7 @@ static enum prof_status set_section_breaks(const struct prof_arguments *argument
 
 static enum prof_status run_section_break(const struct prof_arguments *arguments)
 {
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     return status == PROF_OK ? unlock_with(set_section_breaks(arguments)) : status;
 }
 
@@ -191,7 +190,7 @@ static enum prof_status run_section_remove(const struct prof_arguments *argument
     struct prof_typed_name name;
     uint32_t section = PROF_NO_SECTION;
     prof_argument_copy(arguments, 0, name.text, sizeof name.text);
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     if (status != PROF_OK)
         return status;
     const struct prof_section_profile *profile = prof_sections_snapshot(&prof_block, false);
@@ -226,7 +225,7 @@ static enum prof_status run_overlay(const struct prof_arguments *arguments)
         return PROF_OK;
     }
     enum prof_time_unit unit;
-    enum prof_status status = prof_lock_sections();
+    enum prof_status status = prof_lock_sections(arguments->command->name);
     if (status != PROF_OK)
         return status;
     status = prof_argument_time_unit(arguments, OVERLAY_UNIT, prof_port.tsc_hz, &unit);

@@ -22,33 +22,31 @@ def test_brief_run(name, tmp_path):
     assert int(re.search(r"DONE +cov: (\d+)", result.stderr)[1]) > 30
 
 
+def stored_report(name, commands):
+    return subprocess.run([ROOT / "build/bin/tickprof", "report",
+                           HERE / f"seeds/capture/{name}.tick", "-c", commands],
+                          capture_output=True, text=True, check=True).stdout
+
+
 def test_a_stored_capture_of_version_1_still_opens():
     """If the format drifted, the seeds would also stop at the reader's first check."""
-    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
-                             HERE / "seeds/capture/sections.tick", "-c", "ProfTasks; Sections"],
-                            capture_output=True, text=True, check=True).stdout
+    report = stored_report("sections", "ProfTasks; Sections")
     assert "12 samples at 200 Hz, 0 missed" in report
     assert re.search(r"^    clear +3 +0\.928 +0\.928 +0\.928 +51\.77 +6\.73$", report, re.M)
 
 
 def test_a_stored_capture_of_version_2_still_opens():
-    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
-                             HERE / "seeds/capture/idle.tick", "-c", "ProfTasks"],
-                            capture_output=True, text=True, check=True).stdout
+    report = stored_report("idle", "ProfTasks")
     assert re.search(r"^  idle +- +59\.83 +18\.137 +20 ", report, re.M)
     assert "33 samples at 1000 Hz, 0 missed\nProfiler: at least 0.17%" in report
 
 
 def test_a_stored_capture_of_version_3_still_opens():
-    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
-                             HERE / "seeds/capture/recorded.tick", "-c", "ProfCounts"],
-                            capture_output=True, text=True, check=True).stdout
+    report = stored_report("recorded", "ProfCounts")
     assert re.search(r"^ +16\.55 +443 +1  0x0*10000000 +second$", report, re.M)
 
 
 def test_a_stored_capture_of_version_4_still_opens():
-    report = subprocess.run([ROOT / "build/bin/tickprof", "report",
-                             HERE / "seeds/capture/waits.tick", "-c", "ProfWaits"],
-                            capture_output=True, text=True, check=True).stdout
+    report = stored_report("waits", "ProfWaits")
     assert re.search(r"^  reader +2 +98\.150 +90\.135 +120\.870 ", report, re.M)
     assert "reader: disk" in report

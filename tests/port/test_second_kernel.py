@@ -70,9 +70,9 @@ def test_a_halted_cpu_is_idle(kernel):
 
 
 def test_what_the_port_cannot_give_is_refused(kernel):
-    assert kernel.type("Prof rate=1000").startswith("ERROR: rate=1000: ")
+    assert kernel.type("Prof rate=1000").startswith("ERROR: Prof: this port's rate is fixed")
     assert kernel.type("Prof rate=100") == ""
-    assert kernel.type("Prof 0 1") == "ERROR: Invalid CPU\n"
+    assert kernel.type("Prof 0 1") == "ERROR: Invalid CPU for Prof: the last is 0\n"
 
 
 def test_every_view_and_export_works_in_64_kib_and_on_a_4_kib_stack(kernel):

@@ -147,14 +147,15 @@ static void errors_say_what_is_allowed(void **state)
         {"List; Fail; Tune", "List 0\nERROR: Fail\n"},
     };
     check_examples(examples, PROF_COUNT_OF(examples));
-    SAME("ERROR: Invalid CPU\n", "Tune 0 2", "Tune cpu=-1", "Tune cpu=x", "Tune cpu=0xFFFFFFFF");
+    SAME("ERROR: Invalid CPU for Tune: the last is 1\n", "Tune 0 2", "Tune cpu=-1", "Tune cpu=x",
+         "Tune cpu=0xFFFFFFFF");
 }
 
 static void a_nested_error_is_found_before_anything_runs(void **state)
 {
     (void)state;
-    SAME("ERROR: Invalid CPU\n", "Wrap Tune 0 9", "Wrap \"List; Wrap 'List; Tune 0 9'\"",
-         "Wrap \"Wrap List; Tune 0 9\"");
+    SAME("ERROR: Invalid CPU for Tune: the last is 1\n", "Wrap Tune 0 9",
+         "Wrap \"List; Wrap 'List; Tune 0 9'\"", "Wrap \"Wrap List; Tune 0 9\"");
 }
 
 static void limits_are_exact(void **state)

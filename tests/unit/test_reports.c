@@ -97,7 +97,7 @@ static void leave_it_and_a_wrong_cpu_keep_the_profile_running(void **state)
     FAKE_TICKS(10, .idle = true);
     assert_contains(output_of("ProfRep(,ON)"), "Note: too few samples (10)");
     assert_int_equal(prof_start(0, 2, 0), PROF_ERROR_CPU);
-    assert_string_equal(host_output(), "ERROR: Invalid CPU\n");
+    assert_string_equal(host_output(), "ERROR: Invalid CPU for prof_start: the last is 1\n");
     assert_int_equal(prof_start(0, 0, 500), PROF_ERROR_UNSUPPORTED);
     FAKE_TICKS(10, .idle = true);
     FAKE_TICKS(10, .idle = true, .cpu = 1);

@@ -303,7 +303,7 @@ static void small_blocks_have_small_tables_or_none(void **unused)
     assert_int_equal(host_attach(host_port(1, 64 * KIB)), PROF_OK);
     call_of(5);
     assert_int_equal(prof_command("Sections"), PROF_ERROR_MEMORY);
-    assert_contains(host_output(), "no room for sections; 128 KiB a CPU would do");
+    assert_contains(host_output(), "sections need a larger block; 128 KiB a CPU would do");
     assert_int_equal(host_attach(host_port(1, 128 * KIB)), PROF_OK);
     call_of(5);
     assert_int_equal(totals_of("call", NULL).total, 5);

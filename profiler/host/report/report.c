@@ -126,12 +126,12 @@ bool prof_report_add_code_sums(void)
     return is_read;
 }
 
-enum prof_status prof_require_sections(void)
+enum prof_status prof_require_sections(const char *command)
 {
     if (opened->profile.sections)
         return PROF_OK;
     return prof_fail(PROF_ERROR_UNSUPPORTED,
-                     "this capture has no sections: its kernel lacks them, or the room for them");
+                     "%s: this capture has no sections; its kernel had none, or no room", command);
 }
 
 enum prof_status prof_show_top(const struct prof_filter *filter,

@@ -58,10 +58,10 @@ enum prof_status prof_counters_choose(enum prof_preset preset)
         return PROF_OK;
     if (!prof_has_sections())
         return prof_fail(PROF_ERROR_UNSUPPORTED,
-                         "counters need sections, and this port has too small a block for them,\n"
-                         "or several CPUs and no current_cpu");
+                         "Counters: they need sections, and this port has too small a block for\n"
+                         "them, or several CPUs and no current_cpu");
     if (!prof_counters.cpus && !alloc_counter_tables())
-        return prof_fail(PROF_ERROR_MEMORY, "the profiler's block has no room for counters");
+        return prof_fail(PROF_ERROR_MEMORY, "Counters: the profiler's block has no room for them");
     if (preset != PROF_PRESET_OFF) {
         start_counting(preset);
         return PROF_OK;

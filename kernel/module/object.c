@@ -194,6 +194,9 @@ static bool check_section(const struct object *object, const Elf64_Shdr *section
         return true;
     if (section->sh_type != SHT_NOBITS && !object_contents(object, section))
         return cut_short(object);
+    if (section->sh_type != SHT_NOBITS && section->sh_size &&
+        section->sh_offset < sizeof(Elf64_Ehdr))
+        return object_damaged(object, "a section overlaps the file's header");
     struct prof_text name = prof_text_of(object_section_name(object, section));
     if (prof_text_starts_with(name, ".ctors") || prof_text_starts_with(name, ".dtors"))
         return OBJECT_FAIL(object, "has an unsupported %s section. Use .init_array or .fini_array.",

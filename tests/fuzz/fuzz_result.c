@@ -28,6 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!fault && times.busy_samples > 0)
         compare_with_itself(&times);
     free(fault);
+    g_free(times.unit);
     for (size_t i = 0; times.functions && i < times.functions->len; i++) {
         g_free((char *)g_array_index(times.functions, struct prof_function_time, i).name);
         g_free((char *)g_array_index(times.functions, struct prof_function_time, i).module);

@@ -114,6 +114,13 @@ static void a_relocation_may_not_cross_its_sections_end(void **state)
     refused_with("a relocation lies outside");
 }
 
+static void code_may_not_overlap_the_header_which_its_relocations_would_change(void **state)
+{
+    (void)state;
+    section(".text.startup")->sh_offset = sizeof(Elf64_Ehdr) - 1;
+    refused_with("a section overlaps the file's header");
+}
+
 static void sizes_and_alignments_have_limits(void **state)
 {
     (void)state;
@@ -148,6 +155,8 @@ int main(void)
         cmocka_unit_test_setup(a_target_out_of_reach_is_named, restore),
         cmocka_unit_test_setup(an_unknown_relocation_is_named, restore),
         cmocka_unit_test_setup(a_relocation_may_not_cross_its_sections_end, restore),
+        cmocka_unit_test_setup(code_may_not_overlap_the_header_which_its_relocations_would_change,
+                               restore),
         cmocka_unit_test_setup(sizes_and_alignments_have_limits, restore),
         cmocka_unit_test_setup(damaged_debug_relocations_cost_only_their_section, restore),
     };

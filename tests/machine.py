@@ -40,7 +40,7 @@ class Machine:
 
     running = set()  # every machine that is neither paused nor closed
 
-    def __init__(self, cpus=1, mode=None, memory=256, machine="pc", uefi=False, files=None,
+    def __init__(self, cpus=1, mode=None, memory=256, machine=None, uefi=False, files=None,
                  settings=None, serial=True, screen=True, piped=b"", arguments=(), iso=ISO,
                  lifetime=1800):
         self._folder = tempfile.TemporaryDirectory(prefix="tickprof-")
@@ -56,8 +56,13 @@ class Machine:
         self._sleeps = any("sleep=on" in str(word) for word in arguments)
 
         command = ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-display", "none",
-                   "-no-reboot", "-boot", "d", "-cdrom", str(iso), "-machine", machine,
-                   "-smp", str(cpus), "-m", str(memory), "-vga", "std" if screen else "none"]
+                   "-no-reboot", "-boot", "d", "-smp", str(cpus), "-m", str(memory),
+                   "-vga", "std" if screen else "none"]
+        if machine:
+            command += ["-machine", machine, "-cdrom", str(iso)]
+        else:  # as the launcher has it, which boots sooner
+            command += ["-drive", f"file={iso},format=raw,if=none,media=cdrom,id=iso", "-device",
+                        "ahci,id=ahci", "-device", "ide-cd,drive=iso,bus=ahci.0"]
         if (mode or ("exact" if cpus == 1 else "fast")) == "exact":
             command += ["-icount", "shift=3,sleep=off"]
         if uefi:

@@ -131,15 +131,23 @@ static void add_drive(GStrvBuilder *command, const char *path, const char *setti
                disk_format(path), settings);
 }
 
-static void add_drives(const struct machine *machine, GStrvBuilder *command)
+/* The firmware reads a drive on AHCI by DMA, which boots sooner. Other kernels may know only IDE.
+ */
+static void add_own_iso(GStrvBuilder *command)
 {
-    g_autofree char *own_iso = is_other_kernel(machine) ? NULL : installed_file("tickprof.iso");
-    const char *iso = own_iso ? own_iso : machine->iso;
-    if (iso)
-        add_drive(command, iso, "index=2,media=cdrom");
+    g_autofree char *iso = installed_file("tickprof.iso");
+    add_drive(command, iso, "if=none,media=cdrom,id=tickprof-iso");
+    command_add(command, "-device", "ahci,id=tickprof-ahci");
+    command_add(command, "-device", "ide-cd,drive=tickprof-iso,bus=tickprof-ahci.0", "-boot", "d");
+}
+
+static void add_other_kernel(const struct machine *machine, GStrvBuilder *command)
+{
+    if (machine->iso)
+        add_drive(command, machine->iso, "index=2,media=cdrom");
     if (machine->disk) /* every boot starts from the same image */
         add_drive(command, machine->disk, "index=0,media=disk,snapshot=on");
-    command_add(command, "-boot", iso ? "d" : "c");
+    command_add(command, "-boot", machine->iso ? "d" : "c");
 }
 
 /* The content is in a file without a name, so nothing is left behind however the launcher ends. */
@@ -241,7 +249,10 @@ GStrvBuilder *machine_command(const struct machine *machine, const struct channe
         command_add(command, "-vga", "none");
     add_processors(machine, command);
     add_firmware(machine, command);
-    add_drives(machine, command);
+    if (is_other_kernel(machine))
+        add_other_kernel(machine, command);
+    else
+        add_own_iso(command);
     add_files(machine, command);
     add_counters(machine, command);
     if (machine->recorder)

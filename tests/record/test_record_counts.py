@@ -9,7 +9,7 @@ import pytest
 from cachegrind import counts_by_function, counts_of_program
 from export_readers import pprof
 from host.launcher import FAILURE, PROGRAMS, REGRESSION, tickprof
-from machine import BUILD
+from machine import BUILD, TIMEOUT
 from objects import compile_object, run
 from profiles import counted_by_callgrind, function_of, own_functions, shares
 from recordings import build, record, rows, stacks, write_disk
@@ -28,8 +28,8 @@ def record_iso(line, modules, *options, cwd, qemu=()):
     given = [word for module in modules if module.parent != DEMOS
              for word in ("-fw_cfg", f"name=opt/tickprof/{module.stem},file={module}")]
     done = tickprof("record", "--symbols", BUILD / "kernel.elf", *modules, "--iso",
-                    BUILD / "tickprof.iso", *options, "--", *given, *qemu, cwd=cwd,
-                    typed=line.encode())
+                    BUILD / "tickprof.iso", "--prompt", "tickprof> ", *options, "--", *given,
+                    *qemu, cwd=cwd, typed=line.encode())
     assert done.returncode == 0, done.stderr
     return done
 
@@ -133,7 +133,7 @@ def test_every_functions_misses_equal_cachegrinds_in_the_same_program(tmp_path, 
     for event, slack in ("icache-misses", 0), ("dcache-misses", 1):
         done = tickprof("record", "--symbols", twin, "--disk", "disk.img", "--from", "run",
                         "--until", "finished", "--by", event, "--icache", cache, "--dcache", cache,
-                        cwd=tmp_path)
+                        "--timeout", TIMEOUT, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         ours = own_counts(tmp_path / "tickprof-out", twin, "simulated_" + event.replace("-", "_"))
         del ours["run"]
@@ -242,11 +242,12 @@ def test_diff_does_not_blame_a_caller_for_what_was_inlined_into_it(tmp_path):
 
 
 def test_diff_refuses_what_counts_another_thing(transposed, tmp_path):
-    source = PROGRAMS / "transpose.c"
+    source = tmp_path / "a.c"
+    source.write_text('int main(void) { for (int i = 0; i < 300000; i++) __asm__ volatile(""); }')
     for options, message in (([], "counts time"), (["--by", "instructions"], "counts instructions"),
                              (["--by", "cycles", "--dcache", "64K"], "caches differ"),
                              (["--by", "cycles", "--mode", "fast"], "modes differ")):
-        tickprof("run", source, "-DROWS=1", *options, cwd=tmp_path)
+        tickprof("run", source, *options, cwd=tmp_path)
         done = tickprof("diff", transposed / "plain", "tickprof-out", cwd=tmp_path)
         assert done.returncode == FAILURE and message in done.stderr
 

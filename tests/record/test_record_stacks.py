@@ -161,7 +161,8 @@ def test_under_uefi_and_through_the_ticks_nmi(tmp_path):
     done = tickprof("record", "--symbols", BUILD / "kernel.elf", BUILD / "modules/zlib.o", "--iso",
                     BUILD / "tickprof.iso", "--uefi", "--from", "zlib:main", "--until",
                     "zlib:uncompress", "--period", 500, "--depth", 31, "--mode", "exact",
-                    cwd=tmp_path, typed=b"Prof depth=15 rate=20000; Run zlib")
+                    "--prompt", "tickprof> ", cwd=tmp_path,
+                    typed=b"Prof depth=15 rate=20000; Run zlib")
     assert done.returncode == 0, done.stderr
     found = stacks(tmp_path / "tickprof-out")
     in_tick = [stack for stack in found if "prof_tick" in stack]

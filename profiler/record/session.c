@@ -267,6 +267,9 @@ void prof_session_resume(void)
     /* First, since setting a timer's rate can take a while. */
     if (prof_port.timer)
         prof_port.timer->start(prof_live.rate_hz);
+    /* All at one moment, or a task that moves could be timed by two clocks that differ. */
+    for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++)
+        prof_lock_tasks(&prof_recorders[cpu]);
     resumed_at = prof_cycles();
     for (uint32_t cpu = 0; cpu < prof_live.cpu_count; cpu++) {
         if (prof_cpu_is_sampled(&prof_live, cpu)) {
@@ -276,6 +279,7 @@ void prof_session_resume(void)
             prof_tasks_start_timing(&prof_recorders[cpu], resumed_at);
             PROF_STORE(prof_recorders[cpu].gate, PROF_GATE_OPEN);
         }
+        prof_unlock_tasks(&prof_recorders[cpu]);
     }
     early_ticks = periods_so_far(&(uint64_t){0});
     bool lacks_stacks = PROF_WITH_WEIGHTS && prof_weights_resume();

@@ -88,15 +88,8 @@ void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tas
     prof_unlock_tasks(recorder);
 }
 
-/* A tick just after `now` was read makes this too early, which the next charge makes good. */
-static uint64_t without_ticks(const struct prof_recorder *recorder, uint64_t now)
+void prof_charge_running_task(struct prof_recorder *recorder, uint64_t now)
 {
-    return now - __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
-}
-
-void prof_charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
-{
-    uint64_t now = without_ticks(recorder, cycles);
     uint32_t entry = recorder->task_index;
     if (entry == PROF_TASK_IDLE && __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED))
         entry = PROF_TASK_INTERRUPTS;
@@ -106,14 +99,12 @@ void prof_charge_running_task(struct prof_recorder *recorder, uint64_t cycles)
 
 void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
 {
-    prof_lock_tasks(recorder);
     if (recorder->task)
         prof_note_running_task(recorder);
-    recorder->charged_until = without_ticks(recorder, now);
+    recorder->charged_until = prof_without_ticks(recorder, now);
     if (PROF_WITH_WAITS && recorder->waits)
         prof_waits_resume(recorder, now);
     __atomic_store_n(&recorder->timing_tasks, true, __ATOMIC_RELAXED);
-    prof_unlock_tasks(recorder);
 }
 
 uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
@@ -124,7 +115,7 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
     for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
         recorder->has_task_times = recorder->task != NULL;
         if (recorder->timing_tasks && recorder->task)
-            prof_charge_running_task(recorder, now);
+            prof_charge_running_task(recorder, prof_without_ticks(recorder, now));
         if (PROF_WITH_WAITS && recorder->timing_tasks && recorder->waits)
             prof_advance_run_clock(&recorder->waits->clock, now);
         __atomic_store_n(&recorder->timing_tasks, false, __ATOMIC_RELAXED);
@@ -137,14 +128,14 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
 void prof_note_first_switch(struct prof_recorder *recorder)
 {
     __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
-    recorder->charged_until = without_ticks(recorder, prof_cycles());
+    recorder->charged_until = prof_without_ticks(recorder, prof_cycles());
 }
 
 /* It releases the lock, as its two counterparts in waits.c do. */
 PROF_INLINE void switch_without_waits(struct prof_recorder *recorder, struct prof_task *task)
 {
     if (prof_change_task(recorder, task))
-        prof_charge_switch(recorder, prof_cycles());
+        prof_charge_switch(recorder, prof_without_ticks(recorder, prof_cycles()));
     prof_unlock_tasks(recorder);
 }
 
@@ -177,7 +168,7 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering)
         __atomic_load_n(&recorder->task_index, __ATOMIC_RELAXED) == PROF_TASK_IDLE) {
         prof_lock_tasks(recorder);
         if (recorder->timing_tasks && recorder->task)
-            prof_charge_running_task(recorder, prof_cycles());
+            prof_charge_running_task(recorder, prof_without_ticks(recorder, prof_cycles()));
         prof_unlock_tasks(recorder);
     }
     uint32_t nesting = __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED);

@@ -21,12 +21,11 @@ uint32_t prof_task_index(struct prof_recorder *recorder, uint32_t id, const char
 /* The same, but it adds none: PROF_TASK_OTHER then. */
 uint32_t prof_known_task_index(struct prof_recorder *recorder, const struct prof_task *task);
 
-/* These four need the gate closed. */
+/* These three need the gate closed. */
 void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tasks,
                      uint32_t capacity);
 void prof_tasks_clear(struct prof_recorder *recorder);
-/* With interrupts off. The second stops all at one moment, and returns it. */
-void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
+/* With interrupts off. It stops all at one moment, and returns that. */
 uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count);
 
 /* On the recorder's CPU, with interrupts off. `frame` is that of prof_task_switch_for. */
@@ -38,9 +37,18 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 
 /* ---- For a caller that has the lock ---- */
 
+/* It needs the gate closed. */
+void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
 void prof_note_first_switch(struct prof_recorder *recorder);
-/* Gives the time up to `cycles` to the task of `task_index`. */
-void prof_charge_running_task(struct prof_recorder *recorder, uint64_t cycles);
+
+/* A tick just after `cycles` was read makes this too early, which the next charge makes good. */
+PROF_INLINE uint64_t prof_without_ticks(const struct prof_recorder *recorder, uint64_t cycles)
+{
+    return cycles - __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
+}
+
+/* Gives the time up to `now`, which is without ticks, to the task of `task_index`. */
+void prof_charge_running_task(struct prof_recorder *recorder, uint64_t now);
 
 PROF_INLINE void prof_note_running_task(struct prof_recorder *recorder)
 {
@@ -49,9 +57,9 @@ PROF_INLINE void prof_note_running_task(struct prof_recorder *recorder)
     PROF_STORE(recorder->task_index, index);
 }
 
-PROF_INLINE void prof_charge_switch(struct prof_recorder *recorder, uint64_t cycles)
+PROF_INLINE void prof_charge_switch(struct prof_recorder *recorder, uint64_t now)
 {
-    prof_charge_running_task(recorder, cycles);
+    prof_charge_running_task(recorder, now);
     prof_note_running_task(recorder);
 }
 

@@ -152,10 +152,14 @@ static void move_task(struct prof_task *task, uint64_t owner, bool is_arriving)
     bool is_known = owns_task(recorder, task);
     if (recorder->waits && !is_known && is_arriving)
         meet_task_off_cpu(&task->waits);
-    if (recorder->waits && (is_known || is_arriving))
-        arrive(&task->waits, time_on(recorder));
-    else
+    if (recorder->waits && (is_known || is_arriving)) {
+        uint64_t now = time_on(recorder);
+        arrive(&task->waits, now);
+        if (is_arriving) /* until the switch, which must first get its CPU's lock again */
+            begin_unseen(&task->waits, TASK_READY, NULL, now);
+    } else {
         reset_waits(&task->waits, TASK_RUNNING);
+    }
     __atomic_store_n(&task->waits.owner, owner, __ATOMIC_RELEASE);
     prof_unlock_tasks(recorder);
 }
@@ -212,10 +216,9 @@ PROF_INLINE void choose_time(struct prof_task_waits *waits, const struct prof_re
 }
 
 /* A task's own cycles leave out the ticks that interrupt it, but its lifetime does not. */
-static PROF_NOINLINE void count_ticks_time(const struct prof_recorder *recorder)
+static PROF_NOINLINE void count_ticks_time(const struct prof_recorder *recorder, uint64_t cycles)
 {
     struct prof_weights_cpu *cpu = recorder->waits;
-    uint64_t cycles = __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
     cpu->rows[recorder->task_index].in_ticks += cycles - cpu->ticks_counted;
     cpu->ticks_counted = cycles;
 }
@@ -226,7 +229,7 @@ static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct p
 {
     struct prof_task *previous = recorder->task;
     if (prof_change_task(recorder, next))
-        prof_charge_switch(recorder, prof_cycles());
+        prof_charge_switch(recorder, prof_without_ticks(recorder, prof_cycles()));
     if (recorder->waits && previous && !previous->idle)
         begin_unseen(&previous->waits, reason ? TASK_BLOCKED : TASK_READY,
                      may_have_ended ? NULL : row_of(recorder, previous),
@@ -241,10 +244,14 @@ static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct p
 /* With `has_sums`, the task that leaves has been given its state, time and stack. */
 PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *next, bool has_sums)
 {
-    if (PROF_UNLIKELY(__atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED) !=
-                      recorder->waits->ticks_counted))
-        count_ticks_time(recorder);
-    uint64_t cycles = prof_cycles();
+    /* Read as one, or a tick between them would go to the wrong task. */
+    uint64_t in_ticks, cycles;
+    do {
+        in_ticks = PROF_LOAD(recorder->own_cycles);
+        cycles = prof_cycles();
+    } while (PROF_UNLIKELY(in_ticks != PROF_LOAD(recorder->own_cycles)));
+    if (PROF_UNLIKELY(in_ticks != recorder->waits->ticks_counted))
+        count_ticks_time(recorder, in_ticks);
     uint64_t now = prof_advance_run_clock(&recorder->waits->clock, cycles);
     if (has_sums)
         open_sums(&recorder->task->waits, now);
@@ -253,7 +260,7 @@ PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *
     if (!next->idle)
         arrive(&next->waits, now);
     prof_change_task(recorder, next);
-    prof_charge_switch(recorder, cycles);
+    prof_charge_switch(recorder, cycles - in_ticks);
     if (PROF_UNLIKELY(next->waits.uncounted[TASK_BLOCKED] | next->waits.uncounted[TASK_READY]) &&
         !next->idle)
         count_kept_time(&next->waits, &recorder->waits->rows[recorder->task_index]);
@@ -504,7 +511,7 @@ static void publish_row(uint32_t cpu, uint32_t task)
 static void publish_waits_of(uint32_t cpu)
 {
     const struct prof_recorder *recorder = &prof_recorders[cpu];
-    count_ticks_time(recorder);
+    count_ticks_time(recorder, PROF_LOAD(recorder->own_cycles));
     prof_weights_lock();
     for (uint32_t task = 0; task < recorder->task_capacity; task++) {
         if (recorder->tasks[task].name[0])

@@ -22,7 +22,8 @@ enum {
 enum state {
     BLOCKED,
     READY,
-    RUNNING
+    RUNNING,
+    IN_TICKS
 };
 
 static struct prof_task idle[CPUS], tasks[TASKS];
@@ -173,8 +174,10 @@ static uint64_t recorded_ns(int task, enum state state)
     for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
         for (uint32_t i = 0; i < prof_live.cpus[cpu].task_capacity; i++) {
             const struct prof_task_entry *entry = &prof_live.cpus[cpu].tasks[i];
+            const uint64_t *others = prof_live.weights->tasks[cpu][i].ns;
             if (entry->name[0] && entry->id == tasks[task].id)
-                ns += state == RUNNING ? entry->cycles : prof_live.weights->tasks[cpu][i].ns[state];
+                ns += state == RUNNING ? entry->cycles
+                                       : others[state == IN_TICKS ? PROF_IN_TICKS : state];
         }
     }
     return ns;
@@ -211,6 +214,37 @@ static void every_tasks_times_equal_the_schedulers_own(void **state)
         assert_int_equal(weight_of_kind("waits"), all[BLOCKED]);
         assert_int_equal(weight_of_kind("ready"), all[READY]);
     }
+}
+
+/* A host may stall a CPU after any reading of its clock, and a tick may come there. */
+static uint64_t read_clock_and_stall(void)
+{
+    uint64_t now = host_cycles, stall = rand() % 5000;
+    host_cycles += stall;
+    if (prof_recorders[host_cpu].gate == PROF_GATE_OPEN && rand() % 4 == 0)
+        prof_recorders[host_cpu].own_cycles += stall;
+    return now;
+}
+
+static void each_tasks_times_add_up_whatever_comes_between_two_readings(void **state)
+{
+    (void)state;
+    srand(1);
+    memset(&model, 0, sizeof model);
+    run_every_task();
+    output_of("Prof 8 all with=ready");
+    host_read_clock = read_clock_and_stall;
+    for (int i = 0; i < 2000; i++)
+        step_at_random();
+    if (model.is_paused)
+        prof_resume_sampling();
+    prof_stop();
+    host_read_clock = NULL;
+
+    for (int task = 0; task < TASKS; task++)
+        assert_int_equal(recorded_ns(task, BLOCKED) + recorded_ns(task, READY) +
+                             recorded_ns(task, RUNNING) + recorded_ns(task, IN_TICKS),
+                         prof_live.cycles);
 }
 
 /* ---- Edges ---- */
@@ -462,6 +496,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(known_splits_hold, attach),
         cmocka_unit_test_setup(every_tasks_times_equal_the_schedulers_own, attach),
+        cmocka_unit_test_setup(each_tasks_times_add_up_whatever_comes_between_two_readings, attach),
         cmocka_unit_test_setup(a_task_that_is_still_blocked_counts, attach),
         cmocka_unit_test_setup(a_task_that_dies_while_it_waits_may_be_freed, attach),
         cmocka_unit_test_setup(lock_calls_that_do_not_match_spoil_no_other_wait, attach),

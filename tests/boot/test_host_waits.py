@@ -53,7 +53,7 @@ def report_across_a_wait(machine, work):
 
 def test_only_a_profile_that_holds_a_wait_says_so(exact, scripted):
     assert CAVEAT in report_across_a_wait(exact, "Busy 100 50")
-    for report in (exact.command("Profile Busy 100 50"),
+    for report in (exact.command("Profile rate=20000 Busy 100 50"),
                    report_across_a_wait(scripted, "Busy 100 50")):
         assert re.search(r"CPU 0: idle [45]\d", report) and CAVEAT not in report
 

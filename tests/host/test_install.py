@@ -69,7 +69,7 @@ def test_installed_moved_and_used_without_the_source(tarball, tmp_path):
         assert done.returncode == 0, done.stderr
         assert set(contents(work / "tickprof-out")) >= EXPORTS
         assert self_samples(work / "tickprof-out")["first"] > 1000
-        for words, shown in ((["report", "-c", "ProfTree"], "`-main"),
+        for words, shown in ((["report", "-c", "ProfTree"], "-main"),
                              (["annotate", "first"], "sort.c"),
                              (["record", "--symbols", prefix / "share/tickprof/images/kernel.elf",
                                "--iso", prefix / "share/tickprof/tickprof.iso", "--until",

@@ -144,7 +144,8 @@ def test_every_functions_misses_equal_cachegrinds_in_the_same_program(tmp_path, 
 
 
 @pytest.mark.parametrize("module, event, cache", [
-    ("misses", "dcache-misses", "32768,8,64"), ("zlib", "icache-misses", "1024,4,32")])
+    ("misses", "dcache-misses", "32768,8,64"), ("zlib", "dcache-misses", "32768,8,64"),
+    ("zlib", "icache-misses", "1024,4,32")])
 def test_a_modules_misses_are_cachegrinds_and_a_few_of_the_timers(tmp_path, module, event, cache):
     path = DEMOS / f"{module}.o"
     done = tickprof("run", path, "--by", event, "--icache", cache, "--dcache", cache, cwd=tmp_path)

@@ -68,7 +68,6 @@ def test_version_help_and_manual_agree_with_the_source(tmp_path):
     version = re.search(r'PROF_VERSION "(.*)"', (ROOT / "profiler/include/tickprof.h").read_text())
     assert tickprof("--version", cwd=tmp_path).stdout == f"tickprof {version[1]}\n"
     text = tickprof("--help", cwd=tmp_path).stdout
-    assert text == tickprof("run", "--help", cwd=tmp_path).stdout
     assert max(map(len, text.splitlines())) <= 80
     page = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou",
                            ROOT / "profiler/host/tickprof.1"], capture_output=True, text=True)
@@ -79,6 +78,22 @@ def test_version_help_and_manual_agree_with_the_source(tmp_path):
     for name in names:
         assert f"--{name}" in text and f"--{name}" in page.stdout
     assert "inlin" in page.stdout
+
+
+@pytest.mark.parametrize("command", "run record report annotate boot diff extract embed".split())
+def test_a_commands_help_lists_just_the_options_that_it_takes(tmp_path, command):
+    def listed(*words):
+        lines = re.findall(r"^  --.*?(?:  |$)", tickprof(*words, cwd=tmp_path).stdout, re.M)
+        return set(re.findall(r"--[a-z-]+", " ".join(lines)))
+
+    def is_taken(option):
+        return tickprof(command, option, "1", "--help", cwd=tmp_path).stderr != (
+            f"ERROR: {command} has no option {option}; see tickprof --help\n")
+
+    own = listed(command, "--help")
+    assert own == listed("help", command) != set()
+    shortened = {"--time"} if "--timeout" in own else set()
+    assert own | shortened == set(filter(is_taken, listed("--help")))
 
 
 @pytest.mark.parametrize("arguments, present, absent", [

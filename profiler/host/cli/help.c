@@ -1,89 +1,150 @@
-/* The text of --help. The man page says more. */
+/* The text of --help, for all commands or for one. The man page says more. */
 #include "profiler/host/cli/options.h"
 
-static const char help[] =
-    "Usage: tickprof run FILE... [options] [-- ARGS...]\n"
-    "       tickprof record --symbols ELF... --iso FILE | --disk FILE [options]\n"
-    "       tickprof record --symbols ELF... [options] -- qemu-system-x86_64 ARGS...\n"
-    "       tickprof report [SOURCE] [--symbols ELF[@ADDRESS]]...\n"
-    "                       [-c COMMANDS | --shell] [--out DIR]\n"
-    "       tickprof annotate [SOURCE] FUNCTION [--symbols ELF[@ADDRESS]]...\n"
-    "       tickprof boot [FILE...] [options] [-- QEMU-ARGS...]\n"
-    "       tickprof boot --iso FILE | --disk FILE [options] [-- QEMU-ARGS...]\n"
-    "       tickprof diff OLD-DIR NEW-DIR [options]\n"
-    "       tickprof extract LOG [--out DIR]\n"
-    "       tickprof embed KERNEL.elf | MODULE.o [--no-lines] [--debug FILE]\n"
-    "       tickprof --help | --version\n"
-    "\n"
-    "  run       build one module, profile it, print the report, write the exports\n"
-    "  record    profile any kernel as it is, from the emulator, with exact counts\n"
-    "  report    any view or export of a result folder, .tick file or serial log\n"
-    "  annotate  one function's source and instructions, with their shares\n"
-    "  boot      boot to the shell, with each FILE as a module or a script\n"
-    "  diff      compare two results by the time of each function\n"
-    "  extract   take the exports out of a serial log (- is standard input)\n"
-    "  embed     put names, inlined calls and unwind tables into a kernel's image\n"
-    "\n"
-    "A FILE is source in C, C++ (.cpp) or assembly, an object or an archive.\n"
-    "Try: tickprof run a.c\n"
-    "\n"
-    "run and boot:\n"
-    "  --out DIR          where exports go (tickprof-out)\n"
-    "  --input FILE       a file that modules may read; run also gives the files\n"
-    "                     that ARGS name, and its standard input\n"
-    "  --cpus N           1 to 16 (1)\n"
-    "  --mode M           exact, fast or kvm (exact; fast for --cpus before QEMU 8.1)\n"
-    "  --uefi             boot by UEFI\n"
-    "  --counters         simulate event counters, for the Counters command\n"
-    "  --icache, --dcache SIZE[,WAYS[,LINE]]   their L1 caches (32K,8,64)\n"
-    "  --timeout SECONDS  stop then, and give the profile so far\n"
-    "  --qemu-arg WORD    one more word for QEMU's command line\n"
-    "  -l LIB, -L DIR     link a static library\n"
-    "  -I -D -U -O -g -f -m -W -std= -pthread   for the compiler, $CC (-O2 -g)\n"
-    "run:\n"
-    "  --rate HZ          50 to 20000 (10000)\n"
-    "  --depth N          callers to keep, 0 to 127 (63)\n"
-    "  --repeat N         run the module N times in one profile (1)\n"
-    "  --with KIND+KIND   also waits, ready, locks, alloc, PROF_SAMPLE's, or all\n"
-    "  --events PRESET    count icache, dcache, cache, branch or stalls (cache)\n"
-    "record, and run with --by:\n"
-    "  --by EVENT         instructions; or simulated cycles, dcache-misses,\n"
-    "                     icache-misses, dtlb-misses, branch-misses (instructions)\n"
-    "  --period N         events a sample, on average (one that suits the event)\n"
-    "  --from FUNCTION, --until FUNCTION   start and end at their first calls\n"
-    "record (Ctrl-C ends it, and gives the report):\n"
-    "  --symbols ELF[@ADDRESS]...   the kernel, then any modules and user programs\n"
-    "  --depth --timeout --out --debug --icache --dcache   as for run and report\n"
-    "  --cpus --mode --uefi --script --prompt --window     as for boot; mode is fast\n"
-    "report (SOURCE is tickprof-out unless given):\n"
-    "  -c COMMANDS        as in -c 'ProfTree min=2; ProfExport svg' (ProfFuncs)\n"
-    "  --shell            a prompt for such commands; Help lists them\n"
-    "  --out DIR          where exports go (the result folder, or tickprof-out)\n"
-    "report and annotate:\n"
-    "  --symbols ELF[@ADDRESS]   another kernel or module, and where it was moved to\n"
-    "  --symbols [TASK=]ELF      a user program: that task's, or the one of its name\n"
-    "  --debug FILE       its separate debug file, if that is not found beside it\n"
-    "annotate and diff:\n"
-    "  --of KIND          irqoff, or a kind that --with recorded (time)\n"
-    "annotate:\n"
-    "  --sources DIR      a folder that holds source files which are not found\n"
-    "  --all              also long stretches with no samples, and all inlined copies\n"
-    "boot (Ctrl-C goes to the guest; Ctrl-] leaves at once):\n"
-    "  --script FILE      type these lines, stop at the first error, power off\n"
-    "  --iso FILE, --disk FILE   boot another kernel\n"
-    "  --prompt TEXT      that kernel's prompt, to wait for before each line\n"
-    "  --window           also show the screen, where there is a display\n"
-    "diff:\n"
-    "  --fail-over PERCENT  fail if a function, or the whole, got that much slower\n"
-    "  --time self|total    a function's own time, or that with all it calls [self]\n"
-    "  --force              compare despite modes, warnings or an unfinished run\n"
-    "\n"
-    "Exit status: the module's or Exit's own, or 1 script error, 120 module failed,\n"
+struct command_help {
+    enum command command;
+    const char *name, *usage, *summary;
+};
+
+static const struct command_help command_helps[] = {
+    {COMMAND_RUN, "run", "tickprof run FILE... [options] [-- ARGS...]\n",
+     "build one module, profile it, print the report, write the exports"},
+    {COMMAND_RECORD, "record",
+     "tickprof record --symbols ELF... --iso FILE | --disk FILE [options]\n"
+     "       tickprof record --symbols ELF... [options] -- qemu-system-x86_64 ARGS...\n",
+     "profile any kernel as it is, from the emulator, with exact counts"},
+    {COMMAND_REPORT, "report",
+     "tickprof report [SOURCE] [--symbols ELF[@ADDRESS]]...\n"
+     "                       [-c COMMANDS | --shell] [--out DIR]\n",
+     "any view or export of a result folder, .tick file or serial log"},
+    {COMMAND_ANNOTATE, "annotate",
+     "tickprof annotate [SOURCE] FUNCTION [--symbols ELF[@ADDRESS]]...\n",
+     "one function's source and instructions, with their shares"},
+    {COMMAND_BOOT, "boot",
+     "tickprof boot [FILE...] [options] [-- QEMU-ARGS...]\n"
+     "       tickprof boot --iso FILE | --disk FILE [options] [-- QEMU-ARGS...]\n",
+     "boot to the shell, with each FILE as a module or a script"},
+    {COMMAND_DIFF, "diff", "tickprof diff OLD-DIR NEW-DIR [options]\n",
+     "compare two results by the time of each function"},
+    {COMMAND_EXTRACT, "extract", "tickprof extract LOG [--out DIR]\n",
+     "take the exports out of a serial log (- is standard input)"},
+    {COMMAND_EMBED, "embed", "tickprof embed KERNEL.elf | MODULE.o [--no-lines] [--debug FILE]\n",
+     "put names, inlined calls and unwind tables into a kernel's image"},
+};
+
+struct help_part {
+    unsigned commands;
+    const char *text;
+};
+
+static const struct help_part notes[] = {
+    {MACHINE_COMMANDS, "A FILE is source in C, C++ (.cpp) or assembly, an object or an archive.\n"},
+    {READING_COMMANDS, "SOURCE is tickprof-out unless given.\n"},
+    {COMMAND_RECORD,
+     "Ctrl-C ends a recording, and gives the report. QEMU's status is passed on.\n"},
+    {COMMAND_BOOT, "In boot, Ctrl-C goes to the guest; Ctrl-] leaves at once.\n"},
+    {COMMAND_RUN, "Try: tickprof run a.c\n"},
+};
+
+static const struct help_part option_groups[] = {
+    {QEMU_COMMANDS | COMMAND_EXTRACT, "  --out DIR          where exports go (tickprof-out)\n"},
+    {QEMU_COMMANDS, "  --timeout SECONDS  stop then, and give the profile so far\n"
+                    "  --uefi             boot by UEFI\n"
+                    "  --icache, --dcache SIZE[,WAYS[,LINE]]   the simulated L1 caches (32K,8,64)\n"
+                    "  --qemu-arg WORD    one more word for QEMU's command line\n"},
+    {MACHINE_COMMANDS,
+     "  --input FILE       a file that modules may read; run also gives the files\n"
+     "                     that ARGS name, and its standard input\n"
+     "  --cpus N           1 to 16 (1)\n"
+     "  --mode M           exact, fast or kvm (exact; fast for --cpus before QEMU 8.1)\n"
+     "  --counters         simulate event counters, for the Counters command\n"
+     "  -l LIB, -L DIR     link a static library\n"
+     "  -I -D -U -O -g -f -m -W -std= -pthread   for the compiler, $CC (-O2 -g)\n"},
+    {COMMAND_RUN, "  --rate HZ          50 to 20000 (10000)\n"
+                  "  --repeat N         run the module N times in one profile (1)\n"
+                  "  --with KIND+KIND   also waits, ready, locks, alloc, PROF_SAMPLE's, or all\n"
+                  "  --events PRESET    count icache, dcache, cache, branch or stalls (cache)\n"},
+    {RECORDING_COMMANDS,
+     "  --depth N          callers to keep, 0 to 127 (63)\n"
+     "  --by EVENT         record instructions, as record does; or simulated cycles,\n"
+     "                     dcache-misses, icache-misses, dtlb-misses, branch-misses\n"
+     "  --period N         events a sample, on average (one that suits the event)\n"
+     "  --from FUNCTION, --until FUNCTION   record between their first calls\n"},
+    {COMMAND_RECORD,
+     "  --symbols ELF[@ADDRESS]...   the kernel, then any modules and user programs\n"
+     "  --cpus N           1 to 255 (1)\n"
+     "  --mode M           fast or exact (fast)\n"},
+    {OTHER_KERNEL_COMMANDS,
+     "  --iso FILE, --disk FILE   boot your own kernel\n"
+     "  --script FILE      type these lines, stop at the first error, power off\n"
+     "  --prompt TEXT      your kernel's prompt, to wait for before each line\n"
+     "  --window           also show the screen, where there is a display\n"},
+    {COMMAND_REPORT,
+     "  -c COMMANDS        as in -c 'ProfTree min=2; ProfExport svg' (ProfFuncs)\n"
+     "  --shell            a prompt for such commands; Help lists them\n"
+     "  --out DIR          where exports go (the result folder, or tickprof-out)\n"},
+    {READING_COMMANDS,
+     "  --symbols ELF[@ADDRESS]   another kernel or module, and where it was moved to\n"
+     "  --symbols [TASK=]ELF      a user program: that task's, or the one of its name\n"},
+    {READING_COMMANDS | COMMAND_RECORD | COMMAND_EMBED,
+     "  --debug FILE       a separate debug file that is not found beside its ELF file\n"},
+    {COMMAND_ANNOTATE | COMMAND_DIFF,
+     "  --of KIND          irqoff, or a kind that --with recorded (time)\n"},
+    {COMMAND_ANNOTATE,
+     "  --sources DIR      a folder that holds source files which are not found\n"
+     "  --all              also long stretches with no samples, and all inlined copies\n"},
+    {COMMAND_DIFF,
+     "  --fail-over PERCENT  fail if a function, or the whole, got that much slower\n"
+     "  --time self|total    a function's own time, or that with all it calls (self)\n"
+     "  --force              compare despite modes, warnings or an unfinished run\n"},
+    {COMMAND_EMBED, "  --no-lines         leave out the source lines and inlined calls\n"},
+};
+
+static const char statuses[] =
+    "\nExit status: the module's or Exit's own, or 1 script error, 120 module failed,\n"
     "121 regression, 122 wrong usage, 123 guest crashed, 124 timeout, 125 other\n"
     "failure, 130 interrupted, 134 module faulted. See also: man tickprof\n";
 
-void print_help(void)
+static void print_usage(unsigned commands)
 {
-    fputs(help, stdout);
+    const char *start = "Usage:";
+    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++) {
+        if (command_helps[i].command & commands) {
+            printf("%6s %s", start, command_helps[i].usage);
+            start = "";
+        }
+    }
+    puts(commands == ALL_COMMANDS ? "       tickprof [COMMAND] --help\n"
+                                    "       tickprof --version\n"
+                                  : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++)
+        if (command_helps[i].command & commands)
+            printf("  %-9s %s\n", command_helps[i].name, command_helps[i].summary);
+    putchar('\n');
+}
+
+static void print_group_heading(unsigned commands)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++) {
+        if (command_helps[i].command & commands) {
+            commands &= ~(unsigned)command_helps[i].command;
+            printf("%s%s", command_helps[i].name, commands ? ", " : ":\n");
+        }
+    }
+}
+
+void print_help(unsigned commands)
+{
+    print_usage(commands);
+    for (size_t i = 0; i < G_N_ELEMENTS(option_groups); i++) {
+        if (commands == ALL_COMMANDS)
+            print_group_heading(option_groups[i].commands);
+        if (option_groups[i].commands & commands)
+            fputs(option_groups[i].text, stdout);
+    }
+    for (size_t i = 0, printed = 0; i < G_N_ELEMENTS(notes); i++)
+        if (notes[i].commands & commands)
+            printf("%s%s", printed++ ? "" : "\n", notes[i].text);
+    fputs(statuses, stdout);
     exit(STATUS_OK);
 }

@@ -28,11 +28,20 @@ static void open_standard_streams(void)
             open("/dev/null", O_RDWR);
 }
 
+/* `topic` may be NULL. */
+static _Noreturn void help_with(const char *topic)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_strcmp0(topic, commands[i].name) == 0)
+            print_help(commands[i].command);
+    print_help(ALL_COMMANDS);
+}
+
 static int dispatch(int argc, char **argv)
 {
     const char *name = argv[0];
     if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
-        print_help();
+        help_with(argv[1]);
     if (!strcmp(name, "--version")) {
         puts("tickprof " PROF_VERSION);
         return STATUS_OK;

@@ -9,11 +9,6 @@
 #include "profiler/profile/counters.h"
 
 #define SEE_HELP "; see tickprof --help"
-#define MACHINE_COMMANDS (COMMAND_BOOT | COMMAND_RUN)
-#define QEMU_COMMANDS (MACHINE_COMMANDS | COMMAND_RECORD)
-#define RECORDING_COMMANDS (COMMAND_RUN | COMMAND_RECORD)
-#define OTHER_KERNEL_COMMANDS (COMMAND_BOOT | COMMAND_RECORD)
-#define READING_COMMANDS (COMMAND_REPORT | COMMAND_ANNOTATE)
 
 /* "-" keeps the files in order among the options, and ":" tells a missing value. */
 #define COMMON_LETTERS "-:h"
@@ -215,8 +210,6 @@ static void take_letter(int letter, const char *value)
     /* The kernel supplies these, and glibc's own archives would not load. */
     static const char *const parts_of_libc[] = {"c", "m", "pthread", "rt", "dl", NULL};
     static const char *const after_p[] = {"thread", "ipe", "edantic", "edantic-errors", NULL};
-    if (letter == 'h')
-        print_help();
     if ((letter == 's' && !g_str_has_prefix(value, "td=")) ||
         (letter == 'p' && !g_strv_contains(after_p, value)))
         fail(STATUS_USAGE, "there is no option -%c%s" SEE_HELP, letter, value);
@@ -241,6 +234,8 @@ static void take_options(enum command command, int argc, char **argv)
     const char *word = argv[optind];
     for (int key; (key = getopt_long(argc, argv, letters, list, NULL)) != -1; word = argv[optind]) {
         const struct option_row *row = key >= KEY_FIRST_ROW ? &table[key - KEY_FIRST_ROW] : NULL;
+        if (key == 'h')
+            print_help(command);
         if (key == '?')
             fail(STATUS_USAGE, "%s has no option %s" SEE_HELP, argv[0], word);
         if (key == ':' || (row && optarg && !*optarg))

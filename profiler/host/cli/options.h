@@ -20,6 +20,13 @@ enum command {
     COMMAND_RECORD = 1 << 7
 };
 
+#define ALL_COMMANDS (~0U)
+#define MACHINE_COMMANDS (COMMAND_BOOT | COMMAND_RUN)
+#define QEMU_COMMANDS (MACHINE_COMMANDS | COMMAND_RECORD)
+#define RECORDING_COMMANDS (COMMAND_RUN | COMMAND_RECORD)
+#define OTHER_KERNEL_COMMANDS (COMMAND_BOOT | COMMAND_RECORD)
+#define READING_COMMANDS (COMMAND_REPORT | COMMAND_ANNOTATE)
+
 /* The arrays hold strings. A text that was not given is NULL. */
 struct options {
     GPtrArray *files;
@@ -73,6 +80,8 @@ int annotate_command(const struct options *options);
 int diff_command(const struct options *options);
 int extract_command(const struct options *options);
 int embed_command(const struct options *options);
-_Noreturn void print_help(void);
+
+/* Of one command, or of ALL_COMMANDS. */
+_Noreturn void print_help(unsigned commands);
 
 #endif

@@ -88,6 +88,12 @@ void prof_tasks_init(struct prof_recorder *recorder, struct prof_task_entry *tas
     prof_unlock_tasks(recorder);
 }
 
+uint64_t prof_now_without_ticks(const struct prof_recorder *recorder)
+{
+    struct prof_task_clock clock = prof_read_task_clock(recorder);
+    return clock.cycles - clock.in_ticks;
+}
+
 void prof_charge_running_task(struct prof_recorder *recorder, uint64_t now)
 {
     uint32_t entry = recorder->task_index;
@@ -101,7 +107,7 @@ void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now)
 {
     if (recorder->task)
         prof_note_running_task(recorder);
-    recorder->charged_until = prof_without_ticks(recorder, now);
+    recorder->charged_until = now - recorder->own_cycles;
     if (PROF_WITH_WAITS && recorder->waits)
         prof_waits_resume(recorder, now);
     __atomic_store_n(&recorder->timing_tasks, true, __ATOMIC_RELAXED);
@@ -115,7 +121,7 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
     for (struct prof_recorder *recorder = recorders; recorder < recorders + count; recorder++) {
         recorder->has_task_times = recorder->task != NULL;
         if (recorder->timing_tasks && recorder->task)
-            prof_charge_running_task(recorder, prof_without_ticks(recorder, now));
+            prof_charge_running_task(recorder, now - recorder->own_cycles);
         if (PROF_WITH_WAITS && recorder->timing_tasks && recorder->waits)
             prof_advance_run_clock(&recorder->waits->clock, now);
         __atomic_store_n(&recorder->timing_tasks, false, __ATOMIC_RELAXED);
@@ -128,14 +134,14 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
 void prof_note_first_switch(struct prof_recorder *recorder)
 {
     __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
-    recorder->charged_until = prof_without_ticks(recorder, prof_cycles());
+    recorder->charged_until = prof_now_without_ticks(recorder);
 }
 
 /* It releases the lock, as its two counterparts in waits.c do. */
 PROF_INLINE void switch_without_waits(struct prof_recorder *recorder, struct prof_task *task)
 {
     if (prof_change_task(recorder, task))
-        prof_charge_switch(recorder, prof_without_ticks(recorder, prof_cycles()));
+        prof_charge_switch(recorder, prof_now_without_ticks(recorder));
     prof_unlock_tasks(recorder);
 }
 
@@ -168,7 +174,7 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering)
         __atomic_load_n(&recorder->task_index, __ATOMIC_RELAXED) == PROF_TASK_IDLE) {
         prof_lock_tasks(recorder);
         if (recorder->timing_tasks && recorder->task)
-            prof_charge_running_task(recorder, prof_without_ticks(recorder, prof_cycles()));
+            prof_charge_running_task(recorder, prof_now_without_ticks(recorder));
         prof_unlock_tasks(recorder);
     }
     uint32_t nesting = __atomic_load_n(&recorder->interrupt_nesting, __ATOMIC_RELAXED);

@@ -41,11 +41,22 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
 void prof_note_first_switch(struct prof_recorder *recorder);
 
-/* A tick just after `cycles` was read makes this too early, which the next charge makes good. */
-PROF_INLINE uint64_t prof_without_ticks(const struct prof_recorder *recorder, uint64_t cycles)
+struct prof_task_clock {
+    uint64_t cycles, in_ticks;
+};
+
+/* Reads both as one, or a tick between them would move time from one task to the next. */
+PROF_INLINE struct prof_task_clock prof_read_task_clock(const struct prof_recorder *recorder)
 {
-    return cycles - __atomic_load_n(&recorder->own_cycles, __ATOMIC_RELAXED);
+    struct prof_task_clock clock;
+    do {
+        clock.in_ticks = PROF_LOAD(recorder->own_cycles);
+        clock.cycles = prof_cycles();
+    } while (PROF_UNLIKELY(clock.in_ticks != PROF_LOAD(recorder->own_cycles)));
+    return clock;
 }
+
+uint64_t prof_now_without_ticks(const struct prof_recorder *recorder);
 
 /* Gives the time up to `now`, which is without ticks, to the task of `task_index`. */
 void prof_charge_running_task(struct prof_recorder *recorder, uint64_t now);

@@ -229,7 +229,7 @@ static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct p
 {
     struct prof_task *previous = recorder->task;
     if (prof_change_task(recorder, next))
-        prof_charge_switch(recorder, prof_without_ticks(recorder, prof_cycles()));
+        prof_charge_switch(recorder, prof_now_without_ticks(recorder));
     if (recorder->waits && previous && !previous->idle)
         begin_unseen(&previous->waits, reason ? TASK_BLOCKED : TASK_READY,
                      may_have_ended ? NULL : row_of(recorder, previous),
@@ -244,15 +244,10 @@ static PROF_NOINLINE void switch_unseen(struct prof_recorder *recorder, struct p
 /* With `has_sums`, the task that leaves has been given its state, time and stack. */
 PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *next, bool has_sums)
 {
-    /* Read as one, or a tick between them would go to the wrong task. */
-    uint64_t in_ticks, cycles;
-    do {
-        in_ticks = PROF_LOAD(recorder->own_cycles);
-        cycles = prof_cycles();
-    } while (PROF_UNLIKELY(in_ticks != PROF_LOAD(recorder->own_cycles)));
-    if (PROF_UNLIKELY(in_ticks != recorder->waits->ticks_counted))
-        count_ticks_time(recorder, in_ticks);
-    uint64_t now = prof_advance_run_clock(&recorder->waits->clock, cycles);
+    struct prof_task_clock clock = prof_read_task_clock(recorder);
+    if (PROF_UNLIKELY(clock.in_ticks != recorder->waits->ticks_counted))
+        count_ticks_time(recorder, clock.in_ticks);
+    uint64_t now = prof_advance_run_clock(&recorder->waits->clock, clock.cycles);
     if (has_sums)
         open_sums(&recorder->task->waits, now);
     else if (recorder->task && !recorder->task->idle)
@@ -260,7 +255,7 @@ PROF_INLINE void switch_timed(struct prof_recorder *recorder, struct prof_task *
     if (!next->idle)
         arrive(&next->waits, now);
     prof_change_task(recorder, next);
-    prof_charge_switch(recorder, cycles - in_ticks);
+    prof_charge_switch(recorder, clock.cycles - clock.in_ticks);
     if (PROF_UNLIKELY(next->waits.uncounted[TASK_BLOCKED] | next->waits.uncounted[TASK_READY]) &&
         !next->idle)
         count_kept_time(&next->waits, &recorder->waits->rows[recorder->task_index]);

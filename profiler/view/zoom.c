@@ -156,6 +156,10 @@ static bool zoom_still_holds(const struct prof_zoom *zoom, const struct prof_pro
 enum prof_status prof_zoom_plan(struct prof_sink *out, const struct prof_tally *tally,
                                 const struct prof_slots_options *options, struct prof_zoom *zoom)
 {
+    if (PROF_WITH_WEIGHTS && prof_known_kind(tally->filter->of) <= PROF_LOCKS)
+        return prof_put_error(out, PROF_ERROR_ARGUMENT,
+                              "%s%sa wait ends in no address; try ProfLines of=%s",
+                              PROF_COMMAND_ARGS(tally->filter), tally->kind->name);
     bool is_present = zoom_still_holds(options->zoom, tally->profile);
     bool shows = options->action == PROF_SLOTS_SHOW;
     *zoom = *options->zoom;

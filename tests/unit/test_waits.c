@@ -247,6 +247,42 @@ static void each_tasks_times_add_up_whatever_comes_between_two_readings(void **s
                          prof_live.cycles);
 }
 
+static uint64_t read_clock_and_tick(void)
+{
+    uint64_t now = host_cycles;
+    if (prof_recorders[0].gate == PROF_GATE_OPEN && rand() % 4 == 0) {
+        host_cycles += 700;
+        prof_recorders[0].own_cycles += 700;
+    }
+    return now;
+}
+
+static void a_tick_within_a_switch_moves_no_time_to_the_next_task(void **state)
+{
+    (void)state;
+    static const char *const commands[] = {"Prof", "Prof 8 with=waits"};
+    srand(1);
+    for (size_t command = 0; command < PROF_COUNT_OF(commands); command++) {
+        output_of(commands[command]);
+        host_read_clock = read_clock_and_tick;
+        for (int i = 0; i < 100; i++) {
+            host_cycles += 1000;
+            prof_task_switch(0, &idle[0]);
+            host_cycles += 3000;
+            prof_interrupt_begin(0);
+            host_cycles += 200;
+            prof_interrupt_end(0);
+            prof_task_switch(0, &tasks[0]);
+        }
+        prof_stop();
+        host_read_clock = NULL;
+        const struct prof_task_entry *entries = prof_live.cpus[0].tasks;
+        assert_int_equal(entries[prof_recorders[0].task_index].cycles, 100 * 1000);
+        assert_int_equal(entries[PROF_TASK_IDLE].cycles, 100 * 3000);
+        assert_int_equal(entries[PROF_TASK_INTERRUPTS].cycles, 100 * 200);
+    }
+}
+
 /* ---- Edges ---- */
 
 static void a_task_that_is_still_blocked_counts(void **state)
@@ -262,6 +298,17 @@ static void a_task_that_is_still_blocked_counts(void **state)
     prof_stop();
     host_cycles += 500 * MS;
     assert_contains(output_of("ProfWaits"), "90.000   90.00        1    90.000  a: pipe (still)");
+}
+
+static void views_of_addresses_refuse_waits(void **state)
+{
+    (void)state;
+    output_of("Prof 8 with=ready+locks");
+    wait_in(LOG, 0, MS, MS);
+    spin_in(LOG, 0, MS);
+    assert_contains(error_of("ProfSlots of=waits"), "ProfSlots: a wait ends in no address");
+    assert_contains(error_of("ProfZoomIn 0 of=ready"), "try ProfLines of=ready");
+    assert_contains(error_of("ProfWho 0 of=locks"), "try ProfLines of=locks");
 }
 
 static void a_task_that_dies_while_it_waits_may_be_freed(void **state)
@@ -497,7 +544,9 @@ int main(void)
         cmocka_unit_test_setup(known_splits_hold, attach),
         cmocka_unit_test_setup(every_tasks_times_equal_the_schedulers_own, attach),
         cmocka_unit_test_setup(each_tasks_times_add_up_whatever_comes_between_two_readings, attach),
+        cmocka_unit_test_setup(a_tick_within_a_switch_moves_no_time_to_the_next_task, attach),
         cmocka_unit_test_setup(a_task_that_is_still_blocked_counts, attach),
+        cmocka_unit_test_setup(views_of_addresses_refuse_waits, attach),
         cmocka_unit_test_setup(a_task_that_dies_while_it_waits_may_be_freed, attach),
         cmocka_unit_test_setup(lock_calls_that_do_not_match_spoil_no_other_wait, attach),
         cmocka_unit_test_setup(a_lock_wait_follows_its_task_to_another_cpu, attach),

@@ -130,13 +130,6 @@ uint64_t prof_tasks_stop_timing(struct prof_recorder *recorders, uint32_t count)
     return now;
 }
 
-/* From here on the tick leaves the table alone, so it cannot race with a switch's lookup. */
-void prof_note_first_switch(struct prof_recorder *recorder)
-{
-    __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
-    recorder->charged_until = prof_now_without_ticks(recorder);
-}
-
 /* It releases the lock, as its two counterparts in waits.c do. */
 PROF_INLINE void switch_without_waits(struct prof_recorder *recorder, struct prof_task *task)
 {

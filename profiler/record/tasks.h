@@ -39,7 +39,6 @@ void prof_tasks_interrupt(struct prof_recorder *recorder, bool entering);
 
 /* It needs the gate closed. */
 void prof_tasks_start_timing(struct prof_recorder *recorder, uint64_t now);
-void prof_note_first_switch(struct prof_recorder *recorder);
 
 struct prof_task_clock {
     uint64_t cycles, in_ticks;
@@ -72,6 +71,13 @@ PROF_INLINE void prof_charge_switch(struct prof_recorder *recorder, uint64_t now
 {
     prof_charge_running_task(recorder, now);
     prof_note_running_task(recorder);
+}
+
+/* From here on the tick leaves the table alone, so it cannot race with a switch's lookup. */
+PROF_INLINE void prof_note_first_switch(struct prof_recorder *recorder)
+{
+    __atomic_store_n(&recorder->task_index, PROF_TASK_OTHER, __ATOMIC_RELAXED);
+    recorder->charged_until = prof_now_without_ticks(recorder);
 }
 
 /* True if tasks are timed: then call prof_charge_switch. */

@@ -45,9 +45,15 @@ def test_one_cpu_gets_exact_mode_on_any_qemu(launch):
 
 
 @pytest.mark.parametrize("choice", ["--mode fast", "-- -enable-kvm", "-- -accel tcg,thread=multi",
-                                    "-- -machine q35,accel=kvm"])
-def test_the_users_choice_wins(launch, choice):
-    assert launch(NEW, f"boot --cpus 2 {choice}") == (False, "")
+                                    "-- -machine q35,accel=kvm", "-- -accel kvm"])
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_the_users_choice_wins(launch, cpus, choice):
+    assert launch(NEW, f"boot --cpus {cpus} {choice}") == (False, "")
+
+
+@pytest.mark.parametrize("words", ["-accel tcg,tb-size=64", "-cpu kvm64"])
+def test_one_cpu_stays_exact_with_arguments_that_allow_it(launch, words):
+    assert launch(NEW, f"boot -- {words}") == (True, "")
 
 
 def test_only_an_old_qemu_gets_a_warning_about_exact_mode(launch):

@@ -58,12 +58,15 @@ static bool can_starve_a_cpu(const struct machine *machine)
     return !version || strverscmp(version, VERSION_PREFIX FAIR_VERSION) < 0;
 }
 
-/* QEMU refuses -icount together with KVM, or with a thread for each CPU. */
+/* QEMU refuses -icount together with KVM or thread=multi. The latter is its default for several
+ * CPUs, so whoever names any accelerator for those wants them to run at once. */
 static bool has_own_accelerator(const struct machine *machine)
 {
+    const char *pattern = machine->cpus > 1
+                              ? "^--?(accel|enable-kvm)$|(^|,)accel="
+                              : "(^|^--?enable-|accel=)kvm($|[,:])|(^|,)thread=multi($|,)";
     for (guint i = 0; i < machine->qemu_arguments->len; i++)
-        if (g_regex_match_simple(
-                "^--?(accel|enable-kvm)$|(^|,)accel=", machine->qemu_arguments->pdata[i], 0, 0))
+        if (g_regex_match_simple(pattern, machine->qemu_arguments->pdata[i], 0, 0))
             return true;
     return false;
 }
@@ -71,7 +74,7 @@ static bool has_own_accelerator(const struct machine *machine)
 static bool counts_instructions(const struct machine *machine)
 {
     if (machine->mode == MODE_BEST)
-        return machine->cpus == 1 || !(has_own_accelerator(machine) || can_starve_a_cpu(machine));
+        return !has_own_accelerator(machine) && !can_starve_a_cpu(machine);
     if (machine->mode == MODE_EXACT && can_starve_a_cpu(machine))
         print_note("Before QEMU " FAIR_VERSION ", a busy CPU can starve the others in exact mode.");
     return machine->mode == MODE_EXACT;

@@ -44,6 +44,12 @@ static const struct help_part notes[] = {
      "Ctrl-C ends a recording, and gives the report. QEMU's status is passed on.\n"},
     {COMMAND_BOOT, "In boot, Ctrl-C goes to the guest; Ctrl-] leaves at once.\n"},
     {COMMAND_RUN, "Try: tickprof run a.c\n"},
+    {ALL_COMMANDS, "Exit status: 122 wrong usage, 125 other failure, 130 interrupted.\n"},
+    {QEMU_COMMANDS, "  With a guest: 123 it crashed, 124 timeout.\n"},
+    {MACHINE_COMMANDS, "  With a module: its own or Exit's, 120 it failed, 134 it faulted.\n"},
+    {COMMAND_BOOT | READING_COMMANDS, "  At a failed command: 1.\n"},
+    {COMMAND_DIFF, "  At a regression: 121.\n"},
+    {ALL_COMMANDS, "See also: man tickprof\n"},
 };
 
 static const struct help_part option_groups[] = {
@@ -100,11 +106,6 @@ static const struct help_part option_groups[] = {
     {COMMAND_EMBED, "  --no-lines         leave out the source lines and inlined calls\n"},
 };
 
-static const char statuses[] =
-    "\nExit status: the module's or Exit's own, or 1 script error, 120 module failed,\n"
-    "121 regression, 122 wrong usage, 123 guest crashed, 124 timeout, 125 other\n"
-    "failure, 130 interrupted, 134 module faulted. See also: man tickprof\n";
-
 static void print_usage(unsigned commands)
 {
     const char *start = "Usage:";
@@ -142,9 +143,9 @@ void print_help(unsigned commands)
         if (option_groups[i].commands & commands)
             fputs(option_groups[i].text, stdout);
     }
-    for (size_t i = 0, printed = 0; i < G_N_ELEMENTS(notes); i++)
+    putchar('\n');
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
         if (notes[i].commands & commands)
-            printf("%s%s", printed++ ? "" : "\n", notes[i].text);
-    fputs(statuses, stdout);
+            fputs(notes[i].text, stdout);
     exit(STATUS_OK);
 }

@@ -32,11 +32,11 @@ PROFILES = {
     "irqoff": ([], "Profile report=OFF Section all Run irqoff 30", "Interrupts off: "),
 }
 OF_A_KIND = ["ProfRep", "ProfFuncs", "ProfTasks", "ProfTree", "ProfLines", "ProfFlame", "ProfTop",
-             "ProfKeep", "ProfDiff", "ProfSlots", "ProfExport pprof", "ProfExport trace"]
+             "ProfKeep", "ProfDiff", "ProfExport pprof", "ProfExport trace"]
 MORE_LINES = {
-    "waits+alloc": ["ProfWaits", *(f"{line} of={kind}" for kind in ("waits", "alloc")
-                                   for line in OF_A_KIND)],
-    "irqoff": [f"{line} of=irqoff" for line in OF_A_KIND]}
+    "waits+alloc": ["ProfWaits", "ProfSlots of=alloc",
+                    *(f"{line} of={kind}" for kind in ("waits", "alloc") for line in OF_A_KIND)],
+    "irqoff": [f"{line} of=irqoff" for line in [*OF_A_KIND, "ProfSlots"]]}
 
 
 def without_transport(text):

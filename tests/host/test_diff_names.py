@@ -67,8 +67,9 @@ def test_rust_with_other_hashes_and_code_that_never_runs(tmp_path, scheme):
         "pub struct Rng", """#[no_mangle]
         pub fn unused(v: &mut [u16]) { v.sort_unstable_by_key(|x| !*x) }
         pub struct Rng"""))
-    rust_library(tmp_path / "old.a", *scheme, "-Cmetadata=a")
-    rust_library(tmp_path / "new.a", *scheme, "-Cmetadata=b", source=tmp_path / "workload.rs")
+    flags = [*scheme, "-Ccodegen-units=1"]  # among several, new code changes what is inlined
+    rust_library(tmp_path / "old.a", *flags, "-Cmetadata=a")
+    rust_library(tmp_path / "new.a", *flags, "-Cmetadata=b", source=tmp_path / "workload.rs")
     for name in "old", "new":
         profile(tmp_path, name, MAIN, f"{name}.a", "--", 10)
     done = compare(tmp_path)
@@ -137,6 +138,16 @@ def test_a_function_that_became_inlined_is_no_regression_of_its_caller(tmp_path,
 
     profile_calls(tmp_path, "new", True, turns=8000000)
     assert blamed(compare(tmp_path)) == ["callee", "the whole run"]
+
+
+def test_a_function_that_is_no_longer_inlined_fails_only_with_the_total(tmp_path):
+    profile_calls(tmp_path, "old", True, turns=1000000)
+    profile_calls(tmp_path, "new", False, turns=8000000)
+    done = compare(tmp_path, "--fail-over", 450)  # the total grows by 350 %, and callee by 700
+    assert done.returncode == 0 and ("slower", "callee") in marked(done)
+    assert blamed(compare(tmp_path)) == ["callee", "the whole run"]
+    profile_calls(tmp_path, "old", False, turns=1000000)
+    assert blamed(compare(tmp_path, "--fail-over", 450)) == ["callee"]
 
 
 @pytest.mark.parametrize("old_flag", ["-g", "-g0"])

@@ -4,6 +4,7 @@
 #include "profiler/host/cli/diff_checks.h"
 #include "profiler/host/cli/diff_inlined.h"
 #include "profiler/host/cli/diff_kind.h"
+#include "profiler/image/name.h"
 #include "profiler/profile/weights.h"
 
 #define BYTES_PER_FUNCTION 1024 /* more than prof_compare takes, beside copies of names */
@@ -19,6 +20,7 @@ static const double cycles_noise = 1;
 
 struct comparison {
     struct prof_diff diff;
+    struct prof_diff by_symbol; /* the same, before any inlined copies got rows of their own */
     /* Where both results have simulated cycles, those say what is slower, and times do not. */
     bool has_cycles;
     double cycles[2]; /* of one run, by enum prof_side */
@@ -223,21 +225,33 @@ static double vanished_ms(const struct prof_diff *diff)
     return ms;
 }
 
+static bool was_symbol(const struct comparison *comparison, const struct prof_change *change)
+{
+    uint64_t name = prof_plain_name_hash(prof_text_of(change->name));
+    for (size_t i = 0; i < comparison->by_symbol.count && change->is_present[PROF_BEFORE]; i++) {
+        const struct prof_change *symbol = comparison->by_symbol.changes[i].item;
+        if (symbol->is_present[PROF_BEFORE] &&
+            prof_plain_name_hash(prof_text_of(symbol->name)) == name)
+            return true;
+    }
+    return false;
+}
+
 static bool is_regression(const struct comparison *comparison, const struct prof_change *change,
                           double percent)
 {
     /* More instructions may be the price of fewer misses. */
     if (comparison->has_cycles && !have_cycles_grown_by(comparison, 0))
         return false;
-    /* A new function may only be old work under a new name, so the total judges it. */
-    if (!change->is_present[PROF_BEFORE] && !has_whole_grown_by(comparison, percent))
-        return false;
-    /* So it does for an exact count that may only have gained what was inlined into it. */
-    if (comparison->unit && growth_ms(change) <= vanished_ms(&comparison->diff) &&
-        !has_whole_grown_by(comparison, percent))
-        return false;
     double least_ms = ms_of(&comparison->diff.all, PROF_BEFORE) * fmin(percent, least_growth) / 100;
-    return has_grown_by(change, percent) && growth_ms(change) >= least_ms;
+    if (!has_grown_by(change, percent) || growth_ms(change) < least_ms)
+        return false;
+    if (has_whole_grown_by(comparison, percent))
+        return true;
+    /* Work may only have moved: into an exact count, from what was inlined there; or into a new
+     * symbol, from an old name or from the callers that it used to be inlined in. */
+    return !(comparison->unit && growth_ms(change) <= vanished_ms(&comparison->diff)) &&
+           was_symbol(comparison, change);
 }
 
 static void print_growth(const struct comparison *comparison, double growth, double percent)
@@ -412,8 +426,9 @@ int diff_command(const struct options *options)
                                                (double)new.facts.cycles / new.facts.repeats},
                                     .unit = (new.times.busy_samples ? new : old).times.unit,
                                     .kind = old.times.kind};
+    comparison.by_symbol = comparison.diff;
     if (!comparison.unit && !comparison.kind &&
-        split_inlined_functions((struct result *[]){&old, &new}, &comparison.diff))
+        split_inlined_functions((struct result *[]){&old, &new}, &comparison.by_symbol))
         comparison.diff = compare(&old, &new, options->time);
     print_source("Old", &old);
     print_source("New", &new);

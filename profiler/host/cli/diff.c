@@ -227,8 +227,10 @@ static double vanished_ms(const struct prof_diff *diff)
 
 static bool was_symbol(const struct comparison *comparison, const struct prof_change *change)
 {
+    if (!change->is_present[PROF_BEFORE])
+        return false;
     uint64_t name = prof_plain_name_hash(prof_text_of(change->name));
-    for (size_t i = 0; i < comparison->by_symbol.count && change->is_present[PROF_BEFORE]; i++) {
+    for (size_t i = 0; i < comparison->by_symbol.count; i++) {
         const struct prof_change *symbol = comparison->by_symbol.changes[i].item;
         if (symbol->is_present[PROF_BEFORE] &&
             prof_plain_name_hash(prof_text_of(symbol->name)) == name)

@@ -1,36 +1,5 @@
 /* The text of --help, for all commands or for one. The man page says more. */
-#include "profiler/host/cli/options.h"
-
-struct command_help {
-    enum command command;
-    const char *name, *usage, *summary;
-};
-
-static const struct command_help command_helps[] = {
-    {COMMAND_RUN, "run", "tickprof run FILE... [options] [-- ARGS...]\n",
-     "build one module, profile it, print the report, write the exports"},
-    {COMMAND_RECORD, "record",
-     "tickprof record --symbols ELF... --iso FILE | --disk FILE [options]\n"
-     "       tickprof record --symbols ELF... [options] -- qemu-system-x86_64 ARGS...\n",
-     "profile any kernel as it is, from the emulator, with exact counts"},
-    {COMMAND_REPORT, "report",
-     "tickprof report [SOURCE] [--symbols ELF[@ADDRESS]]...\n"
-     "                       [-c COMMANDS | --shell] [--out DIR]\n",
-     "any view or export of a result folder, .tick file or serial log"},
-    {COMMAND_ANNOTATE, "annotate",
-     "tickprof annotate [SOURCE] FUNCTION [--symbols ELF[@ADDRESS]]...\n",
-     "one function's source and instructions, with their shares"},
-    {COMMAND_BOOT, "boot",
-     "tickprof boot [FILE...] [options] [-- QEMU-ARGS...]\n"
-     "       tickprof boot --iso FILE | --disk FILE [options] [-- QEMU-ARGS...]\n",
-     "boot to the shell, with each FILE as a module or a script"},
-    {COMMAND_DIFF, "diff", "tickprof diff OLD-DIR NEW-DIR [options]\n",
-     "compare two results by the time of each function"},
-    {COMMAND_EXTRACT, "extract", "tickprof extract LOG [--out DIR]\n",
-     "take the exports out of a serial log (- is standard input)"},
-    {COMMAND_EMBED, "embed", "tickprof embed KERNEL.elf | MODULE.o [--no-lines] [--debug FILE]\n",
-     "put names, inlined calls and unwind tables into a kernel's image"},
-};
+#include "profiler/host/cli/commands.h"
 
 struct help_part {
     unsigned commands;
@@ -109,27 +78,27 @@ static const struct help_part option_groups[] = {
 static void print_usage(unsigned commands)
 {
     const char *start = "Usage:";
-    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++) {
-        if (command_helps[i].command & commands) {
-            printf("%6s %s", start, command_helps[i].usage);
+    for (const struct command_row *row = command_rows; row->name; row++) {
+        if (row->command & commands) {
+            printf("%6s %s", start, row->usage);
             start = "";
         }
     }
     puts(commands == ALL_COMMANDS ? "       tickprof [COMMAND] --help\n"
                                     "       tickprof --version\n"
                                   : "");
-    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++)
-        if (command_helps[i].command & commands)
-            printf("  %-9s %s\n", command_helps[i].name, command_helps[i].summary);
+    for (const struct command_row *row = command_rows; row->name; row++)
+        if (row->command & commands)
+            printf("  %-9s %s\n", row->name, row->summary);
     putchar('\n');
 }
 
 static void print_group_heading(unsigned commands)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(command_helps); i++) {
-        if (command_helps[i].command & commands) {
-            commands &= ~(unsigned)command_helps[i].command;
-            printf("%s%s", command_helps[i].name, commands ? ", " : ":\n");
+    for (const struct command_row *row = command_rows; row->name; row++) {
+        if (row->command & commands) {
+            commands &= ~(unsigned)row->command;
+            printf("%s%s", row->name, commands ? ", " : ":\n");
         }
     }
 }

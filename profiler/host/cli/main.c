@@ -2,23 +2,12 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include "profiler/host/cli/options.h"
+#include "profiler/host/cli/commands.h"
 #include "profiler/host/system/watchdog.h"
 #include "profiler/include/tickprof.h"
 
 #define COMMAND_NAMES                                                                              \
     "run, record, report, annotate, boot, diff,\nextract or embed. See tickprof --help"
-
-static const struct {
-    const char *name;
-    enum command command;
-    int (*run)(const struct options *options);
-} commands[] = {
-    {"boot", COMMAND_BOOT, boot_command},          {"run", COMMAND_RUN, run_command},
-    {"record", COMMAND_RECORD, record_command},    {"diff", COMMAND_DIFF, diff_command},
-    {"extract", COMMAND_EXTRACT, extract_command}, {"embed", COMMAND_EMBED, embed_command},
-    {"report", COMMAND_REPORT, report_command},    {"annotate", COMMAND_ANNOTATE, annotate_command},
-};
 
 /* If one of the three were closed, a socket to QEMU would take its number. */
 static void open_standard_streams(void)
@@ -28,28 +17,21 @@ static void open_standard_streams(void)
             open("/dev/null", O_RDWR);
 }
 
-/* `topic` may be NULL. */
-static _Noreturn void help_with(const char *topic)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_strcmp0(topic, commands[i].name) == 0)
-            print_help(commands[i].command);
-    print_help(ALL_COMMANDS);
-}
-
 static int dispatch(int argc, char **argv)
 {
     const char *name = argv[0];
-    if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
-        help_with(argv[1]);
+    if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
+        const struct command_row *topic = find_command(argv[1]);
+        print_help(topic ? topic->command : ALL_COMMANDS);
+    }
     if (!strcmp(name, "--version")) {
         puts("tickprof " PROF_VERSION);
         return STATUS_OK;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(options_parse(commands[i].command, argc, argv));
-    fail(STATUS_USAGE, "\"%s\" is not a command. Give " COMMAND_NAMES, name);
+    const struct command_row *row = find_command(name);
+    if (!row)
+        fail(STATUS_USAGE, "\"%s\" is not a command. Give " COMMAND_NAMES, name);
+    return row->run(options_parse(row->command, argc, argv));
 }
 
 int main(int argc, char **argv)
